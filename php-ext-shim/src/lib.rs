@@ -1,0 +1,10 @@
+//! What runs inside PHP. The C files in `c/` alone know Zend; this core makes the decisions.
+//!
+//! The tracer links the same crate for the layouts that both sides share.
+
+#[cfg(not(inside_php))]
+pub mod embedded;
+pub mod filter;
+pub mod ring;
+pub mod session;
+pub mod wire;

@@ -1,0 +1,110 @@
+//! The queue of messages from one PHP process to the tracer, for both of its ends.
+//!
+//! Each end owns one ever-growing byte position. A message is its length as four bytes and then
+//! its bytes, and becomes visible only when whole, so a writer killed in mid-write leaves nothing.
+
+mod mapped;
+
+pub use mapped::{FUNCTION_SLOTS, FunctionCounter, LayoutError, Mapped, ProcessCounter, VERSION};
+
+use std::sync::atomic::Ordering;
+
+const LENGTH_BYTES: usize = 4;
+
+#[derive(Clone, Copy)]
+pub enum Position {
+    Written,
+    Read,
+}
+
+/// The memory under a ring: a mapped file, or loom's model of one.
+pub trait Memory {
+    fn capacity(&self) -> usize;
+    fn load(&self, position: Position, order: Ordering) -> u64;
+    fn store(&self, position: Position, value: u64, order: Ordering);
+    fn copy_in(&self, offset: usize, bytes: &[u8]);
+    fn copy_out(&self, offset: usize, bytes: &mut [u8]);
+}
+
+/// Where `length` bytes at `position` start, and how many of them fit before the wrap.
+fn span(memory: &impl Memory, position: u64, length: usize) -> (usize, usize) {
+    let offset = (position % memory.capacity() as u64) as usize;
+    (offset, length.min(memory.capacity() - offset))
+}
+
+pub struct Writer<M> {
+    pub memory: M,
+    written: u64,
+}
+
+impl<M: Memory> Writer<M> {
+    pub fn new(memory: M) -> Self {
+        Self { memory, written: 0 }
+    }
+
+    /// Appends one message made of `parts`, or returns false at once if it does not fit.
+    #[must_use]
+    pub fn push(&mut self, parts: &[&[u8]]) -> bool {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        let used = self.written.wrapping_sub(self.memory.load(Position::Read, Ordering::Acquire));
+        let free = (self.memory.capacity() as u64).saturating_sub(used);
+        if (LENGTH_BYTES + length) as u64 > free {
+            return false;
+        }
+        self.append(&(length as u32).to_le_bytes());
+        parts.iter().for_each(|part| self.append(part));
+        self.memory.store(Position::Written, self.written, Ordering::Release);
+        true
+    }
+
+    fn append(&mut self, bytes: &[u8]) {
+        let (offset, before_wrap) = span(&self.memory, self.written, bytes.len());
+        self.memory.copy_in(offset, &bytes[..before_wrap]);
+        self.memory.copy_in(0, &bytes[before_wrap..]);
+        self.written += bytes.len() as u64;
+    }
+}
+
+/// The writer's position or a length is impossible. Nothing more can be read from the ring.
+#[derive(Debug, PartialEq)]
+pub struct Corrupt;
+
+/// Trusts nothing in the memory: it keeps its own position and bounds every length.
+pub struct Reader<M> {
+    pub memory: M,
+    read: u64,
+}
+
+impl<M: Memory> Reader<M> {
+    pub fn new(memory: M) -> Self {
+        Self { memory, read: 0 }
+    }
+
+    pub fn pop(&mut self) -> Result<Option<Vec<u8>>, Corrupt> {
+        let written = self.memory.load(Position::Written, Ordering::Acquire);
+        let waiting = written.wrapping_sub(self.read);
+        if waiting == 0 {
+            return Ok(None);
+        }
+        if waiting < LENGTH_BYTES as u64 || waiting > self.memory.capacity() as u64 {
+            return Err(Corrupt);
+        }
+        let mut length = [0; LENGTH_BYTES];
+        self.consume(&mut length);
+        let length = u32::from_le_bytes(length);
+        if u64::from(length) > waiting - LENGTH_BYTES as u64 {
+            return Err(Corrupt);
+        }
+        let mut message = vec![0; length as usize];
+        self.consume(&mut message);
+        self.memory.store(Position::Read, self.read, Ordering::Release);
+        Ok(Some(message))
+    }
+
+    fn consume(&mut self, bytes: &mut [u8]) {
+        let (offset, before_wrap) = span(&self.memory, self.read, bytes.len());
+        self.memory.copy_out(offset, &mut bytes[..before_wrap]);
+        self.memory.copy_out(0, &mut bytes[before_wrap..]);
+        self.read += bytes.len() as u64;
+    }
+}

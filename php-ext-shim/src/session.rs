@@ -1,0 +1,81 @@
+//! The folder in which a tracer and the traced processes meet.
+//!
+//! The tracer writes [`Settings`] to [`SETTINGS_FILE`] and holds an exclusive `flock` on that
+//! file for as long as it records. Each process creates a ring beside it.
+
+use crate::filter::Filter;
+use crate::wire::{Cursor, put_number, put_text};
+
+pub const SETTINGS_FILE: &str = "settings";
+
+/// A process creates its ring under another name, takes a shared `flock` that lasts as long as
+/// its mapping, fills in the header and then gives the file this extension.
+pub const RING_EXTENSION: &str = "ring";
+
+/// An empty file with this extension stands for a process that found no room for a ring.
+pub const NO_ROOM_EXTENSION: &str = "no-room";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// The project's root as PHP sees it: absolute, with links resolved.
+    pub root: Vec<u8>,
+    pub filter: Filter,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    /// Bytes of one encoded call.
+    pub call_bytes: usize,
+    /// Arrays within arrays. Chains of objects do not count.
+    pub depth: usize,
+    /// Bytes of one process's ring.
+    pub ring_bytes: usize,
+}
+
+impl Limits {
+    /// The greatest values that may be configured.
+    pub const MAX: Self = Self { call_bytes: 64 << 20, depth: 2000, ring_bytes: 1 << 30 };
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { call_bytes: 8 << 20, depth: 512, ring_bytes: 24 << 20 }
+    }
+}
+
+impl Settings {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        put_number(&mut out, crate::ring::VERSION.into());
+        put_text(&mut out, &self.root);
+        for globs in [&self.filter.include, &self.filter.exclude] {
+            put_number(&mut out, globs.len() as u64);
+            globs.iter().for_each(|glob| put_text(&mut out, glob.as_bytes()));
+        }
+        for limit in [self.limits.call_bytes, self.limits.depth, self.limits.ring_bytes] {
+            put_number(&mut out, limit as u64);
+        }
+        out
+    }
+
+    /// Gives `None` for the settings of another release, too.
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let mut from = Cursor(bytes);
+        if from.number()? != u64::from(crate::ring::VERSION) {
+            return None;
+        }
+        let root = from.text()?.to_vec();
+        let mut globs = || -> Option<Vec<String>> {
+            (0..from.number()?).map(|_| String::from_utf8(from.text()?.to_vec()).ok()).collect()
+        };
+        let filter = Filter { include: globs()?, exclude: globs()? };
+        let mut limit = |most: usize| from.number().map(|limit| most.min(limit as usize));
+        let limits = Limits {
+            call_bytes: limit(Limits::MAX.call_bytes)?,
+            depth: limit(Limits::MAX.depth)?,
+            ring_bytes: limit(Limits::MAX.ring_bytes)?,
+        };
+        Some(Self { root, filter, limits })
+    }
+}

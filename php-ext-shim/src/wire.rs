@@ -1,0 +1,214 @@
+//! The bytes of the messages in a ring. Shim and tracer are always the same release, so this
+//! encoding may change with [`crate::ring::VERSION`]; nothing stores it.
+//!
+//! A number is a LEB128 varint and a text is its length and its bytes. `c/core.h` repeats the
+//! codes that C writes.
+
+/// Declares an enum whose variants are single bytes on the wire.
+macro_rules! codes {
+    ($(#[$about:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $code:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum $name { $($(#[$note])* $variant = $code,)* }
+
+        impl $name {
+            pub fn from_code(code: u8) -> Option<Self> {
+                match code {
+                    $($code => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// The first byte of a message.
+    Message {
+        /// Index in the ring's counters, name, absolute file, first line, last line,
+        /// [`function_flags`], the number of parameters, then each one's name and
+        /// [`parameter_flags`].
+        Function = 1,
+        /// Function index, signature, then [`Item`]s to the end of the message.
+        Call = 2,
+        /// [`Cause`], absolute file, and the class that was being autoloaded or an empty text.
+        Source = 3,
+    }
+}
+
+codes! {
+    /// Why PHP ran a file.
+    Cause {
+        CliEntry = 1,
+        WebEntry = 2,
+        /// By code outside any function.
+        Included = 3,
+        Autoloaded = 4,
+    }
+}
+
+codes! {
+    /// One part of a call. What follows the code is always a fixed number of values.
+    Item {
+        /// `$this`.
+        This = 1,
+        /// The class that a static method or a constructor was called on.
+        Class = 2,
+        /// The next positional argument.
+        Argument = 3,
+        /// Name, value.
+        NamedArgument = 4,
+        /// Name, value: an ini setting that is not at its usual value.
+        Setting = 5,
+        /// Nothing follows. The call came through `parent::`, past an override.
+        ViaParent = 6,
+        /// Nothing follows. The caller has `strict_types`.
+        Strict = 7,
+        /// The value that a generator was resumed with.
+        Send = 8,
+        /// Id, [`NodeKind`], label. Its `State` and `Property` items follow. After `Outcome`, a
+        /// node that was given appears again only if it changed.
+        Node = 9,
+        /// Name, value: what a built-in class keeps outside properties.
+        State = 10,
+        /// Name, value.
+        Property = 11,
+        /// Nothing follows. Ends what was given and starts the outcome.
+        Outcome = 12,
+        Return = 13,
+        Throw = 14,
+        /// The exit status.
+        Exit = 15,
+        /// The message of the fatal error.
+        Fatal = 16,
+        /// Key, value.
+        Yield = 17,
+        Printed = 18,
+        /// Level, message.
+        Warning = 19,
+        /// The id of a given object with a destructor that the call destroyed.
+        Released = 20,
+        /// A [`Gap`].
+        Gap = 21,
+    }
+}
+
+codes! {
+    NodeKind {
+        Object = 1,
+        Closure = 2,
+        Reference = 3,
+        Opaque = 4,
+    }
+}
+
+codes! {
+    /// What the live side could not see of a call.
+    Gap {
+        Output = 1,
+        Generator = 2,
+        Delegation = 3,
+        Late = 4,
+        Destructor = 5,
+        Fiber = 6,
+        OpenBuffer = 7,
+    }
+}
+
+codes! {
+    /// The first byte of a value.
+    Tag {
+        Null = 0,
+        False = 1,
+        True = 2,
+        /// Zigzag varint.
+        Int = 3,
+        /// Eight bytes, little-endian.
+        Float = 4,
+        Text = 5,
+        /// Count, then the values of keys 0, 1, 2…
+        List = 6,
+        /// Count, then each key (`Int` or `Text`) and value.
+        Map = 7,
+        /// Before a `List` or `Map`: its next free index as an `Int` or `Null` if that is the
+        /// usual one, then the position of its internal pointer as a number.
+        ArrayState = 8,
+        /// Class and case, as texts.
+        Enum = 9,
+        /// The id of a node. Ids count from 1, in order of first mention.
+        Node = 10,
+        /// A declared property after `unset()`.
+        Unset = 11,
+    }
+}
+
+pub mod function_flags {
+    pub const METHOD: u32 = 1;
+    pub const STATIC: u32 = 2;
+    pub const CONSTRUCTOR: u32 = 4;
+    pub const PROTECTED: u32 = 8;
+    pub const PRIVATE: u32 = 16;
+    pub const GENERATOR: u32 = 32;
+    /// Closures and property hooks steer the sampling of their callers and are never announced.
+    pub const UNNAMED: u32 = 64;
+}
+
+pub mod parameter_flags {
+    pub const VARIADIC: u32 = 1;
+    /// Marked `#[SensitiveParameter]`.
+    pub const SENSITIVE: u32 = 2;
+}
+
+pub fn put_number(out: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+pub fn put_text(out: &mut Vec<u8>, text: &[u8]) {
+    put_number(out, text.len() as u64);
+    out.extend_from_slice(text);
+}
+
+pub fn put_int(out: &mut Vec<u8>, int: i64) {
+    out.push(Tag::Int as u8);
+    put_number(out, ((int << 1) ^ (int >> 63)) as u64);
+}
+
+/// Reads untrusted bytes. Each method gives `None` where they run out or make no sense.
+pub struct Cursor<'a>(pub &'a [u8]);
+
+impl<'a> Cursor<'a> {
+    pub fn take(&mut self, count: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..count)
+    }
+
+    pub fn byte(&mut self) -> Option<u8> {
+        self.0.split_off_first().copied()
+    }
+
+    pub fn number(&mut self) -> Option<u64> {
+        let mut number = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Some(number);
+            }
+        }
+        None
+    }
+
+    /// The number after a [`Tag::Int`].
+    pub fn int(&mut self) -> Option<i64> {
+        self.number().map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    }
+
+    pub fn text(&mut self) -> Option<&'a [u8]> {
+        let length = self.number()?;
+        self.take(usize::try_from(length).ok()?)
+    }
+}

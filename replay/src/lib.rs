@@ -1,0 +1,1 @@
+//! Turns recordings into verified fixtures and tests.

@@ -1,0 +1,12 @@
+//! What a recording holds.
+//!
+//! bincode stores these types by position. Once a format version is released, a struct never
+//! gains a field and an enum gains variants only at its end.
+
+mod call;
+mod function;
+mod value;
+
+pub use call::{Argument, Call, Effect, Ending, Gap, Given, Outcome, Root};
+pub use function::{Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
+pub use value::{Array, Key, Node, NodeId, NodeKind, ROOT_MARK, Text, Value};
