@@ -1,0 +1,32 @@
+PHP_CONFIG ?= php-config
+PHP_FOLDERS := $(wildcard replay/php tests examples bench)
+
+.PHONY: demo test lint lint-rust lint-php lint-c setup-demo setup-test
+
+# Two set-ups at once would fight over apt's lock.
+.NOTPARALLEL:
+
+demo: setup-demo
+	scripts/demo
+
+test: setup-test
+	cargo test --workspace --locked
+	RUSTFLAGS='--cfg loom' cargo test -p asis-shim --locked --release --test ring_loom --target-dir target/loom
+
+lint: lint-rust lint-php lint-c
+
+lint-rust: setup-demo
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+lint-php: setup-test
+	find $(PHP_FOLDERS) -name '*.php' -print0 | xargs -0 -n1 php -n -d display_errors=stderr -l >/dev/null
+	phpcs -q $(PHP_FOLDERS)
+
+# PHP's headers are system headers here, so that only our own warnings count.
+lint-c: setup-demo
+	$(CC) -fsyntax-only -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror \
+		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c
+
+setup-demo setup-test: setup-%:
+	scripts/setup $*
