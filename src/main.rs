@@ -1,1 +1,67 @@
-fn main() {}
+//! The `asis` command line.
+
+mod child;
+mod commands;
+mod config;
+mod exit;
+mod losses;
+mod php;
+mod recordings;
+mod terminal;
+
+use clap::{Parser, Subcommand};
+use exit::Exit;
+use std::process::ExitCode;
+use std::thread;
+
+/// Recorded values nest thousands deep, and the code that walks them recurses.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Records what PHP code does today and turns it into tests.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Example:
+  asis record -- php run.php
+  asis generate
+
+Exit status: 0 fine, 1 a finding, 2 wrong usage, 3 asis or its environment failed.
+`record` and `exec` return their command's status."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(commands::init::Args),
+    Doctor(commands::doctor::Args),
+    Record(commands::record::Args),
+    List(commands::list::Args),
+    Exec(commands::exec::Args),
+    Ext(commands::ext::Args),
+}
+
+fn dispatch(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Init(args) => commands::init::run(args),
+        Command::Doctor(args) => commands::doctor::run(args),
+        Command::Record(args) => commands::record::run(args),
+        Command::List(args) => commands::list::run(args),
+        Command::Exec(args) => commands::exec::run(args),
+        Command::Ext(args) => commands::ext::run(args),
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| dispatch(command));
+    let exit = match worker.map(thread::JoinHandle::join) {
+        Ok(Ok(Ok(exit))) => exit,
+        Ok(Ok(Err(error))) => Exit::report(&error),
+        Ok(Err(_printed_panic)) => Exit::Failure,
+        Err(error) => Exit::report(&anyhow::Error::new(error).context("cannot start a thread")),
+    };
+    exit.leave()
+}

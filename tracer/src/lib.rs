@@ -1,3 +1,12 @@
 //! Drains the rings of traced PHP processes into recordings, and reads recordings back.
 
+pub mod message;
 pub mod model;
+mod paths;
+pub mod recording;
+pub mod session;
+
+pub use paths::ProjectRoot;
+
+/// Enough stack for a thread that decodes, encodes or drops the deepest value allowed.
+pub const STACK_BYTES: usize = 64 << 20;

@@ -77,7 +77,10 @@ pub enum Ending {
 pub enum Effect {
     Printed(Text),
     /// An unsuppressed warning, notice or deprecation, with PHP's `E_*` level.
-    Warning { level: u32, message: Text },
+    Warning {
+        level: u32,
+        message: Text,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]

@@ -3,7 +3,7 @@
 use super::Text;
 use bincode::{Decode, Encode};
 
-#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub struct Function {
     /// `Shop\total` or `Shop\Cart::total`, under the class that declares it or uses its trait.
     pub name: Text,
@@ -18,7 +18,7 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub enum FunctionKind {
     Function,
     Method,
@@ -26,14 +26,14 @@ pub enum FunctionKind {
     Constructor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub enum Visibility {
     Public,
     Protected,
     Private,
 }
 
-#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub struct Parameter {
     pub name: Text,
     pub is_variadic: bool,

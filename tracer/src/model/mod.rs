@@ -4,7 +4,9 @@
 //! gains a field and an enum gains variants only at its end.
 
 mod call;
+mod decode;
 mod function;
+mod texts;
 mod value;
 
 pub use call::{Argument, Call, Effect, Ending, Gap, Given, Outcome, Root};

@@ -11,7 +11,8 @@ pub const ROOT_MARK: &[u8] = b"\xff\0asis-root\0\xff";
 /// Names a [`Node`] within one call. Ids count from 1, in order of first mention.
 pub type NodeId = u32;
 
-#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+/// Its `Decode`, which limits depth, is in `decode.rs`.
+#[derive(Clone, Debug, PartialEq, Encode)]
 pub enum Value {
     Null,
     Bool(bool),

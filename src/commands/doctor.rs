@@ -1,0 +1,192 @@
+//! `asis doctor`
+
+use crate::config::{self, Config, FILE_NAME};
+use crate::exit::Exit;
+use crate::php::{Launcher, Mode, Php, extension, headers};
+use crate::recordings;
+use crate::terminal::{self, count};
+use anyhow::{Context, Result, bail, ensure};
+use asis_shim::ring::Mapped;
+use asis_tracer::recording::Reader;
+use bytesize::ByteSize;
+use serde::Serialize;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// Check that all that asis needs is in place, and say how to fix what is not
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  asis doctor --php php8.3
+
+The exit status is 3 if a check fails.")]
+pub struct Args {
+    /// The PHP to check [default: php]
+    #[arg(long, value_name = "BIN")]
+    php: Option<PathBuf>,
+    /// PHPUnit's script [default: vendor/bin/phpunit, or phpunit on PATH]
+    #[arg(long, value_name = "FILE")]
+    phpunit: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    ok: bool,
+    /// What was found, or the cause of the failure and its fix.
+    detail: String,
+}
+
+impl Check {
+    fn new(name: &'static str, result: Result<String>) -> Self {
+        Self {
+            name,
+            ok: result.is_ok(),
+            detail: result.unwrap_or_else(|error| format!("{error:#}")),
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let checks = examine(&args)?;
+    let ok = checks.iter().all(|check| check.ok);
+    if args.json {
+        terminal::print_json(&json!({ "ok": ok, "checks": checks }))?;
+    } else {
+        for Check { name, ok, detail } in checks {
+            terminal::print(format!("{:4}  {name:10}  {detail}", if ok { "ok" } else { "FAIL" }))?;
+        }
+        terminal::note(match ok {
+            true => "Next: asis record -- php your-script.php",
+            false => "Fix what failed, then run asis doctor again.",
+        });
+    }
+    Ok(if ok { Exit::Fine } else { Exit::Failure })
+}
+
+/// A check that depends on a failed one is left out.
+fn examine(args: &Args) -> Result<Vec<Check>> {
+    let (config, verdict) = match Config::load() {
+        Ok(config) => {
+            let verdict = settings(&config);
+            (config, verdict)
+        }
+        Err(error) => (Config::defaults(&config::current_folder()?), Err(error)),
+    };
+    let mut checks = vec![Check::new("config", verdict)];
+    let compiler =
+        extension::compiler().map(|compiler| compiler.get_program().display().to_string());
+    match Php::identify(config.php(args.php.as_deref())) {
+        Ok(php) => {
+            let found = format!("PHP {} at {}", php.version_text(), php.path.display());
+            let headers = headers::find(&php).map(|folder| folder.display().to_string());
+            let can_build = headers.is_ok() && compiler.is_ok();
+            checks.push(Check::new("php", Ok(found)));
+            checks.push(Check::new("headers", headers));
+            checks.push(Check::new("compiler", compiler));
+            checks.extend(can_build.then(|| Check::new("extension", loading(&php))));
+            checks.push(Check::new("phpunit", phpunit(&config, args.phpunit.as_deref(), &php)));
+        }
+        Err(error) => {
+            checks.extend([Check::new("php", Err(error)), Check::new("compiler", compiler)])
+        }
+    }
+    checks.push(Check::new("rings", ring_room(&config)));
+    checks.push(Check::new("recordings", soundness(&config)));
+    Ok(checks)
+}
+
+fn settings(config: &Config) -> Result<String> {
+    config.filter(&[], &[])?;
+    if let Some(missing) = config.bootstrap.as_ref().filter(|file| !file.is_file()) {
+        bail!("{} is no file; correct `bootstrap` in {FILE_NAME}", terminal::path(missing));
+    }
+    Ok(match &config.file {
+        Some(file) => terminal::path(file),
+        None => format!("no {FILE_NAME}, so this folder is the root; `asis init` writes one"),
+    })
+}
+
+fn loading(php: &Php) -> Result<String> {
+    let launcher = Launcher::new(&php.path)?;
+    let environment = launcher.environment(Mode::Replay)?;
+    let output = Command::new(&php.path).arg("-i").envs(environment).output()?;
+    ensure!(
+        output.status.success() && output.stdout.split(|&byte| byte == b'\n').any(|l| l == b"asis"),
+        "PHP does not load {}: {}. Build it afresh with `asis ext build`",
+        launcher.extension.display(),
+        complaint(&output),
+    );
+    Ok(match launcher.is_installed {
+        true => "PHP's own ini files load it".into(),
+        false => format!("{} loads", launcher.extension.display()),
+    })
+}
+
+fn phpunit(config: &Config, flag: Option<&Path>, php: &Php) -> Result<String> {
+    let script = config.phpunit(flag)?;
+    let shown = terminal::path(&script);
+    if php.is_fpm {
+        return Ok(format!("{shown}; not run, since FPM runs no scripts from the command line"));
+    }
+    let output = Command::new(&php.path).arg(&script).arg("--version").output()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let version = text.lines().find_map(|line| line.strip_prefix("PHPUnit ")?.split(' ').next());
+    let numbers = version.and_then(|version| {
+        let mut numbers = version.split(['.', '-']).map(str::parse::<u32>);
+        Some((version, [numbers.next()?.ok()?, numbers.next()?.ok()?]))
+    });
+    let (version, numbers) = numbers.with_context(|| {
+        format!(
+            "{shown} does not run: {}. Install a PHPUnit that suits this PHP",
+            complaint(&output)
+        )
+    })?;
+    ensure!(numbers >= [9, 6], "{shown} is PHPUnit {version}; install 9.6 or later");
+    Ok(format!("PHPUnit {version} at {shown}"))
+}
+
+fn ring_room(config: &Config) -> Result<String> {
+    let folder = asis_tracer::session::ring_storage();
+    let shown = folder.display();
+    tempfile::tempfile_in(&folder).with_context(|| format!("make {shown} writable"))?;
+    let space = nix::sys::statvfs::statvfs(&folder)?;
+    let free = space.blocks_available() * space.fragment_size();
+    let ring = (Mapped::<()>::HEADER_BYTES + config.record.ring_bytes) as u64;
+    ensure!(
+        free >= ring,
+        "{shown} has {} free, and each PHP process needs {}. Enlarge it (Docker: --shm-size), \
+         or lower ring_size under [record] in {FILE_NAME}",
+        ByteSize(free),
+        ByteSize(ring),
+    );
+    Ok(format!("{shown} has room for {} at once", count(free / ring, "process")))
+}
+
+fn soundness(config: &Config) -> Result<String> {
+    let paths = recordings::of_project(config)?;
+    let _spinner = terminal::spinner("Reading recordings");
+    for path in &paths {
+        let damage = Reader::open(path).and_then(|mut reader| {
+            reader.try_for_each(|record| record.map(drop))?;
+            Ok(reader.damage())
+        });
+        if let Some(damage) = recordings::describe(damage.context(terminal::path(path))?) {
+            bail!("{}: {damage}", terminal::path(path));
+        }
+    }
+    Ok(match paths.len() {
+        0 => "none yet".into(),
+        found => count(found as u64, "sound recording"),
+    })
+}
+
+/// The first thing that a program said, or else how it ended.
+fn complaint(output: &Output) -> String {
+    let lines = [&output.stderr, &output.stdout].map(|said| said.split(|&byte| byte == b'\n'));
+    let first = lines.into_iter().flatten().map(<[u8]>::trim_ascii).find(|line| !line.is_empty());
+    first.map_or_else(|| output.status.to_string(), terminal::escape)
+}

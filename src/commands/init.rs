@@ -1,0 +1,105 @@
+//! `asis init`
+
+use crate::config::{FILE_NAME, current_folder, parse_glob};
+use crate::exit::{Exit, usage};
+use crate::terminal;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use walkdir::WalkDir;
+
+const TEMPLATE: &str = include_str!("init.toml");
+
+/// Folders whose PHP files are not the application's.
+const OTHERS_CODE: [&str; 4] = ["vendor", "node_modules", "test", "tests"];
+
+/// Write asis.toml in the current folder, from composer.json or the folders that hold PHP files
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cd my-project && asis init")]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let root = current_folder()?;
+    let exists =
+        || usage(format!("{FILE_NAME} exists already. Edit it, or delete it to start anew"));
+    if root.join(FILE_NAME).exists() {
+        return Err(exists());
+    }
+    let include = match autoloaded(&root)? {
+        paths if paths.is_empty() => holding_php(&root)?,
+        paths => paths,
+    };
+    if include.is_empty() {
+        let root = root.display();
+        return Err(usage(format!("{root} holds no PHP file. Run this in your project's root")));
+    }
+    let list = toml::Value::from(Vec::from_iter(include.iter().cloned())).to_string();
+    let text = TEMPLATE.replace("include = []", &format!("include = {list}"));
+    match File::create_new(FILE_NAME).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(exists()),
+        other => {
+            other.with_context(|| format!("cannot write {FILE_NAME} in {}", root.display()))?
+        }
+    }
+    match args.json {
+        true => terminal::print_json(&json!({ "file": FILE_NAME, "include": include }))?,
+        false => terminal::print(format!("Wrote {FILE_NAME}, with include = {list}"))?,
+    }
+    terminal::note("Next: asis doctor, then asis record -- php your-script.php");
+    Ok(Exit::Fine)
+}
+
+/// The existing paths under `autoload` in composer.json.
+fn autoloaded(root: &Path) -> Result<BTreeSet<String>> {
+    let text = match fs::read_to_string(root.join("composer.json")) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        other => other.context("cannot read composer.json")?,
+    };
+    let manifest: Value =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+            usage(format!("composer.json: {error}. Check it with `composer validate`"))
+        })?;
+    let kinds = ["psr-4", "psr-0", "classmap", "files"];
+    let paths = kinds.iter().flat_map(|kind| texts(&manifest["autoload"][kind]));
+    let paths = paths.filter(|path| path.contains('*') || root.join(path).exists());
+    let globs = paths.map(|path| path.trim_start_matches("./").trim_end_matches('/'));
+    Ok(globs.flat_map(|glob| parse_glob(if glob.is_empty() { "." } else { glob })).collect())
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(entries) => entries.values().flat_map(texts).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The top-level folders that hold PHP files, and a glob for those in the root itself.
+fn holding_php(root: &Path) -> Result<BTreeSet<String>> {
+    fn php_extension(path: &Path) -> Option<&str> {
+        path.extension()?.to_str().filter(|found| ["php", "inc", "phtml"].contains(found))
+    }
+    let mut globs = BTreeSet::new();
+    for entry in fs::read_dir(root).with_context(|| format!("cannot read {}", root.display()))? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        if name.starts_with('.') || OTHERS_CODE.contains(&name.to_lowercase().as_str()) {
+            continue;
+        }
+        let mut files = WalkDir::new(&path).into_iter().flatten();
+        if !entry.file_type()?.is_dir() {
+            globs.extend(php_extension(&path).map(|extension| format!("*.{extension}")));
+        } else if files.any(|file| php_extension(file.path()).is_some()) {
+            globs.insert(name.replace(['{', '}', '[', ']', '!', '\\'], "?"));
+        }
+    }
+    Ok(globs)
+}

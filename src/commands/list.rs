@@ -1,0 +1,145 @@
+//! `asis list`
+
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::losses::{self, Explained};
+use crate::recordings;
+use crate::terminal::{self, count, escape};
+use anyhow::Result;
+use asis_tracer::model::{Call, Ending, Function, Text, Value, Visibility};
+use asis_tracer::recording::{Counts, Losses, Record};
+use indicatif::HumanCount;
+use serde::Serialize;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+/// List the recorded functions, with their calls, observations, outcomes and losses
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  asis list
+  asis list staging.asis --json")]
+pub struct Args {
+    /// [default: all in .asis/recordings]
+    #[arg(value_name = "RECORDING")]
+    recordings: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Listing {
+    functions: Vec<Row>,
+    /// Those of the functions, and those that belong to none.
+    losses: Vec<Explained>,
+}
+
+#[derive(Default, Serialize)]
+struct Row {
+    name: String,
+    file: String,
+    line: u32,
+    visibility: &'static str,
+    calls: u64,
+    observations: u64,
+    outcomes: BTreeMap<String, u64>,
+    losses: BTreeMap<&'static str, u64>,
+    #[serde(skip)]
+    counts: Counts,
+    /// Several recordings may hold the same call.
+    #[serde(skip)]
+    ids: HashSet<u128>,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let paths = recordings::find(&Config::load()?, &args.recordings)?;
+    let listing = summarise(recordings::read(&paths))?;
+    if args.json {
+        terminal::print_json(&listing)?;
+    } else {
+        terminal::print(table(&listing))?;
+        terminal::note("Next: asis show NAME, or asis generate");
+    }
+    Ok(Exit::Fine)
+}
+
+fn summarise(records: impl Iterator<Item = Result<Record>>) -> Result<Listing> {
+    let (mut rows, mut all_losses) = (BTreeMap::new(), Losses::default());
+    for record in records {
+        match record? {
+            Record::Tally { function, counts } => row(&mut rows, &function).counts += counts,
+            Record::Call(call) => {
+                let row = row(&mut rows, &call.function);
+                if row.ids.insert(call.id()) {
+                    *row.outcomes.entry(outcome(&call)).or_default() += 1;
+                }
+            }
+            Record::Losses(losses) => all_losses += &losses,
+            Record::Header(_) | Record::Source(_) => {}
+        }
+    }
+    for row in rows.values_mut() {
+        let losses = row.counts.losses();
+        all_losses += &losses;
+        row.losses = losses::explain(&losses).iter().map(|loss| (loss.kind, loss.count)).collect();
+        row.observations = row.ids.len() as u64;
+        // A torn recording may lack the last counts.
+        row.calls = row.counts.calls.max(row.observations);
+    }
+    Ok(Listing { functions: rows.into_values().collect(), losses: losses::explain(&all_losses) })
+}
+
+fn row<'a>(rows: &'a mut BTreeMap<(Text, Text), Row>, function: &Function) -> &'a mut Row {
+    rows.entry((function.name.clone(), function.file.clone())).or_insert_with(|| Row {
+        name: escape(&function.name),
+        file: escape(&function.file),
+        line: function.first_line,
+        visibility: match function.visibility {
+            Visibility::Public => "public",
+            Visibility::Protected => "protected",
+            Visibility::Private => "private",
+        },
+        ..Row::default()
+    })
+}
+
+fn outcome(call: &Call) -> String {
+    match &call.outcome.ending {
+        Ending::Return(_) => "return".into(),
+        Ending::Throw(thrown) => {
+            let mut nodes = call.outcome.nodes.iter().chain(&call.given.nodes);
+            let node = nodes.find(|node| Value::Node(node.id) == *thrown);
+            node.map_or("throw".into(), |node| format!("throw {}", escape(&node.label)))
+        }
+        Ending::Exit(_) => "exit".into(),
+        Ending::Fatal(_) => "fatal error".into(),
+        Ending::Suspended => "suspended".into(),
+    }
+}
+
+fn table(listing: &Listing) -> String {
+    let rows = &listing.functions;
+    // One long name should not push all the other columns off the screen.
+    let width = rows.iter().map(|row| row.name.chars().count()).max().unwrap_or(0).clamp(8, 60);
+    let line = |name: &str, calls: &str, kept: &str, remarks: &str| {
+        format!("{name:width$}  {calls:>11}  {kept:>5}  {remarks}").trim_end().to_owned()
+    };
+    let mut lines = vec![line("FUNCTION", "CALLS", "KEPT", "OUTCOMES AND LOSSES")];
+    for row in rows {
+        let hidden =
+            (row.visibility != "public").then(|| format!("{}, counted only", row.visibility));
+        let outcomes = row.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}"));
+        let losses = row.losses.iter().map(|(kind, count)| format!("{count} lost ({kind})"));
+        let remarks: Vec<String> = hidden.into_iter().chain(outcomes).chain(losses).collect();
+        let (calls, kept) = (HumanCount(row.calls).to_string(), row.observations.to_string());
+        lines.push(line(&row.name, &calls, &kept, &remarks.join(", ")));
+    }
+    lines.push(format!(
+        "\n{}, {}, {}.",
+        count(rows.len() as u64, "function"),
+        count(rows.iter().map(|row| row.calls).fold(0, u64::saturating_add), "call"),
+        count(rows.iter().map(|row| row.observations).sum(), "observation"),
+    ));
+    lines.extend(listing.losses.iter().map(Explained::to_string));
+    lines.join("\n")
+}

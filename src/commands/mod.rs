@@ -1,0 +1,8 @@
+//! One file for each command: its flags as `Args`, and `run`.
+
+pub mod doctor;
+pub mod exec;
+pub mod ext;
+pub mod init;
+pub mod list;
+pub mod record;

@@ -1,0 +1,224 @@
+//! Reads `asis.toml`. Each error names the line and the cause.
+
+use super::{Config, FILE_NAME, parse_glob};
+use crate::exit::usage;
+use crate::terminal;
+use anyhow::{Context, Result};
+use asis_shim::session::Limits;
+use bytesize::ByteSize;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use toml::de::{DeTable, DeValue};
+
+/// Stores a value, or says what is wrong with it.
+type Setter = fn(&mut Config, &DeValue) -> Result<(), String>;
+
+const KEYS: &[(&str, Setter)] = &[
+    ("include", |to, value| list(value, parse_glob).map(|globs| to.include = globs)),
+    ("exclude", |to, value| list(value, parse_glob).map(|globs| to.exclude = Some(globs))),
+    ("php", |to, value| program(&to.root, value).map(|php| to.php = php)),
+    ("phpunit", |to, value| program(&to.root, value).map(|path| to.phpunit = Some(path))),
+    ("bootstrap", |to, value| path(&to.root, value).map(|path| to.bootstrap = Some(path))),
+    ("out", |to, value| path(&to.root, value).map(|path| to.out = path)),
+    ("only", |to, value| list(value, |name| Ok(name.into())).map(|names| to.only = names)),
+    (CALL_SIZE, |to, value| {
+        size(value, Limits::MAX.call_bytes).map(|bytes| to.record.call_bytes = bytes)
+    }),
+    ("record.max_depth", |to, value| {
+        number(value, 1..=Limits::MAX.depth).map(|depth| to.record.depth = depth)
+    }),
+    (RING_SIZE, |to, value| {
+        size(value, Limits::MAX.ring_bytes).map(|bytes| to.record.ring_bytes = bytes)
+    }),
+    ("generate.tests_per_function", |to, value| {
+        number(value, 1..=10_000).map(|tests| to.generate.tests_per_function = tests)
+    }),
+    ("generate.case_timeout", |to, value| {
+        duration(value).map(|timeout| to.generate.case_timeout = timeout)
+    }),
+    ("generate.max_fixture_size", |to, value| {
+        size(value, 1 << 40).map(|bytes| to.generate.max_fixture_size = bytes as u64)
+    }),
+    ("export.out", |to, value| path(&to.root, value).map(|path| to.export_out = Some(path))),
+];
+
+const CALL_SIZE: &str = "record.max_call_size";
+const RING_SIZE: &str = "record.ring_size";
+
+pub fn read(root: &Path) -> Result<Config> {
+    let file = root.join(FILE_NAME);
+    let bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let config = parse(root, &bytes).map_err(|(offset, cause)| {
+        let line = 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();
+        usage(format!("{}:{line}: {}", terminal::path(&file), terminal::escape(cause.as_bytes())))
+    })?;
+    Ok(Config { file: Some(file), ..config })
+}
+
+/// An error is the offset of the mistake and its cause.
+fn parse(root: &Path, bytes: &[u8]) -> Result<Config, (usize, String)> {
+    let text = str::from_utf8(bytes)
+        .map_err(|error| (error.valid_up_to(), "this is not UTF-8; save the file so".to_owned()))?;
+    let table = DeTable::parse(text)
+        .map_err(|error| (error.span().unwrap_or_default().start, error.message().to_owned()))?;
+    let entries = entries("", table.get_ref());
+    let mut config = Config::defaults(root);
+    for (name, offset, value) in &entries {
+        let known = KEYS.iter().find(|(known, _)| known == name);
+        let (_, set) = known.ok_or_else(|| (*offset, unknown_key(name)))?;
+        set(&mut config, value).map_err(|cause| (*offset, format!("{}: {cause}", shown(name))))?;
+    }
+    let offset_of = |key| entries.iter().find(|(name, ..)| name == key).map(|entry| entry.1);
+    let Limits { call_bytes, ring_bytes, .. } = &mut config.record;
+    match (offset_of(CALL_SIZE), offset_of(RING_SIZE)) {
+        (Some(_), None) => *ring_bytes = (*ring_bytes).max(3 * *call_bytes),
+        (Some(_), Some(offset)) if ring_bytes < call_bytes => {
+            return Err((offset, "`ring_size` must be at least `max_call_size`".into()));
+        }
+        _ => {}
+    }
+    Ok(config)
+}
+
+/// Each value with its dotted name and the offset of its key, in the file's order.
+fn entries<'a>(prefix: &str, table: &'a DeTable<'a>) -> Vec<(String, usize, &'a DeValue<'a>)> {
+    let mut found = Vec::new();
+    for (key, value) in table {
+        let name = format!("{prefix}{}", key.get_ref());
+        match value.get_ref() {
+            DeValue::Table(inner) => found.extend(entries(&(name + "."), inner)),
+            value => found.push((name, key.span().start, value)),
+        }
+    }
+    found.sort_by_key(|entry| entry.1);
+    found
+}
+
+fn shown(name: &str) -> String {
+    match name.rsplit_once('.') {
+        Some((table, key)) => format!("`{key}` under [{table}]"),
+        None => format!("`{name}`"),
+    }
+}
+
+fn unknown_key(name: &str) -> String {
+    fn key(name: &str) -> &str {
+        name.rsplit('.').next().unwrap_or(name)
+    }
+    let distance = |known: &&str| {
+        let apart = strsim::damerau_levenshtein;
+        (apart(&key(name).to_lowercase(), key(known)), apart(name, known))
+    };
+    let nearest = KEYS.iter().map(|(known, _)| *known).min_by_key(distance).unwrap_or_default();
+    let place = if name.contains('.') && !nearest.contains('.') { " above all tables" } else { "" };
+    format!("unknown key {}; did you mean {}{place}?", shown(name), shown(nearest))
+}
+
+fn expected(what: impl Display, value: &DeValue) -> String {
+    match value {
+        DeValue::String(text) => format!("expected {what}, found {text:?}"),
+        DeValue::Integer(number) => format!("expected {what}, found {number}"),
+        other => format!("expected {what}, found a value of type {}", other.type_str()),
+    }
+}
+
+fn text<'a>(value: &'a DeValue) -> Result<&'a str, String> {
+    value.as_str().filter(|text| !text.is_empty()).ok_or_else(|| expected("text in quotes", value))
+}
+
+fn list(value: &DeValue, parse: fn(&str) -> Result<String, String>) -> Result<Vec<String>, String> {
+    let items = value.as_array().ok_or_else(|| expected(r#"a list such as ["a", "b"]"#, value))?;
+    items.iter().map(|item| parse(text(item.get_ref())?)).collect()
+}
+
+fn path(root: &Path, value: &DeValue) -> Result<PathBuf, String> {
+    Ok(root.join(text(value)?).components().collect())
+}
+
+/// As in a shell, a name without a slash is left to be found on `PATH`.
+fn program(root: &Path, value: &DeValue) -> Result<PathBuf, String> {
+    let name = text(value)?;
+    if name.contains('/') || root.join(name).is_file() {
+        path(root, value)
+    } else {
+        Ok(name.into())
+    }
+}
+
+fn integer(value: &DeValue) -> Option<usize> {
+    value
+        .as_integer()
+        .and_then(|number| usize::from_str_radix(number.as_str(), number.radix()).ok())
+}
+
+fn number(value: &DeValue, range: RangeInclusive<usize>) -> Result<usize, String> {
+    let number = integer(value).filter(|number| range.contains(number));
+    number.ok_or_else(|| {
+        expected(format!("a number from {} to {}", range.start(), range.end()), value)
+    })
+}
+
+fn size(value: &DeValue, most: usize) -> Result<usize, String> {
+    let written = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
+    let bytes = written.map(|size| size.as_u64() as usize).or_else(|| integer(value));
+    bytes.filter(|bytes| (1000..=most).contains(bytes)).ok_or_else(|| {
+        expected(format!(r#"a size such as "8MB", from 1 kB to {}"#, ByteSize(most as u64)), value)
+    })
+}
+
+fn duration(value: &DeValue) -> Result<Duration, String> {
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    let duration = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
+    let duration = duration.filter(|duration| !duration.is_zero() && *duration <= DAY);
+    duration.ok_or_else(|| expected(r#"a time such as "5s" or "500ms", up to a day"#, value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(text: &str) -> Config {
+        parse(Path::new("/app"), text.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn every_key_reaches_its_setting() {
+        let config = parsed(
+            r#"include = ["src"]
+            exclude = []
+            php = "php8.3"
+            phpunit = "tools/phpunit.phar"
+            bootstrap = "./boot.php"
+            out = "locked/"
+            only = ['Shop\Cart::*']
+            record = { max_call_size = "1MiB", max_depth = 1_000, ring_size = 2000000 }
+            [generate]
+            tests_per_function = 4
+            case_timeout = "1m 30s"
+            max_fixture_size = "1.5 mb"
+            [export]
+            out = "/srv/observations""#,
+        );
+        assert_eq!((config.include, config.exclude), (vec!["src".into()], Some(vec![])));
+        assert_eq!(config.php, Path::new("php8.3"));
+        assert_eq!(config.phpunit, Some("/app/tools/phpunit.phar".into()));
+        assert_eq!(config.bootstrap, Some("/app/boot.php".into()));
+        assert_eq!(config.out, Path::new("/app/locked"));
+        assert_eq!(config.only, [r"Shop\Cart::*"]);
+        assert_eq!(
+            config.record,
+            Limits { call_bytes: 1 << 20, depth: 1000, ring_bytes: 2_000_000 }
+        );
+        assert_eq!(config.generate.tests_per_function, 4);
+        assert_eq!(config.generate.case_timeout, Duration::from_secs(90));
+        assert_eq!(config.generate.max_fixture_size, 1_500_000);
+        assert_eq!(config.export_out, Some("/srv/observations".into()));
+    }
+
+    #[test]
+    fn the_ring_grows_with_the_largest_call_unless_it_is_set() {
+        assert_eq!(parsed("record.max_call_size = '30MB'").record.ring_bytes, 90_000_000);
+    }
+}

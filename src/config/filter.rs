@@ -1,0 +1,88 @@
+//! Which files a recording traces.
+
+use super::{Config, FILE_NAME, STATE_FOLDER};
+use crate::exit::usage;
+use crate::terminal;
+use anyhow::Result;
+use asis_shim::filter::Filter;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+const VENDOR: &str = "vendor";
+
+/// Refuses what [`Filter`] would silently take as part of a name.
+pub fn parse_glob(glob: &str) -> Result<String, String> {
+    let fault = if glob.is_empty() {
+        "is empty"
+    } else if glob.contains(['{', '}', '[', ']']) {
+        "has {} or [], but a glob knows only *, ** and ?; give each alternative on its own"
+    } else if glob.starts_with('!') {
+        "starts with !; list it under `exclude` instead"
+    } else if glob.contains('\\') {
+        "has a backslash; globs match paths, with / between folders"
+    } else if glob.split('/').any(|part| part == "..") {
+        "has `..`; start from the project's root, or give an absolute path"
+    } else {
+        return Ok(glob.to_owned());
+    };
+    Err(format!("the glob `{glob}` {fault}"))
+}
+
+impl Config {
+    /// The filter that these flags make of the keys. It is an error if it admits no file.
+    pub fn filter(&self, include: &[String], exclude: &[String]) -> Result<Filter> {
+        let include = if include.is_empty() { &self.include } else { include }.to_vec();
+        let vendor = (!include.iter().any(|glob| self.points_into_vendor(glob))).then_some(VENDOR);
+        let mut exclude = match (exclude, &self.exclude) {
+            ([], Some(key)) => key.clone(),
+            (flags, _) => flags.iter().cloned().chain(vendor.map(String::from)).collect(),
+        };
+        let out = self.out.strip_prefix(&self.root).unwrap_or(&self.out);
+        exclude.extend([out.to_string_lossy().into_owned(), STATE_FOLDER.into()]);
+        let filter = Filter { include, exclude };
+        self.check(&filter)?;
+        Ok(filter)
+    }
+
+    fn points_into_vendor(&self, glob: &str) -> bool {
+        self.root.join(glob).starts_with(self.root.join(VENDOR))
+    }
+
+    fn check(&self, filter: &Filter) -> Result<()> {
+        let everything = ["**".to_owned()];
+        let globs = if filter.include.is_empty() { &everything } else { &filter.include[..] };
+        let idle: Vec<&str> =
+            globs.iter().map(String::as_str).filter(|glob| !self.finds(glob, filter)).collect();
+        if idle.len() == globs.len() {
+            return Err(usage(format!(
+                "no file to trace: nothing in {} matches `{}` outside `{}`. Globs start at that \
+                 folder and see paths with links resolved; correct --include and --exclude, or \
+                 those keys in {FILE_NAME}",
+                self.root.display(),
+                idle.join("`, `"),
+                filter.exclude.join("`, `"),
+            )));
+        }
+        for glob in idle {
+            terminal::warn(format!("`{glob}` adds no file to trace"));
+        }
+        Ok(())
+    }
+
+    /// Whether `glob` matches a file that `filter` does not exclude.
+    fn finds(&self, glob: &str, filter: &Filter) -> bool {
+        let is_literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?']);
+        let start =
+            self.root.join(Path::new(glob).iter().take_while(is_literal).collect::<PathBuf>());
+        let Ok(start) = start.canonicalize() else { return false };
+        let only = |include: &str| Filter { include: vec![include.into()], ..filter.clone() };
+        let (unexcluded, wanted) = (only("/"), only(glob));
+        let admits = |filter: &Filter, path: &Path| {
+            filter.admits(self.root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
+        };
+        let entries = WalkDir::new(start).into_iter();
+        let entries = entries.filter_entry(|entry| admits(&unexcluded, entry.path())).flatten();
+        entries.filter(|entry| entry.file_type().is_file()).any(|file| admits(&wanted, file.path()))
+    }
+}

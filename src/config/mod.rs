@@ -1,0 +1,103 @@
+//! The project and its settings: `asis.toml` over the defaults. Commands lay their flags on top.
+
+mod file;
+mod filter;
+
+pub use filter::parse_glob;
+
+use anyhow::{Context, Result};
+use asis_shim::session::Limits;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub const FILE_NAME: &str = "asis.toml";
+
+/// Within the root: what asis keeps for itself, and is not committed.
+pub const STATE_FOLDER: &str = ".asis";
+
+/// Paths from the file are absolute here, except for a program that is to be found on `PATH`.
+#[derive(Debug)]
+pub struct Config {
+    /// Absolute, with links resolved.
+    pub root: PathBuf,
+    /// `asis.toml`, if there is one.
+    pub file: Option<PathBuf>,
+    include: Vec<String>,
+    exclude: Option<Vec<String>>,
+    php: PathBuf,
+    phpunit: Option<PathBuf>,
+    pub bootstrap: Option<PathBuf>,
+    /// Where tests are written.
+    pub out: PathBuf,
+    pub only: Vec<String>,
+    pub record: Limits,
+    pub generate: Generate,
+    pub export_out: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Generate {
+    pub tests_per_function: usize,
+    pub case_timeout: Duration,
+    pub max_fixture_size: u64,
+}
+
+impl Config {
+    /// Reads the `asis.toml` in the current folder or the nearest above it.
+    pub fn load() -> Result<Self> {
+        let here = current_folder()?;
+        match here.ancestors().find(|folder| folder.join(FILE_NAME).exists()) {
+            Some(root) => file::read(root),
+            None => Ok(Self::defaults(&here)),
+        }
+    }
+
+    pub fn defaults(root: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            file: None,
+            include: Vec::new(),
+            exclude: None,
+            php: "php".into(),
+            phpunit: None,
+            bootstrap: None,
+            out: root.join("tests/current-behaviour"),
+            only: Vec::new(),
+            record: Limits::default(),
+            generate: Generate {
+                tests_per_function: 16,
+                case_timeout: Duration::from_secs(5),
+                max_fixture_size: 12_000_000,
+            },
+            export_out: None,
+        }
+    }
+
+    /// The PHP binary to use: the flag, the key, or `php`.
+    pub fn php<'a>(&'a self, flag: Option<&'a Path>) -> &'a Path {
+        flag.unwrap_or(&self.php)
+    }
+
+    /// PHPUnit's script, as an absolute path: the flag, the key, Composer's, or the one on `PATH`.
+    pub fn phpunit(&self, flag: Option<&Path>) -> Result<PathBuf> {
+        let composers = self.root.join("vendor/bin/phpunit");
+        let usual = if composers.is_file() { &composers } else { Path::new("phpunit") };
+        let wanted = flag.or(self.phpunit.as_deref()).unwrap_or(usual);
+        // PHP runs it, so a file need not be executable.
+        if wanted.is_file() {
+            return Ok(std::path::absolute(wanted)?);
+        }
+        which::which(wanted).ok().with_context(|| {
+            format!(
+                "cannot find PHPUnit as `{}`. Run `composer require --dev phpunit/phpunit`, \
+                 or name its script with --phpunit or `phpunit` in {FILE_NAME}",
+                wanted.display()
+            )
+        })
+    }
+}
+
+/// With links resolved, as PHP reports paths.
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot tell the current folder; change to one that exists")
+}

@@ -1,0 +1,45 @@
+//! How asis ends.
+
+use crate::{child, terminal};
+use std::fmt::Display;
+use std::process::{ExitCode, ExitStatus};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Fine,
+    /// Behaviour changed, a gate was missed, or nothing could be locked.
+    Finding,
+    Usage,
+    /// asis or its environment failed.
+    Failure,
+    /// As the command that asis ran for the user ended.
+    Like(ExitStatus),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct UsageError(String);
+
+/// An error that ends asis with [`Exit::Usage`]. Any other ends it with [`Exit::Failure`].
+pub fn usage(message: impl Display) -> anyhow::Error {
+    UsageError(message.to_string()).into()
+}
+
+impl Exit {
+    /// Prints `error` and gives the status for it.
+    pub fn report(error: &anyhow::Error) -> Self {
+        terminal::note(format_args!("error: {error:#}"));
+        if error.is::<UsageError>() { Self::Usage } else { Self::Failure }
+    }
+
+    /// To be called last, since a command's death by a signal is passed on by dying.
+    pub fn leave(self) -> ExitCode {
+        ExitCode::from(match self {
+            Self::Fine => 0,
+            Self::Finding => 1,
+            Self::Usage => 2,
+            Self::Failure => 3,
+            Self::Like(status) => child::imitate(status),
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! The project's recordings: where a new one goes, and how they are read.
+
+use crate::config::{Config, STATE_FOLDER};
+use crate::exit::usage;
+use crate::terminal;
+use anyhow::{Context, Result};
+use asis_tracer::recording::{self, Damage, EXTENSION, Reader, Record};
+use indicatif::ProgressBar;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+use tempfile::NamedTempFile;
+
+fn folder(config: &Config) -> PathBuf {
+    config.root.join(STATE_FOLDER).join("recordings")
+}
+
+/// An empty file for a new recording, readable by its owner alone. It is removed unless kept.
+pub fn create(config: &Config) -> Result<NamedTempFile> {
+    let folder = folder(config);
+    let create = || {
+        fs::create_dir_all(&folder)?;
+        let ignore = config.root.join(STATE_FOLDER).join(".gitignore");
+        if !ignore.exists() {
+            fs::write(ignore, "*\n")?;
+        }
+        let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let (prefix, suffix) = (now.replace([':', '-'], "") + "-", format!(".{EXTENSION}"));
+        tempfile::Builder::new().prefix(&prefix).rand_bytes(4).suffix(&suffix).tempfile_in(&folder)
+    };
+    create().with_context(|| {
+        format!("cannot make a recording in {}, which must be writable", folder.display())
+    })
+}
+
+/// The project's recordings, oldest first.
+pub fn of_project(config: &Config) -> Result<Vec<PathBuf>> {
+    let folder = folder(config);
+    let paths = fs::read_dir(&folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
+    let mut paths = match paths {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        other => other.with_context(|| format!("cannot read {}", folder.display()))?,
+    };
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+    paths.sort();
+    Ok(paths)
+}
+
+/// The `named` recordings, or else all of the project's. Having none is an error.
+pub fn find(config: &Config, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let paths = if named.is_empty() { of_project(config)? } else { named.to_vec() };
+    if paths.is_empty() {
+        return Err(usage(format!(
+            "there is no recording in {}. Make one with `asis record -- php your-script.php`",
+            terminal::path(&folder(config))
+        )));
+    }
+    Ok(paths)
+}
+
+/// Streams the records of `paths`, with a progress bar and a warning for each damaged file.
+pub fn read(paths: &[PathBuf]) -> Records<'_> {
+    let bytes = paths.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len()).sum();
+    let bar = terminal::progress("Reading recordings", bytes);
+    Records { paths, reader: None, bar, earlier_bytes: 0 }
+}
+
+pub struct Records<'a> {
+    /// The one being read, then those to come.
+    paths: &'a [PathBuf],
+    reader: Option<Reader>,
+    bar: ProgressBar,
+    earlier_bytes: u64,
+}
+
+impl Records<'_> {
+    fn next_of(&mut self, path: &Path) -> Result<Option<Record>, recording::Error> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            none => none.insert(Reader::open(path)?),
+        };
+        let record = reader.next().transpose()?;
+        self.bar.set_position(self.earlier_bytes + reader.bytes_read());
+        if record.is_none() {
+            self.earlier_bytes += reader.bytes_read();
+            if let Some(damage) = describe(reader.damage()) {
+                self.bar.suspend(|| terminal::warn(format!("{}: {damage}", terminal::path(path))));
+            }
+        }
+        Ok(record)
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while let [path, later @ ..] = self.paths {
+            let next = self.next_of(path);
+            if !matches!(next, Ok(Some(_))) {
+                (self.paths, self.reader) = (later, None);
+            }
+            if let Some(next) = next.transpose() {
+                return Some(next.map_err(|error| unreadable(path, error)));
+            }
+        }
+        self.bar.finish_and_clear();
+        None
+    }
+}
+
+fn unreadable(path: &Path, error: recording::Error) -> anyhow::Error {
+    use io::ErrorKind::{IsADirectory, NotFound};
+    let cause = match error {
+        recording::Error::Io(error) if !matches!(error.kind(), NotFound | IsADirectory) => {
+            error.into()
+        }
+        error => usage(error),
+    };
+    cause.context(format!("cannot read {}", terminal::path(path)))
+}
+
+/// What was passed over in a recording, if anything.
+pub fn describe(damage: Damage) -> Option<String> {
+    let Damage { torn_tail, damaged_frames: frames, unknown_records: records } = damage;
+    let parts = [
+        torn_tail.then(|| "its last frame is cut short, as when asis is killed".to_owned()),
+        (frames > 0).then(|| format!("skipped {}", terminal::count(frames, "damaged frame"))),
+        (records > 0).then(|| {
+            format!("skipped {}, perhaps of a newer asis", terminal::count(records, "record"))
+        }),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!damage.is_none()).then(|| {
+        format!("{}. The rest is sound; record again for what is missing", parts.join("; "))
+    })
+}

@@ -1,0 +1,92 @@
+//! All that asis prints: results to stdout, progress and errors to stderr. There is no colour.
+
+use anyhow::{Context, Result};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+/// Prints a result and a newline. A reader that has left, such as `head`, is no error.
+pub fn print(result: impl Display) -> Result<()> {
+    match writeln!(io::stdout().lock(), "{result}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to stdout"),
+    }
+}
+
+pub fn print_json(result: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(result)?)
+}
+
+/// Prints a line to stderr, if there is one.
+pub fn note(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+pub fn warn(message: impl Display) {
+    note(format_args!("warning: {message}"));
+}
+
+/// Recorded text in a form that cannot steer a terminal.
+pub fn escape(text: &[u8]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            let turns_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            match character.is_control() || turns_text {
+                true => shown.extend(character.escape_debug()),
+                false => shown.push(character),
+            }
+        }
+        write!(shown, "{}", chunk.invalid().escape_ascii()).expect("strings grow");
+    }
+    shown
+}
+
+/// A path as the user would type it: from the current folder if it lies within.
+pub fn path(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let inside = path.strip_prefix(here).ok().filter(|inside| *inside != Path::new(""));
+    escape(inside.unwrap_or(path).as_os_str().as_encoded_bytes())
+}
+
+/// `1 call`, `1,200 calls`, `2 processes`.
+pub fn count(number: u64, noun: &str) -> String {
+    let ending = match (number, noun.ends_with('s')) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{} {noun}{ending}", HumanCount(number))
+}
+
+/// A bar that shows only on a terminal and leaves no trace.
+pub fn progress(label: &'static str, length: u64) -> ProgressBar {
+    styled(ProgressBar::new(length), label, "{msg} {wide_bar} {percent}%, {eta} left")
+}
+
+/// As [`progress`], for work of unknown length.
+pub fn spinner(label: &'static str) -> ProgressBar {
+    let spinner = styled(ProgressBar::new_spinner(), label, "{msg} {spinner}");
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+fn styled(bar: ProgressBar, label: &'static str, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates are valid");
+    bar.with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_and_stray_bytes_are_escaped() {
+        assert_eq!(escape(b"\x1b[2J\n\xff\0"), r"\u{1b}[2J\n\xff\0");
+        assert_eq!(escape("\u{9b}\u{202e}".as_bytes()), r"\u{9b}\u{202e}");
+        assert_eq!(escape(r"Café\Menu::l'été".as_bytes()), r"Café\Menu::l'été");
+    }
+}

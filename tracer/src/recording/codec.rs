@@ -1,0 +1,48 @@
+//! bincode, with what decoding may allocate tied to the size of its input.
+
+use super::Error;
+use crate::model::Call;
+use bincode::config::standard;
+use bincode::error::DecodeError;
+use bincode::{Decode, Encode};
+
+pub const MAX_RECORD_BYTES: usize = 256 << 20;
+
+/// No type of the model takes more bytes of memory than this for one stored byte.
+const EXPANSION: usize = 32;
+
+/// A call as plain bincode, outside any frame.
+pub fn encode_call(call: &Call) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encode(call, &mut bytes);
+    bytes
+}
+
+/// The inverse of [`encode_call`].
+pub fn decode_call(bytes: &[u8]) -> Result<Call, Error> {
+    Ok(decode(bytes)?)
+}
+
+pub fn encode(value: &impl Encode, out: &mut Vec<u8>) {
+    bincode::encode_into_std_write(value, out, standard())
+        .expect("encoding into memory cannot fail");
+}
+
+/// bincode reserves room for as many elements as a length claims, up to its limit. That limit is
+/// a constant, so there is one for each class of size.
+pub fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<T, DecodeError> {
+    const SMALL: usize = 64 << 10;
+    const MEDIUM: usize = 4 << 20;
+    match bytes.len() {
+        ..SMALL => decode_within::<T, { SMALL * EXPANSION }>(bytes),
+        SMALL..MEDIUM => decode_within::<T, { MEDIUM * EXPANSION }>(bytes),
+        MEDIUM.. => decode_within::<T, { MAX_RECORD_BYTES * EXPANSION }>(bytes),
+    }
+}
+
+fn decode_within<T: Decode<()>, const LIMIT: usize>(bytes: &[u8]) -> Result<T, DecodeError> {
+    match bincode::decode_from_slice(bytes, standard().with_limit::<LIMIT>())? {
+        (value, used) if used == bytes.len() => Ok(value),
+        _ => Err(DecodeError::Other("bytes are left over")),
+    }
+}

@@ -1,0 +1,67 @@
+//! One frame: a checksummed header, then records compressed as a whole.
+
+use super::codec::MAX_RECORD_BYTES;
+use std::io::{self, Read};
+use zstd::zstd_safe::CParameter;
+
+pub const HEADER_BYTES: usize = 16;
+
+/// Lets a reader find the next frame after damage.
+const MARK: [u8; 4] = *b"\xf5frm";
+
+/// Calls repeat large graphs of objects, which compress only if zstd can look that far back.
+const WINDOW_LOG: u32 = 24;
+
+/// A frame is written once its records pass this size.
+pub const FULL_BYTES: usize = 1 << WINDOW_LOG;
+
+const MAX_CONTENT_BYTES: usize = FULL_BYTES + size_of::<u32>() + MAX_RECORD_BYTES;
+
+pub struct Header {
+    /// Of the compressed payload.
+    pub length: u32,
+    checksum: u32,
+}
+
+impl Header {
+    /// Gives `None` unless these bytes are a sound header.
+    pub fn decode(bytes: &[u8; HEADER_BYTES]) -> Option<Self> {
+        let &[mark, length, checksum, own_checksum] = bytes.as_chunks().0 else { return None };
+        (mark == MARK && own_checksum == crc32fast::hash(&bytes[..12]).to_le_bytes()).then(|| {
+            Self { length: u32::from_le_bytes(length), checksum: u32::from_le_bytes(checksum) }
+        })
+    }
+
+    /// Decompresses `payload` into `content`, which grows only as data comes. Gives `None` if
+    /// the payload is damaged.
+    pub fn unpack(&self, payload: &[u8], content: &mut Vec<u8>) -> Option<()> {
+        if crc32fast::hash(payload) != self.checksum {
+            return None;
+        }
+        let mut decoder = zstd::Decoder::with_buffer(payload).ok()?;
+        decoder.window_log_max(WINDOW_LOG).ok()?;
+        let length = decoder.take(MAX_CONTENT_BYTES as u64 + 1).read_to_end(content).ok()?;
+        (length <= MAX_CONTENT_BYTES).then_some(())
+    }
+}
+
+pub struct Packer(zstd::bulk::Compressor<'static>);
+
+impl Packer {
+    pub fn new() -> io::Result<Self> {
+        let mut compressor = zstd::bulk::Compressor::new(3)?;
+        compressor.set_parameter(CParameter::WindowLog(WINDOW_LOG))?;
+        compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
+        Ok(Self(compressor))
+    }
+
+    /// The whole frame that holds `content`.
+    pub fn pack(&mut self, content: &[u8]) -> io::Result<Vec<u8>> {
+        let payload = self.0.compress(content)?;
+        let (length, checksum) = (payload.len() as u32, crc32fast::hash(&payload));
+        let mut frame = [MARK, length.to_le_bytes(), checksum.to_le_bytes()].concat();
+        frame.extend(crc32fast::hash(&frame).to_le_bytes());
+        frame.extend(payload);
+        Ok(frame)
+    }
+}

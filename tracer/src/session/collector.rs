@@ -1,0 +1,197 @@
+//! The thread that decodes messages, drops what is known already and writes the recording.
+
+use super::queue::{Event, Inbox, RingId};
+use super::quota::{Quota, Room};
+use crate::ProjectRoot;
+use crate::message::{CallMessage, Message};
+use crate::model::{Function, Source};
+use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Writer};
+use crossbeam_channel::RecvTimeoutError;
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+use std::mem::take;
+use std::time::{Duration, Instant, SystemTime};
+
+/// A killed tracer loses the calls of this long.
+const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Counts change with traffic rather than variety, so they are written at doubling intervals.
+const FIRST_COUNT_INTERVAL: Duration = Duration::from_secs(4);
+
+/// What a session saw.
+#[derive(Debug, Default, PartialEq)]
+pub struct Summary {
+    /// Those whose ring was read.
+    pub processes: u64,
+    pub functions: u64,
+    pub calls: u64,
+    pub kept: u64,
+    /// Of every kind, those in tallies included.
+    pub losses: Losses,
+}
+
+/// One function, across all processes.
+struct Traced {
+    function: Function,
+    quota: Quota,
+    unwritten: Counts,
+}
+
+#[derive(Default)]
+struct Process {
+    /// From a slot of its ring to an index in [`Collector::traced`].
+    slots: HashMap<usize, usize>,
+    /// Counts that came before their function's name.
+    unnamed: HashMap<usize, Counts>,
+}
+
+pub struct Collector<W> {
+    writer: Writer<W>,
+    root: ProjectRoot,
+    processes: HashMap<RingId, Process>,
+    traced: Vec<Traced>,
+    indexes: HashMap<Function, usize>,
+    sources: HashSet<Source>,
+    unwritten_losses: Losses,
+    summary: Summary,
+}
+
+impl<W: Write> Collector<W> {
+    pub fn new(writer: Writer<W>, root: ProjectRoot) -> Self {
+        Self {
+            writer,
+            root,
+            processes: HashMap::new(),
+            traced: Vec::new(),
+            indexes: HashMap::new(),
+            sources: HashSet::new(),
+            unwritten_losses: Losses::default(),
+            summary: Summary::default(),
+        }
+    }
+
+    /// Runs until the drain has ended.
+    pub fn run(mut self, inbox: &Inbox) -> Result<Summary, Error> {
+        self.writer.write(&Record::Header(Header {
+            asis_version: env!("CARGO_PKG_VERSION").into(),
+            started_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+        }))?;
+        let started = Instant::now();
+        let (mut flush_at, mut count_after) = (started + FLUSH_INTERVAL, FIRST_COUNT_INTERVAL);
+        loop {
+            match inbox.receive(flush_at) {
+                Ok(event) => self.handle(event)?,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            if Instant::now() >= flush_at {
+                if started.elapsed() >= count_after {
+                    self.write_counts()?;
+                    count_after *= 2;
+                }
+                self.writer.flush()?;
+                flush_at = Instant::now() + FLUSH_INTERVAL;
+            }
+        }
+        self.write_counts()?;
+        self.writer.flush()?;
+        Ok(Summary { functions: self.traced.len() as u64, ..self.summary })
+    }
+
+    fn handle(&mut self, event: Event) -> Result<(), Error> {
+        match event {
+            Event::Message(ring, bytes) => {
+                let written = match Message::decode(&bytes, &self.root) {
+                    Some(Message::Function { slot, function }) => self.name(ring, slot, function),
+                    Some(Message::Call(call)) => self.sample(ring, &call),
+                    Some(Message::Source(source)) => self.source(source),
+                    None => self.lose(Loss::BadMessage),
+                };
+                return match written {
+                    Err(Error::TooLarge { .. }) => self.lose(Loss::BadMessage),
+                    other => other,
+                };
+            }
+            Event::Counted(ring, gains) => {
+                let process = self.processes.entry(ring).or_default();
+                for (slot, counts) in gains {
+                    match process.slots.get(&slot) {
+                        Some(&index) => self.traced[index].unwritten += counts,
+                        None => *process.unnamed.entry(slot).or_default() += counts,
+                    }
+                }
+            }
+            Event::Ended(ring) => {
+                self.summary.processes += 1;
+                for counts in self.processes.remove(&ring).unwrap_or_default().unnamed.values() {
+                    self.unwritten_losses.add(Loss::UnnamedCall, counts.calls);
+                }
+            }
+            Event::Lost(loss, count) => self.unwritten_losses.add(loss, count),
+        }
+        Ok(())
+    }
+
+    fn name(&mut self, ring: RingId, slot: usize, function: Function) -> Result<(), Error> {
+        let index = self.indexes.get(&function).copied().unwrap_or(self.traced.len());
+        if index == self.traced.len() {
+            let unwritten = Counts::default();
+            self.writer.write(&Record::Tally { function: function.clone(), counts: unwritten })?;
+            self.indexes.insert(function.clone(), index);
+            self.traced.push(Traced { function, quota: Quota::default(), unwritten });
+        }
+        let process = self.processes.entry(ring).or_default();
+        process.slots.insert(slot, index);
+        self.traced[index].unwritten += process.unnamed.remove(&slot).unwrap_or_default();
+        Ok(())
+    }
+
+    fn sample(&mut self, ring: RingId, message: &CallMessage) -> Result<(), Error> {
+        let slots = &self.processes.entry(ring).or_default().slots;
+        let Some(&index) = slots.get(&message.slot) else { return self.lose(Loss::BadMessage) };
+        let Traced { function, quota, .. } = &mut self.traced[index];
+        match quota.room_for(message.signature) {
+            Room::Free => {}
+            Room::Satisfied => return Ok(()),
+            Room::OverCap => return self.lose(Loss::OverCap),
+        }
+        let Some(call) = message.decode(function, &self.root) else {
+            return self.lose(Loss::BadMessage);
+        };
+        if quota.keep(call.id(), call.signature) {
+            self.writer.write(&Record::Call(call))?;
+            self.summary.kept += 1;
+        }
+        Ok(())
+    }
+
+    fn source(&mut self, source: Source) -> Result<(), Error> {
+        match self.sources.insert(source.clone()) {
+            true => self.writer.write(&Record::Source(source)),
+            false => Ok(()),
+        }
+    }
+
+    /// A loss is a way to deal with a message, not an error.
+    fn lose(&mut self, loss: Loss) -> Result<(), Error> {
+        self.unwritten_losses.add(loss, 1);
+        Ok(())
+    }
+
+    fn write_counts(&mut self) -> Result<(), Error> {
+        for traced in &mut self.traced {
+            let counts = take(&mut traced.unwritten);
+            if counts != Counts::default() {
+                self.summary.calls += counts.calls;
+                self.summary.losses += &counts.losses();
+                self.writer.write(&Record::Tally { function: traced.function.clone(), counts })?;
+            }
+        }
+        let losses = take(&mut self.unwritten_losses);
+        self.summary.losses += &losses;
+        if !losses.is_empty() {
+            self.writer.write(&Record::Losses(losses))?;
+        }
+        Ok(())
+    }
+}

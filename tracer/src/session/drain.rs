@@ -1,0 +1,91 @@
+//! The thread that finds rings and empties them. It decodes nothing, so that it keeps up.
+
+use super::folder::Folder;
+use super::queue::{Event, Outbox, RingId};
+use super::ring::Ring;
+use crate::recording::Loss;
+use anyhow::{Context, Result};
+use asis_shim::session::{NO_ROOM_EXTENSION, RING_EXTENSION};
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+pub const BUSY_PAUSE: Duration = Duration::from_millis(1);
+const IDLE_PAUSE: Duration = Duration::from_millis(8);
+const COUNT_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Drain {
+    folder: Folder,
+    events: Outbox,
+    rings: Vec<Ring>,
+    next_id: RingId,
+}
+
+impl Drain {
+    pub fn new(folder: Folder, events: Outbox) -> Self {
+        Self { folder, events, rings: Vec::new(), next_id: 0 }
+    }
+
+    /// Runs until a deadline has been received, and either it or the last writer has passed.
+    pub fn run(mut self, deadlines: &Receiver<Instant>) -> Result<()> {
+        let mut deadline: Option<Instant> = None;
+        let (mut pause, mut counted) = (BUSY_PAUSE, Instant::now());
+        while !self.events.is_abandoned() {
+            // Ended rings go first: a child that made its ring before its parent ended is then
+            // found before the session can seem to be over.
+            self.rings.extract_if(.., |ring| ring.is_over()).for_each(|r| r.finish(&self.events));
+            self.adopt_new_rings()
+                .with_context(|| format!("cannot read {}", self.folder.path().display()))?;
+            if deadline.is_some_and(|at| self.rings.is_empty() || at <= Instant::now()) {
+                break;
+            }
+            pause = IDLE_PAUSE.min(pause * 2);
+            for ring in &mut self.rings {
+                if ring.send_messages(&self.events) {
+                    pause = BUSY_PAUSE;
+                }
+            }
+            if counted.elapsed() >= COUNT_INTERVAL {
+                self.rings.iter_mut().for_each(|ring| ring.send_counts(&self.events));
+                counted = Instant::now();
+            }
+            match deadline {
+                Some(_) => thread::sleep(pause),
+                None => match deadlines.recv_timeout(pause) {
+                    Ok(at) => deadline = Some(at),
+                    Err(RecvTimeoutError::Disconnected) => deadline = Some(Instant::now()),
+                    Err(RecvTimeoutError::Timeout) => {}
+                },
+            }
+        }
+        for ring in self.rings {
+            self.events.send(Event::Lost(Loss::StillRunning, (!ring.is_over()).into()));
+            ring.finish(&self.events);
+        }
+        Ok(())
+    }
+
+    /// A ring's name is removed as soon as it is mapped. Its memory then goes back to the system
+    /// with its last user, even if the tracer is killed.
+    fn adopt_new_rings(&mut self) -> io::Result<()> {
+        for entry in fs::read_dir(self.folder.path())? {
+            let entry = entry?;
+            let path = entry.path();
+            let found = match path.extension().and_then(|extension| extension.to_str()) {
+                Some(RING_EXTENSION) => Ring::open(&path, self.next_id),
+                Some(NO_ROOM_EXTENSION) => Err(Loss::NoRoom),
+                _ => continue,
+            };
+            // What cannot be removed, such as a folder, would be counted on every pass.
+            if fs::remove_file(&path).is_err() {
+                continue;
+            }
+            match found {
+                Ok(ring) => self.rings.push(ring),
+                Err(loss) => self.events.send(Event::Lost(loss, 1)),
+            }
+            self.next_id += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! One stretch of recording: a drain thread empties the rings, so that PHP never waits, and a
+//! collector thread decides what to keep and writes it.
+
+mod collector;
+mod drain;
+mod folder;
+mod queue;
+mod quota;
+mod ring;
+
+pub use collector::Summary;
+pub use folder::ring_storage;
+
+use crate::recording::Writer;
+use crate::{ProjectRoot, STACK_BYTES};
+use anyhow::{Context, Result};
+use asis_shim::session::Settings;
+use collector::Collector;
+use crossbeam_channel::Sender;
+use drain::Drain;
+use folder::Folder;
+use std::io::Write;
+use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// Dropping it ends the recording at once.
+pub struct Session {
+    folder: PathBuf,
+    deadline: Sender<Instant>,
+    drain: JoinHandle<Result<()>>,
+    collector: JoinHandle<Result<Summary>>,
+}
+
+impl Session {
+    /// Starts to write a recording to `out`.
+    pub fn start(settings: &Settings, out: impl Write + Send + 'static) -> Result<Self> {
+        let writer = Writer::new(out).context("cannot write the recording")?;
+        let collector = Collector::new(writer, ProjectRoot::new(&settings.root));
+        let folder = Folder::create(settings)?;
+        let path = folder.path().to_owned();
+        let (events, inbox) = queue::open();
+        let (deadline, deadlines) = crossbeam_channel::bounded(1);
+        let collector = thread::Builder::new()
+            .name("collector".into())
+            .stack_size(STACK_BYTES)
+            .spawn(move || collector.run(&inbox).context("cannot write the recording"))?;
+        let drain = thread::Builder::new()
+            .name("drain".into())
+            .spawn(move || Drain::new(folder, events).run(&deadlines))?;
+        Ok(Self { folder: path, deadline, drain, collector })
+    }
+
+    /// The value for the extension's `asis.session` setting.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Waits up to `patience` for the processes that still hold rings, completes the recording
+    /// and removes the folder.
+    pub fn finish(self, patience: Duration) -> Result<Summary> {
+        // A drain that is gone already has its reason in one of the results below.
+        let _ = self.deadline.send(Instant::now() + patience);
+        let drained = self.drain.join().unwrap_or_else(|panic| resume_unwind(panic));
+        let summary = self.collector.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+        drained.map(|()| summary)
+    }
+}

@@ -1,0 +1,134 @@
+//! The tracer's end of one process's ring.
+
+use super::queue::{Event, Outbox, RingId};
+use crate::recording::{Counts, Loss};
+use asis_shim::ring::{FUNCTION_SLOTS, FunctionCounter, Mapped, Memory, ProcessCounter, Reader};
+use asis_shim::session::Limits;
+use memmap2::{MmapOptions, MmapRaw};
+use nix::fcntl::OFlag;
+use std::fs::File;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+const MAX_FILE_BYTES: usize = Mapped::<MmapRaw>::HEADER_BYTES + Limits::MAX.ring_bytes;
+
+const FUNCTION_COUNTERS: [FunctionCounter; 5] = [
+    FunctionCounter::Calls,
+    FunctionCounter::TooLarge,
+    FunctionCounter::TooDeep,
+    FunctionCounter::RingFull,
+    FunctionCounter::LowMemory,
+];
+
+const PROCESS_LOSSES: [(ProcessCounter, Loss); 3] = [
+    (ProcessCounter::UntracedFunctions, Loss::UntracedFunction),
+    (ProcessCounter::LostSources, Loss::LostSource),
+    (ProcessCounter::Faults, Loss::Fault),
+];
+
+/// Tells its writer to stop on drop.
+pub struct Ring {
+    id: RingId,
+    file: File,
+    reader: Reader<Mapped<MmapRaw>>,
+    is_corrupt: bool,
+    /// The counters as they were last read.
+    function_counters: Vec<[u32; FUNCTION_COUNTERS.len()]>,
+    process_counters: [u32; PROCESS_LOSSES.len()],
+}
+
+impl Ring {
+    /// Whoever made the file may be hostile, so it must be a plain file with no other name.
+    pub fn open(path: &Path, id: RingId) -> Result<Self, Loss> {
+        let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
+        let file = File::options().read(true).write(true).custom_flags(flags.bits()).open(path);
+        let file = file.map_err(|_| Loss::UnreadableRing)?;
+        let about = file.metadata().map_err(|_| Loss::UnreadableRing)?;
+        if !about.is_file() || about.nlink() > 1 || about.len() > MAX_FILE_BYTES as u64 {
+            return Err(Loss::CorruptRing);
+        }
+        Ok(Self {
+            id,
+            reader: Reader::new(map(&file, about.len() as usize)?),
+            file,
+            is_corrupt: false,
+            function_counters: Vec::new(),
+            process_counters: Default::default(),
+        })
+    }
+
+    /// Whether nothing more can come. Ask before the last [`Ring::send_messages`].
+    pub fn is_over(&self) -> bool {
+        self.is_corrupt || self.file.try_lock().is_ok()
+    }
+
+    /// Passes on at most a ringful, so that a fast writer cannot starve the others. Returns
+    /// whether there was anything.
+    pub fn send_messages(&mut self, events: &Outbox) -> bool {
+        let mut taken = 0;
+        while !self.is_corrupt && taken < self.reader.memory.capacity() {
+            match self.reader.pop() {
+                Ok(Some(message)) => {
+                    taken += size_of::<u32>() + message.len();
+                    events.send(Event::Message(self.id, message));
+                }
+                Ok(None) => break,
+                Err(_) => self.is_corrupt = true,
+            }
+        }
+        taken > 0
+    }
+
+    /// Passes on what the counters have gained. Read often, they may wrap without harm.
+    pub fn send_counts(&mut self, events: &Outbox) {
+        if self.is_corrupt {
+            return;
+        }
+        let memory = &self.reader.memory;
+        let slots = memory.process_counter(ProcessCounter::Functions).load(Ordering::Relaxed);
+        let slots = (slots as usize).clamp(self.function_counters.len(), FUNCTION_SLOTS);
+        self.function_counters.resize(slots, Default::default());
+        let gains = self.function_counters.iter_mut().enumerate().filter_map(|(slot, last)| {
+            let [calls, too_large, too_deep, ring_full, low_memory] = std::array::from_fn(|at| {
+                gain(memory.function_counter(slot, FUNCTION_COUNTERS[at]), &mut last[at])
+            });
+            let counts = Counts { calls, too_large, too_deep, ring_full, low_memory };
+            (counts != Counts::default()).then_some((slot, counts))
+        });
+        events.send(Event::Counted(self.id, gains.collect()));
+        for ((counter, loss), last) in PROCESS_LOSSES.into_iter().zip(&mut self.process_counters) {
+            events.send(Event::Lost(loss, gain(memory.process_counter(counter), last)));
+        }
+    }
+
+    /// Stops the writer, if there still is one, and passes on all that is left.
+    pub fn finish(mut self, events: &Outbox) {
+        self.reader.memory.close();
+        self.send_messages(events);
+        self.send_counts(events);
+        events.send(Event::Lost(Loss::CorruptRing, self.is_corrupt.into()));
+        events.send(Event::Ended(self.id));
+    }
+}
+
+impl Drop for Ring {
+    fn drop(&mut self) {
+        self.reader.memory.close();
+    }
+}
+
+fn gain(counter: &AtomicU32, last: &mut u32) -> u64 {
+    let now = counter.load(Ordering::Relaxed);
+    now.wrapping_sub(std::mem::replace(last, now)).into()
+}
+
+#[allow(unsafe_code)]
+fn map(file: &File, length: usize) -> Result<Mapped<MmapRaw>, Loss> {
+    let mapping = MmapOptions::new().len(length).map_raw(file).map_err(|_| Loss::UnreadableRing)?;
+    let base = mapping.as_mut_ptr();
+    // SAFETY: a mapping starts at a page, and this one is shared, writable and `length` bytes
+    // long until `mapping` is dropped.
+    let memory = unsafe { Mapped::new(mapping, base, length) };
+    memory.and_then(|memory| memory.validate().map(|()| memory)).map_err(|_| Loss::CorruptRing)
+}
