@@ -61,8 +61,11 @@ pub fn read(root: &Path) -> Result<Config> {
 fn parse(root: &Path, bytes: &[u8]) -> Result<Config, (usize, String)> {
     let text = str::from_utf8(bytes)
         .map_err(|error| (error.valid_up_to(), "this is not UTF-8; save the file so".to_owned()))?;
-    let table = DeTable::parse(text)
-        .map_err(|error| (error.span().unwrap_or_default().start, error.message().to_owned()))?;
+    let table = DeTable::parse(text).map_err(|error| {
+        let cause = error.message();
+        let advice = r#"give each key once, as `key = "text"`, `key = 1` or `key = ["a", "b"]`"#;
+        (error.span().unwrap_or_default().start, format!("not valid TOML ({cause}); {advice}"))
+    })?;
     let entries = entries("", table.get_ref());
     let mut config = Config::defaults(root);
     for (name, offset, value) in &entries {
