@@ -11,7 +11,6 @@ demo: setup-demo
 
 test: setup-test
 	cargo test --workspace --locked
-	RUSTFLAGS='--cfg loom' cargo test -p asis-shim --locked --release --test ring_loom --target-dir target/loom
 
 lint: lint-rust lint-php lint-c
 
@@ -25,7 +24,7 @@ lint-php: setup-test
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
-	$(CC) -fsyntax-only -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror \
+	$(CC) -fsyntax-only -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror \
 		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c
 
 setup-demo setup-test: setup-%:

@@ -15,6 +15,7 @@ fn embed_folder(folder: &str, list: &Path) {
     let mut paths: Vec<PathBuf> = entries
         .expect("the folder is part of the package")
         .map(|entry| entry.expect("the folder is readable").path())
+        .filter(|path| path.extension().is_some_and(|extension| extension != "md"))
         .collect();
     paths.sort();
     let mut code = String::from("&[");
@@ -37,6 +38,7 @@ fn main() {
         .args(["src/lib.rs", "--crate-name=asis_core", "--crate-type=staticlib"])
         .args(["--edition=2024", "--cfg=inside_php", "--cap-lints=allow"])
         .args(["-Copt-level=3", "-Clto", "-Ccodegen-units=1", "-Crelocation-model=pic"])
+        .env("ASIS_BUILTINS", out.join("builtins.rs"))
         .args(["--target", &variable("TARGET"), "-o"])
         .arg(out.join("libasis_core.a"))
         .status()

@@ -4,7 +4,11 @@
 
 #[cfg(not(inside_php))]
 pub mod embedded;
+mod ffi;
 pub mod filter;
+mod hash;
+mod live;
+mod offline;
 pub mod ring;
 pub mod session;
 pub mod wire;

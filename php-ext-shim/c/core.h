@@ -1,0 +1,152 @@
+/* The ABI of the Rust core (src/ffi/), and the codes of src/wire.rs that C writes. */
+#ifndef ASIS_CORE_H
+#define ASIS_CORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct asis_capture asis_capture;
+
+typedef struct {
+	const char *start;
+	size_t length;
+} asis_bytes;
+
+typedef struct {
+	uint64_t address;
+	uint64_t class_entry;
+	uint32_t handle;
+	uint32_t kind;
+} asis_identity;
+
+typedef struct {
+	asis_bytes name;
+	uint32_t flags;
+} asis_parameter;
+
+typedef struct {
+	asis_bytes name;
+	asis_bytes file;
+	const asis_parameter *parameters;
+	uint32_t parameter_count;
+	uint32_t first_line;
+	uint32_t last_line;
+	uint32_t flags;
+} asis_function;
+
+typedef struct {
+	uint8_t leave;
+	uint8_t condition;
+	uint8_t argument;
+} asis_rule;
+
+_Static_assert(sizeof(asis_identity) == 24, "must match Identity");
+_Static_assert(sizeof(asis_parameter) == 24, "must match Parameter");
+_Static_assert(sizeof(asis_function) == 56, "must match Function");
+_Static_assert(sizeof(asis_rule) == 3, "must match Rule");
+
+#define ASIS_NO_FUNCTION UINT32_MAX
+#define ASIS_SCRATCH_BYTES 64
+
+enum { ASIS_CAUSE_CLI_ENTRY = 1, ASIS_CAUSE_WEB_ENTRY, ASIS_CAUSE_INCLUDED, ASIS_CAUSE_AUTOLOADED };
+
+enum {
+	ASIS_THIS = 1, ASIS_CLASS, ASIS_ARGUMENT, ASIS_NAMED_ARGUMENT, ASIS_SETTING, ASIS_VIA_PARENT,
+	ASIS_STRICT, ASIS_SEND, ASIS_NODE, ASIS_STATE, ASIS_PROPERTY, ASIS_OUTCOME, ASIS_RETURN,
+	ASIS_THROW, ASIS_EXIT, ASIS_FATAL, ASIS_YIELD, ASIS_PRINTED, ASIS_WARNING, ASIS_RELEASED,
+};
+
+enum { ASIS_KIND_OBJECT = 1, ASIS_KIND_CLOSURE, ASIS_KIND_REFERENCE, ASIS_KIND_OPAQUE };
+
+enum {
+	ASIS_GAP_OUTPUT = 1, ASIS_GAP_GENERATOR, ASIS_GAP_DELEGATION, ASIS_GAP_LATE,
+	ASIS_GAP_DESTRUCTOR, ASIS_GAP_FIBER, ASIS_GAP_OPEN_BUFFER,
+};
+
+enum {
+	ASIS_TAG_NULL, ASIS_TAG_FALSE, ASIS_TAG_TRUE, ASIS_TAG_INT, ASIS_TAG_FLOAT, ASIS_TAG_TEXT,
+	ASIS_TAG_LIST, ASIS_TAG_MAP, ASIS_TAG_ARRAY_STATE, ASIS_TAG_ENUM, ASIS_TAG_NODE, ASIS_TAG_UNSET,
+};
+
+enum {
+	ASIS_METHOD = 1, ASIS_STATIC = 2, ASIS_CONSTRUCTOR = 4, ASIS_PROTECTED = 8, ASIS_PRIVATE = 16,
+	ASIS_GENERATOR = 32, ASIS_UNNAMED = 64,
+};
+
+enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
+
+typedef enum { ASIS_ENTRY_PASS, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP } asis_entry;
+typedef enum { ASIS_EXIT_DONE, ASIS_EXIT_COPY_OUTCOME, ASIS_EXIT_COPY_LATE } asis_exit;
+
+enum { ASIS_LEAVE_ALWAYS, ASIS_LEAVE_WHILE_LOADING, ASIS_LEAVE_NEVER };
+
+enum {
+	ASIS_IF_ALWAYS, ASIS_IF_GIVEN, ASIS_IF_ABSENT, ASIS_IF_MEMORY_STREAM, ASIS_IF_MEMORY_PATH,
+	ASIS_IF_LOCAL_PATH, ASIS_IF_READ_ONLY_OPEN, ASIS_IF_FILE_STREAM, ASIS_IF_ABSOLUTE_DATE,
+	ASIS_IF_ABSOLUTE_FORMAT, ASIS_IF_INERT_XML,
+};
+
+void asis_core_startup(void);
+
+/* src/ffi/recorder.rs */
+bool asis_start_request(asis_bytes session);
+void asis_end_request(void);
+void asis_stop_recording(void);
+bool asis_record_in_child(void);
+bool asis_is_traced(uint64_t file_key, asis_bytes file);
+uint32_t asis_find_function(uint64_t key);
+uint32_t asis_declare_function(uint64_t key, const asis_function *function);
+void asis_report_source(uint8_t cause, asis_bytes file, asis_bytes class_name);
+asis_entry asis_enter(uint32_t function, uint64_t frame, uint64_t shape);
+asis_entry asis_glanced(uint64_t glance, bool is_whole);
+void asis_copied(void);
+asis_exit asis_leave(uint64_t frame, uint64_t way_out);
+void asis_finish(bool is_complete);
+asis_capture *asis_top_capture(void);
+asis_capture *asis_open_capture(uint32_t index);
+void asis_retire_generator(uint64_t frame);
+void asis_resume_generator(uint32_t function, uint64_t frame);
+void asis_park_generator(uint64_t frame);
+void asis_resume_fiber(uint64_t fiber);
+void asis_leave_fiber(uint64_t fiber);
+
+/* src/ffi/capture.rs */
+void asis_put_code(asis_capture *capture, uint8_t code);
+void asis_put_int(asis_capture *capture, int64_t value);
+void asis_put_number(asis_capture *capture, uint64_t number);
+void asis_put_float(asis_capture *capture, double value);
+void asis_put_bytes(asis_capture *capture, asis_bytes bytes);
+void asis_put_node(asis_capture *capture, const asis_identity *identity);
+bool asis_open_array(asis_capture *capture, uint8_t tag, uint32_t count);
+void asis_close_array(asis_capture *capture);
+bool asis_is_whole(asis_capture *capture);
+bool asis_knows_node(asis_capture *capture, const asis_identity *identity);
+bool asis_next_node(asis_capture *capture, asis_identity *out);
+void asis_start_outcome(asis_capture *capture);
+bool asis_node_at(asis_capture *capture, uint32_t index, asis_identity *out);
+void asis_revisit_node(asis_capture *capture, uint32_t index);
+void asis_forget_node(asis_capture *capture, uint32_t index);
+void asis_open_note(asis_capture *capture);
+bool asis_close_note(asis_capture *capture);
+void asis_note_gap(asis_capture *capture, uint8_t gap);
+void asis_note_printed(asis_capture *capture, asis_bytes bytes);
+bool asis_put_printed(asis_capture *capture, asis_bytes buffered, size_t earlier);
+void asis_note_low_memory(asis_capture *capture);
+void *asis_scratch(asis_capture *capture);
+asis_capture *asis_digest_start(void);
+uint64_t asis_digest_end(asis_capture *capture);
+
+/* src/ffi/sites.rs */
+void asis_add_closure(uint64_t address, uint32_t line);
+void asis_name_closures(asis_bytes owner);
+void asis_name_site(uint64_t address, uint32_t line, asis_bytes label);
+asis_bytes asis_site_label(uint64_t address, uint32_t line);
+void asis_forget_sites(void);
+
+/* src/ffi/offline.rs */
+const asis_rule *asis_builtin_rules(asis_bytes name, asis_bytes *domain);
+void asis_cover(uint64_t file_key, asis_bytes file, uint32_t line, uint32_t branch);
+asis_bytes asis_take_coverage(void);
+
+#endif

@@ -1,0 +1,84 @@
+/* The functions through which the tests' support code uses the fence. replay/php/Fence.php wraps them. */
+#include "asis.h"
+#include "zend_exceptions.h"
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(run_signature, 0, 2, IS_LONG, 1)
+	ZEND_ARG_TYPE_INFO(0, code, IS_CALLABLE, 0)
+	ZEND_ARG_TYPE_INFO(0, loading, _IS_BOOL, 0)
+ZEND_END_ARG_INFO()
+
+/* Runs code inside the fence. Returns its exit status if it exited or was stopped. */
+static ZEND_NAMED_FUNCTION(run)
+{
+	zend_fcall_info code;
+	zend_fcall_info_cache cache;
+	bool is_loading;
+	ZEND_PARSE_PARAMETERS_START(2, 2)
+		Z_PARAM_FUNC(code, cache)
+		Z_PARAM_BOOL(is_loading)
+	ZEND_PARSE_PARAMETERS_END();
+
+	asis_fence_level outer_level = asis_fence.level;
+	bool outer_may_unwind = asis_fence.may_unwind;
+	int outer_status = EG(exit_status);
+	zval result;
+	asis_fence.level = is_loading ? ASIS_FENCE_LOADING : ASIS_FENCE_CALL;
+	asis_fence.may_unwind = true;
+	EG(exit_status) = 0;
+	code.retval = &result;
+	zend_call_function(&code, &cache);
+	zval_ptr_dtor(&result);
+	if (EG(exception) && zend_is_unwind_exit(EG(exception))) {
+		zend_clear_exception();
+		RETVAL_LONG(EG(exit_status));
+	}
+	asis_fence.level = outer_level;
+	asis_fence.may_unwind = outer_may_unwind;
+	EG(exit_status) = outer_status;
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(guard_signature, 0, 1, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO(0, test, IS_OBJECT, 1)
+ZEND_END_ARG_INFO()
+
+/* Fences whatever the methods of this test's own class call directly; null ends that. */
+static ZEND_NAMED_FUNCTION(guard)
+{
+	zend_object *test;
+	ZEND_PARSE_PARAMETERS_START(1, 1)
+		Z_PARAM_OBJ_OR_NULL(test)
+	ZEND_PARSE_PARAMETERS_END();
+	asis_fence.test = test ? test->ce : NULL;
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(seal_signature, 0, 0, IS_VOID, 0)
+ZEND_END_ARG_INFO()
+
+/* Fences the rest of the process: the code's shutdown functions and last destructors. */
+static ZEND_NAMED_FUNCTION(seal)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	asis_fence.level = ASIS_FENCE_LOADING;
+	asis_fence.may_unwind = true;
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(stopped_signature, 0, 0, IS_STRING, 1)
+ZEND_END_ARG_INFO()
+
+/* The first built-in that was stopped since this was last asked. */
+static ZEND_NAMED_FUNCTION(stopped)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	if (asis_fence.stopped.length) {
+		RETVAL_STRINGL(asis_fence.stopped.text, asis_fence.stopped.length);
+		asis_fence.stopped.length = 0;
+	}
+}
+
+const zend_function_entry asis_engine_functions[] = {
+	ASIS_FUNCTION(run)
+	ASIS_FUNCTION(guard)
+	ASIS_FUNCTION(seal)
+	ASIS_FUNCTION(stopped)
+	ZEND_FE_END
+};

@@ -1,0 +1,80 @@
+/* Knows when code is being loaded, and reports each file so that replay can load it the same way. */
+#include "asis.h"
+#include "SAPI.h"
+
+uint32_t asis_autoload_depth;
+
+/* The class whose autoloader has not yet included a file. */
+static const zend_string *wanted_class;
+
+static zend_class_entry *(*engine_autoload)(zend_string *name, zend_string *lower_name);
+static zend_op_array *(*engine_compile)(zend_file_handle *file, int type);
+
+static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
+{
+	zend_class_entry *volatile class = NULL;
+	wanted_class = name;
+	asis_autoload_depth++;
+	volatile bool bailed_out = false;
+	zend_try {
+		class = engine_autoload(name, lower_name);
+	} zend_catch {
+		bailed_out = true;
+	} zend_end_try();
+	asis_autoload_depth--;
+	wanted_class = NULL;
+	if (bailed_out) {
+		zend_bailout();
+	}
+	return class;
+}
+
+static void report(const zend_file_handle *file, const zend_op_array *code)
+{
+	const zend_execute_data *includer = EG(current_execute_data);
+	asis_bytes path = asis_string(code->filename), none = {NULL, 0};
+	if (wanted_class) {
+		asis_report_source(ASIS_CAUSE_AUTOLOADED, path, asis_string(wanted_class));
+		wanted_class = NULL;
+	} else if (file->primary_script) {
+		asis_report_source(strcmp(sapi_module.name, "cli") ? ASIS_CAUSE_WEB_ENTRY : ASIS_CAUSE_CLI_ENTRY, path, none);
+	} else if (!asis_autoload_depth && (!includer || (includer->func && !includer->func->common.function_name))) {
+		asis_report_source(ASIS_CAUSE_INCLUDED, path, none);
+	}
+}
+
+/* An observer would miss the files that only declare things: the engine never runs those. */
+static zend_op_array *on_compile(zend_file_handle *file, int type)
+{
+	zend_op_array *code = engine_compile(file, type);
+	if (code && asis_is_recording()) {
+		asis_name_closures_of(code);
+		report(file, code);
+	}
+	return code;
+}
+
+void asis_watch_autoloading(void)
+{
+	engine_autoload = zend_autoload;
+	zend_autoload = on_autoload;
+}
+
+/* Called once requests run, so as to come outside opcache and see its hits too. */
+void asis_watch_compiling(void)
+{
+	if (!engine_compile) {
+		engine_compile = zend_compile_file;
+		zend_compile_file = on_compile;
+	}
+}
+
+void asis_unwatch_loading(void)
+{
+	if (zend_autoload == on_autoload) {
+		zend_autoload = engine_autoload;
+	}
+	if (zend_compile_file == on_compile) {
+		zend_compile_file = engine_compile;
+	}
+}

@@ -1,0 +1,85 @@
+/* The extension's entry points, and the parts that each mode switches on. */
+#include "asis.h"
+#include "ext/standard/info.h"
+
+static enum { MODE_RECORD, MODE_REPLAY, MODE_PROBE } mode;
+
+PHP_INI_BEGIN()
+	PHP_INI_ENTRY("asis.mode", "record", PHP_INI_SYSTEM, NULL)
+	PHP_INI_ENTRY("asis.session", "", PHP_INI_SYSTEM, NULL)
+PHP_INI_END()
+
+static PHP_MINIT_FUNCTION(asis)
+{
+	REGISTER_INI_ENTRIES();
+	const char *name = INI_STR("asis.mode");
+	mode = !strcmp(name, "probe") ? MODE_PROBE : !strcmp(name, "replay") ? MODE_REPLAY : MODE_RECORD;
+
+	asis_core_startup();
+	asis_watch_autoloading();
+	if (mode == MODE_RECORD) {
+		asis_observer_startup();
+		asis_effects_startup();
+		return SUCCESS;
+	}
+	asis_fence_startup();
+	zend_register_functions(NULL, asis_engine_functions, NULL, type);
+	zend_register_functions(NULL, asis_isolate_functions, NULL, type);
+	if (mode == MODE_PROBE) {
+		asis_probe_startup();
+		zend_register_functions(NULL, asis_probe_functions, NULL, type);
+	}
+	return SUCCESS;
+}
+
+static PHP_MSHUTDOWN_FUNCTION(asis)
+{
+	asis_stop_recording();
+	asis_unwatch_output();
+	asis_unwatch_loading();
+	asis_fence_shutdown();
+	UNREGISTER_INI_ENTRIES();
+	return SUCCESS;
+}
+
+static PHP_RINIT_FUNCTION(asis)
+{
+	asis_autoload_depth = 0;
+	if (mode == MODE_RECORD) {
+		asis_observer_start_request(INI_STR("asis.session"));
+	}
+	return SUCCESS;
+}
+
+/* Runs after the last user code of a request, which RSHUTDOWN does not: session handlers and
+ * stream wrappers come later. */
+static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(asis)
+{
+	asis_observer_end_request();
+	return SUCCESS;
+}
+
+static PHP_MINFO_FUNCTION(asis)
+{
+	php_info_print_table_start();
+	php_info_print_table_row(2, "asis version", ASIS_VERSION);
+	php_info_print_table_end();
+	DISPLAY_INI_ENTRIES();
+}
+
+zend_module_entry asis_module_entry = {
+	STANDARD_MODULE_HEADER,
+	"asis",
+	NULL,
+	PHP_MINIT(asis),
+	PHP_MSHUTDOWN(asis),
+	PHP_RINIT(asis),
+	NULL,
+	PHP_MINFO(asis),
+	ASIS_VERSION,
+	NO_MODULE_GLOBALS,
+	ZEND_MODULE_POST_ZEND_DEACTIVATE_N(asis),
+	STANDARD_MODULE_PROPERTIES_EX,
+};
+
+ZEND_GET_MODULE(asis)

@@ -1,0 +1,197 @@
+/* What `generate` learns from replaying a call: the lines and branches that it ran, and the state
+ * outside its arguments that it changed. */
+#include "asis.h"
+#include "SAPI.h"
+
+/* The branch that ran last, if the opcode before this one was a branch. */
+static const zend_op *last_branch;
+static const zend_op *last_op;
+static bool wrote_static_property;
+
+static bool is_branch(const zend_op *op)
+{
+	switch (op->opcode) {
+		case ZEND_JMPZ:
+		case ZEND_JMPNZ:
+		case ZEND_JMPZ_EX:
+		case ZEND_JMPNZ_EX:
+		case ZEND_JMP_SET:
+		case ZEND_JMP_NULL:
+		case ZEND_COALESCE:
+		case ZEND_FE_RESET_R:
+		case ZEND_FE_RESET_RW:
+		case ZEND_FE_FETCH_R:
+		case ZEND_FE_FETCH_RW:
+		case ZEND_SWITCH_LONG:
+		case ZEND_SWITCH_STRING:
+		case ZEND_MATCH:
+		case ZEND_CATCH:
+			return true;
+	}
+	/* A comparison that is fused with its jump skips the jump's own opcode. */
+	return op->result_type & (IS_SMART_BRANCH_JMPZ | IS_SMART_BRANCH_JMPNZ);
+}
+
+static bool writes_static_property(uint8_t opcode)
+{
+	switch (opcode) {
+		case ZEND_ASSIGN_STATIC_PROP:
+		case ZEND_ASSIGN_STATIC_PROP_OP:
+		case ZEND_ASSIGN_STATIC_PROP_REF:
+		case ZEND_PRE_INC_STATIC_PROP:
+		case ZEND_PRE_DEC_STATIC_PROP:
+		case ZEND_POST_INC_STATIC_PROP:
+		case ZEND_POST_DEC_STATIC_PROP:
+		case ZEND_FETCH_STATIC_PROP_W:
+		case ZEND_FETCH_STATIC_PROP_RW:
+		case ZEND_FETCH_STATIC_PROP_UNSET:
+			return true;
+	}
+	return false;
+}
+
+static int on_opcode(zend_execute_data *frame)
+{
+	const zend_op_array *code = &frame->func->op_array;
+	const zend_op *op = frame->opline;
+	if (asis_fence.level != ASIS_FENCE_CALL || asis_autoload_depth || !code->function_name || !asis_has_opline(frame)) {
+		return ZEND_USER_OPCODE_DISPATCH;
+	}
+	uint64_t file_key = zend_string_hash_val(code->filename);
+	if (last_branch >= code->opcodes && last_branch < code->opcodes + code->last) {
+		uint32_t edge = asis_mix(last_branch - code->opcodes, op - code->opcodes) >> 40 | 1;
+		asis_cover(file_key, asis_string(code->filename), last_branch->lineno, edge);
+	}
+	if (op - 1 != last_op || op == code->opcodes || op[-1].lineno != op->lineno) {
+		asis_cover(file_key, asis_string(code->filename), op->lineno, 0);
+	}
+	last_op = op;
+	last_branch = is_branch(op) ? op : NULL;
+	wrote_static_property |= writes_static_property(op->opcode);
+	return ZEND_USER_OPCODE_DISPATCH;
+}
+
+/* The worker's standard output carries its answers, so the code's own output must not reach it. */
+static size_t discard_output(const char *text, size_t length)
+{
+	return length;
+}
+
+void asis_probe_startup(void)
+{
+	for (int opcode = 0; opcode <= ZEND_VM_LAST_OPCODE; opcode++) {
+		bool is_engine_made = opcode == ZEND_USER_OPCODE || opcode == ZEND_HANDLE_EXCEPTION
+			|| opcode == ZEND_CALL_TRAMPOLINE || opcode == ZEND_OP_DATA;
+		if (!is_engine_made && zend_get_opcode_name(opcode)) {
+			zend_set_user_opcode_handler(opcode, on_opcode);
+		}
+	}
+	sapi_module.ub_write = discard_output;
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(coverage_signature, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+/* What ran since this was last asked, and whether that wrote to a static property. */
+static ZEND_NAMED_FUNCTION(coverage)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	asis_bytes report = asis_take_coverage();
+	array_init(return_value);
+	add_next_index_stringl(return_value, report.length ? report.start : "", report.length);
+	add_next_index_bool(return_value, wrote_static_property);
+	wrote_static_property = false;
+	last_op = last_branch = NULL;
+}
+
+static zend_long digest(zval *value)
+{
+	asis_capture *capture = asis_digest_start();
+	ZVAL_DEINDIRECT(value);
+	ZVAL_DEREF(value);
+	asis_put_value(capture, value);
+	asis_put_nodes(capture);
+	return (zend_long) asis_digest_end(capture);
+}
+
+/* A root whose first value is a constant expression is left out: evaluating it is no change. */
+static void add_root(zval *roots, asis_name *owner, const char *joint, const zend_string *name, zval *value, zval *initial)
+{
+	ZVAL_DEINDIRECT(initial);
+	zend_long now = Z_TYPE_P(initial) == IS_CONSTANT_AST ? 0 : digest(value);
+	if (now && now != digest(initial)) {
+		size_t length = owner->length;
+		asis_append(owner, asis_c_string(joint));
+		asis_append(owner, asis_string(name));
+		add_assoc_long_ex(roots, owner->text, owner->length, now);
+		owner->length = length;
+	}
+}
+
+static void add_static_variables(zval *roots, HashTable *functions, const zend_class_entry *scope)
+{
+	zend_function *function;
+	ZEND_HASH_FOREACH_PTR(functions, function) {
+		if (function->type != ZEND_USER_FUNCTION || function->common.scope != scope || !function->op_array.static_variables) {
+			continue;
+		}
+		HashTable *variables = ZEND_MAP_PTR_GET(function->op_array.static_variables_ptr);
+		asis_name owner = {.length = 0};
+		zend_string *name;
+		zval *initial;
+		asis_append_function(&owner, function);
+		ZEND_HASH_FOREACH_STR_KEY_VAL(function->op_array.static_variables, name, initial) {
+			if (variables) {
+				add_root(roots, &owner, "() static $", name, zend_hash_find(variables, name), initial);
+			}
+		} ZEND_HASH_FOREACH_END();
+	} ZEND_HASH_FOREACH_END();
+}
+
+static void add_static_properties(zval *roots, zend_class_entry *class)
+{
+	zval *values = class->default_static_members_count ? CE_STATIC_MEMBERS(class) : NULL;
+	zend_string *name;
+	const zend_property_info *property;
+	asis_name owner;
+	owner.length = 0;
+	asis_append(&owner, asis_string(class->name));
+	ZEND_HASH_FOREACH_STR_KEY_PTR(&class->properties_info, name, property) {
+		if (values && (property->flags & ZEND_ACC_STATIC) && property->ce == class) {
+			add_root(roots, &owner, "::$", name, &values[property->offset], &class->default_static_members_table[property->offset]);
+		}
+	} ZEND_HASH_FOREACH_END();
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(state_signature, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+/* A digest of each global, static property and static variable that is not at its first value. */
+static ZEND_NAMED_FUNCTION(state)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	asis_name nobody = {.length = 0};
+	zend_class_entry *class;
+	zend_string *name;
+	zval *value;
+	array_init(return_value);
+	ZEND_HASH_FOREACH_STR_KEY_VAL(&EG(symbol_table), name, value) {
+		if (name) {
+			add_root(return_value, &nobody, "$", name, value, &EG(uninitialized_zval));
+		}
+	} ZEND_HASH_FOREACH_END();
+	add_static_variables(return_value, EG(function_table), NULL);
+	ZEND_HASH_FOREACH_PTR(EG(class_table), class) {
+		if (class->type == ZEND_USER_CLASS && (class->ce_flags & ZEND_ACC_LINKED)
+				&& strncmp(ZSTR_VAL(class->name), ZEND_STRL("Asis\\")) != 0) {
+			add_static_properties(return_value, class);
+			add_static_variables(return_value, &class->function_table, class);
+		}
+	} ZEND_HASH_FOREACH_END();
+}
+
+const zend_function_entry asis_probe_functions[] = {
+	ASIS_FUNCTION(coverage)
+	ASIS_FUNCTION(state)
+	ZEND_FE_END
+};

@@ -1,0 +1,139 @@
+/* Copies values by reading the engine's structures. No user code runs and nothing is allocated. */
+#include "asis.h"
+#include "zend_enum.h"
+
+void asis_put_text(asis_capture *capture, asis_bytes text)
+{
+	asis_put_code(capture, ASIS_TAG_TEXT);
+	asis_put_bytes(capture, text);
+}
+
+/* An item whose first value is a name. */
+void asis_put_field(asis_capture *capture, uint8_t item, const char *name)
+{
+	asis_put_code(capture, item);
+	asis_put_text(capture, asis_c_string(name));
+}
+
+/* The index that appending would use, if the keys do not imply it. */
+static bool has_own_next_index(const HashTable *array)
+{
+	zend_long implied = 0;
+	if (HT_IS_PACKED(array) && HT_IS_WITHOUT_HOLES(array)) {
+		implied = array->nNumUsed;
+	} else if (array->nNextFreeElement > 0) {
+		return !zend_hash_index_exists(array, array->nNextFreeElement - 1) && array->nNextFreeElement != ZEND_LONG_MAX;
+	}
+	return array->nNextFreeElement > implied;
+}
+
+static uint32_t pointer_position(const HashTable *array)
+{
+	uint32_t end = MIN(array->nInternalPointer, array->nNumUsed), position = 0;
+	if (HT_IS_WITHOUT_HOLES(array)) {
+		return end;
+	}
+	for (uint32_t i = 0; i < end; i++) {
+		position += !Z_ISUNDEF_P(ZEND_HASH_ELEMENT(array, i));
+	}
+	return position;
+}
+
+static void put_array(asis_capture *capture, HashTable *array)
+{
+	bool has_next_index = has_own_next_index(array);
+	uint32_t position = pointer_position(array);
+	if (has_next_index || position) {
+		asis_put_code(capture, ASIS_TAG_ARRAY_STATE);
+		if (has_next_index) {
+			asis_put_int(capture, array->nNextFreeElement);
+		} else {
+			asis_put_code(capture, ASIS_TAG_NULL);
+		}
+		asis_put_number(capture, position);
+	}
+
+	bool is_list = zend_array_is_list(array);
+	if (!asis_open_array(capture, is_list ? ASIS_TAG_LIST : ASIS_TAG_MAP, zend_hash_num_elements(array))) {
+		return;
+	}
+	zend_ulong index;
+	zend_string *key;
+	zval *entry;
+	ZEND_HASH_FOREACH_KEY_VAL(array, index, key, entry) {
+		if (key) {
+			asis_put_text(capture, asis_string(key));
+		} else if (!is_list) {
+			asis_put_int(capture, (zend_long) index);
+		}
+		asis_put_value(capture, entry);
+	} ZEND_HASH_FOREACH_END();
+	asis_close_array(capture);
+}
+
+void asis_put_reference(asis_capture *capture, zend_reference *reference)
+{
+	asis_put_node(capture, &(asis_identity){.address = ASIS_ADDRESS(reference), .kind = IS_REFERENCE});
+}
+
+void asis_put_object(asis_capture *capture, zend_object *object)
+{
+	if (object->ce->ce_flags & ZEND_ACC_ENUM) {
+		asis_put_code(capture, ASIS_TAG_ENUM);
+		asis_put_bytes(capture, asis_string(object->ce->name));
+		asis_put_bytes(capture, asis_string(Z_STR_P(zend_enum_fetch_case_name(object))));
+		return;
+	}
+	asis_put_node(capture, &(asis_identity){ASIS_ADDRESS(object), ASIS_ADDRESS(object->ce), object->handle, IS_OBJECT});
+}
+
+void asis_put_value(asis_capture *capture, zval *value)
+{
+	switch (Z_TYPE_P(value)) {
+		case IS_FALSE:
+			return asis_put_code(capture, ASIS_TAG_FALSE);
+		case IS_TRUE:
+			return asis_put_code(capture, ASIS_TAG_TRUE);
+		case IS_LONG:
+			return asis_put_int(capture, Z_LVAL_P(value));
+		case IS_DOUBLE:
+			return asis_put_float(capture, Z_DVAL_P(value));
+		case IS_STRING:
+			return asis_put_text(capture, asis_string(Z_STR_P(value)));
+		case IS_ARRAY:
+			return put_array(capture, Z_ARRVAL_P(value));
+		case IS_OBJECT:
+			return asis_put_object(capture, Z_OBJ_P(value));
+		case IS_RESOURCE:
+			return asis_put_node(capture, &(asis_identity){.address = ASIS_ADDRESS(Z_RES_P(value)), .kind = IS_RESOURCE});
+		case IS_REFERENCE:
+			/* A reference that nothing shares behaves as its value. */
+			if (Z_REFCOUNT_P(value) == 1
+					&& !asis_knows_node(capture, &(asis_identity){.address = ASIS_ADDRESS(Z_REF_P(value)), .kind = IS_REFERENCE})) {
+				return asis_put_value(capture, Z_REFVAL_P(value));
+			}
+			return asis_put_reference(capture, Z_REF_P(value));
+		default:
+			return asis_put_code(capture, ASIS_TAG_NULL);
+	}
+}
+
+/* Writes every node that has been mentioned, and those that they mention in turn. */
+void asis_put_nodes(asis_capture *capture)
+{
+	asis_identity identity;
+	while (asis_next_node(capture, &identity)) {
+		void *address = (void *) (uintptr_t) identity.address;
+		if (identity.kind == IS_OBJECT) {
+			asis_put_object_node(capture, address);
+		} else if (identity.kind == IS_REFERENCE) {
+			asis_put_int(capture, ASIS_KIND_REFERENCE);
+			asis_put_text(capture, asis_c_string(""));
+			asis_put_field(capture, ASIS_STATE, "value");
+			asis_put_value(capture, &((zend_reference *) address)->val);
+		} else {
+			asis_put_int(capture, ASIS_KIND_OPAQUE);
+			asis_put_text(capture, asis_c_string("resource"));
+		}
+	}
+}

@@ -1,0 +1,179 @@
+//! The life of the process's one recorder, and the events that it follows.
+
+use super::{Bytes, FAULTED, Global};
+use crate::live::capture::Capture;
+use crate::live::functions::Declaration;
+use crate::live::link::Link;
+use crate::live::recorder::{Entry, Exit, Recorder};
+use crate::ring::ProcessCounter;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering;
+
+static RECORDER: Global<Recorder> = Global::new();
+
+/// No function, or one that is not traced.
+const NO_FUNCTION: u32 = u32::MAX;
+
+fn with_recorder<T>(fallback: T, work: impl FnOnce(&mut Recorder) -> T) -> T {
+    let result = RECORDER.with(None, |recorder| recorder.as_mut().map(work));
+    result.unwrap_or(fallback)
+}
+
+#[repr(C)]
+struct Parameter {
+    name: Bytes,
+    flags: u32,
+}
+
+#[repr(C)]
+struct Function {
+    name: Bytes,
+    file: Bytes,
+    parameters: *const Parameter,
+    parameter_count: u32,
+    first_line: u32,
+    last_line: u32,
+    flags: u32,
+}
+
+const _: () = assert!(size_of::<Parameter>() == 24 && size_of::<Function>() == 56);
+
+/// Whether this request is recorded. Function indexes hold until the next call of this function.
+#[unsafe(no_mangle)]
+extern "C" fn asis_start_request(session: Bytes) -> bool {
+    RECORDER.with(false, |recorder| {
+        recorder.take_if(|recorder| !recorder.tracer_is_there());
+        if recorder.is_none() && !FAULTED.load(Ordering::Relaxed) {
+            let folder = Path::new(OsStr::from_bytes(session.get()));
+            *recorder = Link::open(folder).and_then(Recorder::new);
+        }
+        recorder.as_ref().map(|it| it.count(ProcessCounter::Requests)).is_some()
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_end_request() {
+    with_recorder((), Recorder::end_request);
+}
+
+/// Frees the recorder and its ring.
+#[unsafe(no_mangle)]
+extern "C" fn asis_stop_recording() {
+    if FAULTED.load(Ordering::Relaxed) {
+        with_recorder((), |recorder| recorder.count(ProcessCounter::Faults));
+    }
+    RECORDER.with((), |recorder| *recorder = None);
+}
+
+/// Whether the forked child goes on recording. Function indexes stay as they were.
+#[unsafe(no_mangle)]
+extern "C" fn asis_record_in_child() -> bool {
+    RECORDER.with(false, |recorder| {
+        *recorder = recorder.take().and_then(Recorder::forked);
+        recorder.is_some()
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_is_traced(file_key: u64, file: Bytes) -> bool {
+    with_recorder(false, |recorder| recorder.is_traced(file_key, file.get()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_find_function(key: u64) -> u32 {
+    with_recorder(None, |recorder| recorder.functions.find(key)).map_or(NO_FUNCTION, |it| it as u32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_declare_function(key: u64, function: &Function) -> u32 {
+    // SAFETY: C passes an array, never null, of `parameter_count` entries that outlives the call.
+    let parameters = unsafe {
+        std::slice::from_raw_parts(function.parameters, function.parameter_count as usize)
+    };
+    let index = with_recorder(None, |recorder| {
+        let declaration = Declaration {
+            name: function.name.get(),
+            file: function.file.get(),
+            first_line: function.first_line,
+            last_line: function.last_line,
+            flags: function.flags,
+            parameters: parameters.iter().map(|it| (it.name.get(), it.flags)).collect(),
+        };
+        recorder.declare(key, &declaration)
+    });
+    index.map_or(NO_FUNCTION, |index| index as u32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_report_source(cause: u8, file: Bytes, class: Bytes) {
+    with_recorder((), |recorder| recorder.report_source(cause, file.get(), class.get()));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_enter(function: u32, frame: u64, shape: u64) -> Entry {
+    if FAULTED.load(Ordering::Relaxed) {
+        return Entry::Stop;
+    }
+    with_recorder(Entry::Stop, |recorder| recorder.enter(function as usize, frame, shape))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_glanced(glance: u64, is_whole: bool) -> Entry {
+    with_recorder(Entry::Stop, |recorder| recorder.glanced(glance, is_whole))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_copied() {
+    with_recorder((), Recorder::copied);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_leave(frame: u64, way_out: u64) -> Exit {
+    with_recorder(Exit::Done, |recorder| recorder.leave(frame, way_out))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_finish(is_complete: bool) {
+    let is_sound = !FAULTED.load(Ordering::Relaxed);
+    with_recorder((), |recorder| recorder.finish(is_complete && is_sound));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_top_capture() -> *mut Capture {
+    with_recorder(null_mut(), |recorder| recorder.top_capture().map_or(null_mut(), |it| it))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_open_capture(index: u32) -> *mut Capture {
+    with_recorder(null_mut(), |recorder| {
+        recorder.stacks.open_capture(index as usize).map_or(null_mut(), |it| it)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_retire_generator(frame: u64) {
+    with_recorder((), |recorder| recorder.retire_generator(frame));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_resume_generator(function: u32, frame: u64) {
+    with_recorder((), |recorder| recorder.resume_generator(function as usize, frame));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_park_generator(frame: u64) {
+    with_recorder((), |recorder| recorder.park_generator(frame));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_resume_fiber(fiber: u64) {
+    with_recorder((), |recorder| recorder.stacks.resume_fiber(fiber));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_leave_fiber(fiber: u64) {
+    with_recorder((), |recorder| recorder.stacks.leave_fiber(fiber));
+}

@@ -1,0 +1,9 @@
+//! Recording inside a running program: which calls to copy, and how they reach the ring.
+
+pub mod capture;
+pub mod functions;
+pub mod link;
+pub mod recorder;
+pub mod sampler;
+pub mod sites;
+pub mod stack;

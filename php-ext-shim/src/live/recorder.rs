@@ -1,0 +1,313 @@
+//! Follows traced calls from entry to exit, and sends the copies that are worth keeping.
+
+use super::capture::Capture;
+use super::functions::{Declaration, Functions, bump};
+use super::link::{Link, Ring};
+use super::sampler::{Feature, Motive, Verdict};
+use super::stack::{Frame, Sample, Stacks};
+use crate::hash::mix;
+use crate::ring::{FunctionCounter, ProcessCounter};
+use crate::wire::{self, Gap, Message};
+use std::collections::VecDeque;
+
+/// Generators that wait between steps. Nothing tells of one that is abandoned, so the oldest is
+/// sent to make room.
+const PARKED_GENERATORS: usize = 64;
+/// Deep recursion would otherwise hold a copy at every level.
+const NESTED_HUNTS: usize = 32;
+/// Features that may wait on one stack for a public caller to end.
+const WAITING_NEWS: usize = 256;
+/// Calls between looks at whether the tracer is still there.
+const CALLS_PER_LOOK: u32 = 1 << 20;
+
+/// What C does at the start of a call.
+#[repr(u32)]
+pub enum Entry {
+    Pass,
+    /// Call [`Recorder::glanced`].
+    Glance,
+    /// Copy the input into [`Recorder::top_capture`], then call [`Recorder::copied`].
+    Copy,
+    /// The tracer has gone.
+    Stop,
+}
+
+/// What C does at the end of a call, before it calls [`Recorder::finish`].
+#[repr(u32)]
+pub enum Exit {
+    /// Nothing, not even that.
+    Done,
+    CopyOutcome,
+    /// Copy the input as well, if it is intact.
+    CopyLate,
+}
+
+pub struct Recorder {
+    link: Link,
+    ring: Ring,
+    pub functions: Functions,
+    pub stacks: Stacks,
+    parked: VecDeque<(u64, Box<Sample>)>,
+    /// The signature of the call that is ending.
+    signature: u64,
+    calls: u32,
+}
+
+impl Recorder {
+    pub fn new(link: Link) -> Option<Self> {
+        let ring = link.create_ring()?;
+        let (functions, stacks, parked) = Default::default();
+        Some(Self { link, ring, functions, stacks, parked, signature: 0, calls: 0 })
+    }
+
+    /// The recorder for a forked child. The calls that are open belong to the parent.
+    pub fn forked(self) -> Option<Self> {
+        let mut child = Self { functions: self.functions, ..Self::new(self.link)? };
+        child.functions.announce_again();
+        Some(child)
+    }
+
+    pub fn tracer_is_there(&self) -> bool {
+        !self.ring.memory.is_closed() && self.link.tracer_is_there()
+    }
+
+    pub fn count(&self, counter: ProcessCounter) {
+        bump(self.ring.memory.process_counter(counter));
+    }
+
+    pub fn end_request(&mut self) {
+        while let Some((_, sample)) = self.parked.pop_front() {
+            self.send(&sample, sample.shape);
+        }
+        self.stacks = Stacks::default();
+    }
+
+    pub fn is_traced(&mut self, file_key: u64, file: &[u8]) -> bool {
+        self.functions.is_traced(&self.link.settings, file_key, file)
+    }
+
+    pub fn declare(&mut self, key: u64, declaration: &Declaration) -> Option<usize> {
+        self.functions.add(key, declaration, &self.ring)
+    }
+
+    pub fn report_source(&mut self, cause: u8, file: &[u8], class: &[u8]) {
+        self.functions.report_source(&mut self.ring, cause, file, class);
+    }
+
+    fn push_frame(&mut self, function: usize, address: u64, shape: u64) {
+        let stack = &mut self.stacks.current;
+        if let Some(caller) = stack.frames.last_mut() {
+            caller.callees |= 1 << (self.functions.all[function].key % 64);
+        }
+        let first_news = stack.news.len();
+        stack.frames.push(Frame { address, function, shape, callees: 0, first_news, sample: None });
+    }
+
+    fn attach(&mut self, sample: Box<Sample>) {
+        let stack = &mut self.stacks.current;
+        stack.sampled.push(stack.frames.len() - 1);
+        stack.frames.last_mut().expect("a call is open").sample = Some(sample);
+    }
+
+    fn detach(&mut self) -> Option<Box<Sample>> {
+        let stack = &mut self.stacks.current;
+        let sample = stack.frames.last_mut()?.sample.take()?;
+        stack.sampled.pop();
+        Some(sample)
+    }
+
+    fn start_copy(&mut self, motive: Motive) {
+        let &Frame { function, shape, .. } =
+            self.stacks.current.frames.last().expect("a call is open");
+        let capture = Capture::new(self.link.settings.limits, motive);
+        self.attach(Box::new(Sample { capture, function, shape, input: 0 }));
+    }
+
+    pub fn top_capture(&mut self) -> Option<&mut Capture> {
+        Some(&mut self.stacks.current.frames.last_mut()?.sample.as_mut()?.capture)
+    }
+
+    pub fn enter(&mut self, index: usize, address: u64, shape: u64) -> Entry {
+        self.calls = self.calls.wrapping_add(1);
+        if self.ring.memory.is_closed()
+            || (self.calls.is_multiple_of(CALLS_PER_LOOK) && !self.tracer_is_there())
+        {
+            return Entry::Stop;
+        }
+        self.push_frame(index, address, shape);
+        let function = &mut self.functions.all[index];
+        if !function.count_call(index, &mut self.ring) || !function.is_public {
+            return Entry::Pass;
+        }
+        match function.sampler.on_entry(shape) {
+            Verdict::Pass => Entry::Pass,
+            Verdict::Glance => Entry::Glance,
+            Verdict::Copy(motive) => self.copy_input(motive),
+        }
+    }
+
+    pub fn glanced(&mut self, glance: u64, is_whole: bool) -> Entry {
+        let Some(frame) = self.stacks.current.frames.last() else { return Entry::Pass };
+        let sampler = &mut self.functions.all[frame.function].sampler;
+        let motive = sampler.on_glance(frame.shape, glance, is_whole);
+        motive.map_or(Entry::Pass, |motive| self.copy_input(motive))
+    }
+
+    fn copy_input(&mut self, motive: Motive) -> Entry {
+        if motive == Motive::Hunt && self.stacks.current.sampled.len() >= NESTED_HUNTS {
+            return Entry::Pass;
+        }
+        self.start_copy(motive);
+        Entry::Copy
+    }
+
+    /// The input is copied. The capture stays only if the input is new and whole.
+    pub fn copied(&mut self) {
+        let Some(mut sample) = self.detach() else { return };
+        if sample.capture.loss.is_some() {
+            return self.discard(&sample);
+        }
+        let (motive, size) = (sample.capture.motive, sample.capture.size());
+        if let Motive::Opening(_) = motive {
+            sample.input = sample.capture.digest();
+        }
+        if self.functions.all[sample.function].sampler.on_copied(motive, sample.input, size) {
+            self.attach(sample);
+        }
+    }
+
+    pub fn leave(&mut self, address: u64, way_out: u64) -> Exit {
+        let stack = &mut self.stacks.current;
+        // A frame that was open before recording began has no entry.
+        let Some(frame) = stack.frames.last().filter(|frame| frame.address == address) else {
+            return Exit::Done;
+        };
+        let function = &mut self.functions.all[frame.function];
+        for feature in [Feature::WayOut(way_out), Feature::Callees(frame.callees)] {
+            if function.sampler.is_new(feature) {
+                stack.news.push((frame.function, feature));
+            }
+        }
+        let has_news = stack.news.len() > frame.first_news;
+        if !has_news && frame.sample.is_none() {
+            stack.frames.pop();
+            return Exit::Done;
+        }
+        self.signature = mix(mix(frame.shape, way_out), frame.callees);
+        self.leave_notable(has_news)
+    }
+
+    fn leave_notable(&mut self, has_news: bool) -> Exit {
+        let stack = &mut self.stacks.current;
+        let frame = stack.frames.last().expect("a call is open");
+        let (index, shape, first_news) = (frame.function, frame.shape, frame.first_news);
+        if let Some(sample) = &frame.sample {
+            if has_news || sample.capture.motive != Motive::Hunt {
+                return Exit::CopyOutcome;
+            }
+            self.functions.all[index].sampler.on_miss(shape, sample.capture.size());
+            self.detach();
+            self.stacks.current.frames.pop();
+            return Exit::Done;
+        }
+        let is_public = self.functions.all[index].is_public;
+        let has_room = stack.news.len() < WAITING_NEWS;
+        if !is_public && stack.frames.len() > 1 && has_room {
+            stack.frames.pop();
+            return Exit::Done;
+        }
+        let mut is_first = false;
+        for (function, feature) in stack.news.drain(first_news..) {
+            is_first |= self.functions.all[function].sampler.on_escape(feature);
+        }
+        self.functions.all[index].sampler.start_hunt(shape);
+        if is_public && is_first {
+            self.start_copy(Motive::Late);
+            self.top_capture().expect("just started").note_gap(Gap::Late);
+            return Exit::CopyLate;
+        }
+        self.stacks.current.frames.pop();
+        Exit::Done
+    }
+
+    /// Ends the call, and sends its copy if C could complete it.
+    pub fn finish(&mut self, is_complete: bool) {
+        let sample = self.detach();
+        let Some(frame) = self.stacks.current.frames.pop() else { return };
+        let is_sent = sample.is_some_and(|it| is_complete && self.send(&it, self.signature));
+        for (function, feature) in self.stacks.current.news.drain(frame.first_news..) {
+            let sampler = &mut self.functions.all[function].sampler;
+            if is_sent {
+                sampler.settle(feature);
+            } else {
+                sampler.on_escape(feature);
+            }
+        }
+    }
+
+    fn discard(&mut self, sample: &Sample) {
+        let loss = sample.capture.loss.expect("only a lost capture is discarded");
+        bump(self.ring.memory.function_counter(sample.function, loss));
+        let sampler = &mut self.functions.all[sample.function].sampler;
+        // A string past the limit is refused unread, but an array is walked up to it.
+        sampler.on_wasted(sample.capture.size());
+        sampler.on_miss(sample.shape, sample.capture.size());
+    }
+
+    fn send(&mut self, sample: &Sample, signature: u64) -> bool {
+        if sample.capture.loss.is_some() {
+            self.discard(sample);
+            return false;
+        }
+        let mut head = vec![Message::Call as u8];
+        wire::put_number(&mut head, sample.function as u64);
+        wire::put_number(&mut head, signature);
+        let [items, divider, notes] = sample.capture.parts();
+        let is_sent = self.ring.push(&[&head, items, divider, notes]);
+        if !is_sent {
+            bump(self.ring.memory.function_counter(sample.function, FunctionCounter::RingFull));
+            if let Motive::Opening(glance) = sample.capture.motive {
+                let sampler = &mut self.functions.all[sample.function].sampler;
+                sampler.on_dropped(glance, sample.input, sample.capture.size());
+            }
+        }
+        is_sent
+    }
+
+    /// A generator starts at `address`, so one that waited there is gone.
+    pub fn retire_generator(&mut self, address: u64) {
+        if let Some(sample) = self.unpark(address) {
+            self.send(&sample, sample.shape);
+        }
+    }
+
+    fn unpark(&mut self, address: u64) -> Option<Box<Sample>> {
+        let position = self.parked.iter().position(|parked| parked.0 == address)?;
+        self.parked.remove(position).map(|parked| parked.1)
+    }
+
+    /// A generator runs again. If it is being copied, its capture is the top one afterwards.
+    pub fn resume_generator(&mut self, function: usize, address: u64) {
+        self.push_frame(function, address, 0);
+        match self.unpark(address) {
+            Some(sample) if sample.function == function => self.attach(sample),
+            Some(stale) => drop(self.send(&stale, stale.shape)),
+            None => {}
+        }
+    }
+
+    /// A generator that is being copied has yielded.
+    pub fn park_generator(&mut self, address: u64) {
+        let Some(sample) = self.detach() else { return };
+        let stack = &mut self.stacks.current;
+        if let Some(frame) = stack.frames.pop() {
+            for (function, feature) in stack.news.drain(frame.first_news..) {
+                self.functions.all[function].sampler.settle(feature);
+            }
+        }
+        if self.parked.len() == PARKED_GENERATORS {
+            self.retire_generator(self.parked[0].0);
+        }
+        self.parked.push_back((address, sample));
+    }
+}

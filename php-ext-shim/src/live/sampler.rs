@@ -1,0 +1,228 @@
+//! Which calls of one function are copied.
+//!
+//! Input must be copied on entry, but what was new about a call is known only on exit. So the
+//! first distinct inputs are all copied; after that, a call that ends in a new way starts a hunt
+//! for another like it. Every table and every effort here is bounded.
+
+use crate::hash::{WordMap, WordSet};
+
+/// So many distinct inputs are kept whatever comes of them.
+const OPENING_INPUTS: usize = 32;
+/// Bytes that may go into copies of repeated input before the attempts thin out.
+const PATIENCE_BYTES: usize = 128 << 10;
+/// Bytes of fruitless copies in one hunt, and in all of a function's hunts.
+const HUNT_BYTES: usize = 128 << 10;
+const ALL_HUNTS_BYTES: usize = 4 << 20;
+/// What an attempt counts as at least, and at most within a hunt.
+const ATTEMPT_BYTES: (usize, usize) = (48, HUNT_BYTES / 8);
+const SHAPES: usize = 32;
+const HUNTS: usize = 4;
+/// How often a feature may escape before it stops counting as new.
+const ESCAPES: u8 = 8;
+
+/// Why a call is being copied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Motive {
+    /// It may be among the first distinct inputs. Holds the call's glance.
+    Opening(u64),
+    NewShape,
+    /// One of a series that thins out, for the branches that no feature reveals.
+    Spot,
+    /// Kept only if it shows something new.
+    Hunt,
+    /// It showed something new and is copied as it ends.
+    Late,
+}
+
+pub enum Verdict {
+    Pass,
+    /// Depends on [`Sampler::on_glance`].
+    Glance,
+    Copy(Motive),
+}
+
+/// Something by which calls of a function differ.
+#[derive(Clone, Copy)]
+pub enum Feature {
+    /// The return statement and the kind of result, or the exception's class.
+    WayOut(u64),
+    Callees(u64),
+}
+
+#[derive(Default)]
+pub struct Sampler {
+    calls: u64,
+    inputs: WordSet,
+    glances: WordSet,
+    shapes: Vec<u64>,
+    /// How often each feature escaped; `ESCAPES` once it is settled.
+    ways_out: WordMap<u8>,
+    callees: WordMap<u8>,
+    /// Shapes of input, each with the bytes left to spend on it.
+    hunts: Vec<(u64, usize)>,
+    hunted_bytes: usize,
+    wasted_bytes: usize,
+    /// The call at which the next attempt is due, and the distance to the one after.
+    due: u64,
+    stride: u64,
+}
+
+impl Sampler {
+    /// `shape` stands for the types, signs and emptiness of the input.
+    pub fn on_entry(&mut self, shape: u64) -> Verdict {
+        self.calls += 1;
+        let new_shape = self.shapes.len() < SHAPES && !self.shapes.contains(&shape);
+        if new_shape {
+            self.shapes.push(shape);
+        }
+        if self.inputs.len() < OPENING_INPUTS {
+            Verdict::Glance
+        } else if new_shape {
+            Verdict::Copy(Motive::NewShape)
+        } else if self.calls >= self.due {
+            self.due = self.calls + self.calls / 2;
+            Verdict::Copy(Motive::Spot)
+        } else if self.is_hunting(shape) {
+            Verdict::Copy(Motive::Hunt)
+        } else {
+            Verdict::Pass
+        }
+    }
+
+    /// `glance` is a hash of the input's surface, and `is_whole` says that there is no more to it.
+    pub fn on_glance(&mut self, shape: u64, glance: u64, is_whole: bool) -> Option<Motive> {
+        let has_room = self.glances.len() < 4 * OPENING_INPUTS;
+        let is_new = !self.glances.contains(&glance);
+        if (is_new && has_room) || ((is_new || !is_whole) && self.calls >= self.due) {
+            if has_room {
+                self.glances.insert(glance);
+            }
+            return Some(Motive::Opening(glance));
+        }
+        self.is_hunting(shape).then_some(Motive::Hunt)
+    }
+
+    fn is_hunting(&self, shape: u64) -> bool {
+        self.hunts.iter().any(|hunt| hunt.0 == shape)
+    }
+
+    /// Whether the input that was just copied is worth following to the end of the call.
+    pub fn on_copied(&mut self, motive: Motive, digest: u64, bytes: usize) -> bool {
+        if !matches!(motive, Motive::Opening(_)) {
+            return true;
+        }
+        let is_new = self.inputs.insert(digest);
+        if is_new {
+            self.stride /= 2;
+        } else {
+            self.on_wasted(bytes);
+        }
+        is_new
+    }
+
+    /// A copy came to nothing: its input was known, or it passed a limit.
+    pub fn on_wasted(&mut self, bytes: usize) {
+        self.wasted_bytes += bytes.max(ATTEMPT_BYTES.0);
+        if self.wasted_bytes > PATIENCE_BYTES {
+            self.stride += self.stride / 2 + 1;
+            self.due = self.due.max(self.calls + self.stride);
+        }
+    }
+
+    /// The ring had no room for an opening input, so it may be tried again.
+    pub fn on_dropped(&mut self, glance: u64, digest: u64, bytes: usize) {
+        self.on_wasted(bytes);
+        if self.wasted_bytes <= ALL_HUNTS_BYTES {
+            self.glances.remove(&glance);
+            self.inputs.remove(&digest);
+        }
+    }
+
+    fn table(&mut self, feature: Feature) -> (&mut WordMap<u8>, u64, usize) {
+        match feature {
+            Feature::WayOut(key) => (&mut self.ways_out, key, 128),
+            Feature::Callees(key) => (&mut self.callees, key, 32),
+        }
+    }
+
+    pub fn is_new(&mut self, feature: Feature) -> bool {
+        let (table, key, capacity) = self.table(feature);
+        table.get(&key).map_or(table.len() < capacity, |&escapes| escapes < ESCAPES)
+    }
+
+    /// A call with this feature was sent.
+    pub fn settle(&mut self, feature: Feature) {
+        let (table, key, _) = self.table(feature);
+        table.insert(key, ESCAPES);
+    }
+
+    /// A call with this feature was not copied. Returns whether it was the first.
+    pub fn on_escape(&mut self, feature: Feature) -> bool {
+        let (table, key, _) = self.table(feature);
+        let escapes = table.entry(key).or_default();
+        *escapes = escapes.saturating_add(1);
+        *escapes == 1
+    }
+
+    pub fn start_hunt(&mut self, shape: u64) {
+        self.hunts.retain(|hunt| hunt.0 != shape);
+        if self.hunted_bytes < ALL_HUNTS_BYTES {
+            self.hunts.truncate(HUNTS - 1);
+            self.hunts.insert(0, (shape, HUNT_BYTES));
+        }
+    }
+
+    /// A copy made on a hunt showed nothing new.
+    pub fn on_miss(&mut self, shape: u64, bytes: usize) {
+        self.hunted_bytes += bytes.max(ATTEMPT_BYTES.0);
+        let exhausted = self.hunted_bytes >= ALL_HUNTS_BYTES;
+        for hunt in self.hunts.iter_mut().filter(|hunt| hunt.0 == shape) {
+            hunt.1 = hunt.1.saturating_sub(bytes.clamp(ATTEMPT_BYTES.0, ATTEMPT_BYTES.1));
+        }
+        self.hunts.retain(|hunt| hunt.1 > 0 && !exhausted);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Offers one call with a scalar input, and returns why it was kept.
+    fn offer(sampler: &mut Sampler, shape: u64, input: u64) -> Option<Motive> {
+        let motive = match sampler.on_entry(shape) {
+            Verdict::Pass => None,
+            Verdict::Glance => sampler.on_glance(shape, input, true),
+            Verdict::Copy(motive) => Some(motive),
+        }?;
+        sampler.on_copied(motive, input, 10).then_some(motive)
+    }
+
+    #[test]
+    fn a_distinct_input_is_kept_after_any_number_of_repeats() {
+        let mut sampler = Sampler::default();
+        assert_eq!((0..100_000).filter_map(|_| offer(&mut sampler, 1, 7)).count(), 1);
+        assert_eq!(offer(&mut sampler, 1, 8), Some(Motive::Opening(8)));
+    }
+
+    #[test]
+    fn copies_grow_with_the_logarithm_of_the_traffic() {
+        let mut sampler = Sampler::default();
+        let kept = (0..1_000_000).filter_map(|input| offer(&mut sampler, 1, input)).count();
+        assert!((OPENING_INPUTS..2 * OPENING_INPUTS).contains(&kept), "{kept}");
+        assert_eq!(offer(&mut sampler, 2, 0), Some(Motive::NewShape));
+    }
+
+    #[test]
+    fn a_fruitless_hunt_ends() {
+        let mut sampler = Sampler::default();
+        sampler.start_hunt(1);
+        let mut attempts = 0;
+        for input in 0..100_000 {
+            if offer(&mut sampler, 1, input) == Some(Motive::Hunt) {
+                sampler.on_miss(1, 10);
+                attempts += 1;
+            }
+        }
+        assert_eq!(attempts, HUNT_BYTES.div_ceil(ATTEMPT_BYTES.0));
+    }
+}

@@ -1,0 +1,146 @@
+//! Reads the table in `builtins/`, which classes PHP's built-in functions and methods.
+
+use std::collections::HashMap;
+
+#[cfg(not(inside_php))]
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
+#[cfg(inside_php)]
+const FILES: &[(&str, &str)] = include!(env!("ASIS_BUILTINS"));
+
+/// When a built-in may run. `c/core.h` repeats this and [`CONDITIONS`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
+pub enum Leave {
+    Always,
+    WhileLoading,
+    Never,
+}
+
+/// What a rule can ask about an argument. A rule holds a position in this list.
+const CONDITIONS: [&str; 11] = [
+    "",
+    "given",
+    "absent",
+    "memory-stream",
+    "memory-path",
+    "local-path",
+    "read-only-open",
+    "file-stream",
+    "absolute-date",
+    "absolute-format",
+    "inert-xml",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Rule {
+    pub leave: Leave,
+    /// 0 for a rule that always holds.
+    pub condition: u8,
+    /// Counted from 1.
+    pub argument: u8,
+}
+
+const _: () = assert!(size_of::<Rule>() == 3);
+
+#[derive(Debug)]
+pub struct Builtin {
+    /// The first that holds decides. The last always holds.
+    pub rules: Vec<Rule>,
+    /// What it reaches, such as "files".
+    pub domain: &'static str,
+}
+
+pub struct Table {
+    exact: HashMap<String, Builtin>,
+    /// Longest first.
+    prefixes: Vec<(String, Builtin)>,
+    unlisted: Builtin,
+}
+
+fn parse_header(header: &str) -> Option<Rule> {
+    let words: Vec<&str> = header.split_whitespace().collect();
+    let leave = match *words.first()? {
+        "pure" | "contained" => Leave::Always,
+        "setup" | "read" => Leave::WhileLoading,
+        "effect" => Leave::Never,
+        _ => return None,
+    };
+    let (condition, argument) = match words[1..] {
+        [] => (0, 0),
+        ["if", condition, argument] => {
+            (CONDITIONS.iter().position(|known| *known == condition)? as u8, argument.parse().ok()?)
+        }
+        _ => return None,
+    };
+    Some(Rule { leave, condition, argument })
+}
+
+impl Table {
+    pub fn load() -> Result<Self, String> {
+        let mut exact: HashMap<String, Builtin> = HashMap::new();
+        for (file, text) in FILES {
+            let domain = file.trim_end_matches(".txt");
+            let mut section = None;
+            for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+                if let Some(header) = line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+                    section = parse_header(header);
+                    continue;
+                }
+                for name in line.split_whitespace() {
+                    let rule = section.ok_or(format!("{file}: {name} is under no known header"))?;
+                    let builtin = exact.entry(name.to_lowercase());
+                    let builtin = builtin.or_insert(Builtin { rules: Vec::new(), domain });
+                    builtin.rules.push(rule);
+                    if rule.condition == 0 {
+                        builtin.domain = domain;
+                    }
+                }
+            }
+        }
+        for (name, builtin) in &mut exact {
+            builtin.rules.sort_by_key(|rule| (rule.condition == 0, rule.leave as u8));
+            if builtin.rules.iter().filter(|rule| rule.condition == 0).count() != 1 {
+                return Err(format!("{name} must stand in one section without a condition"));
+            }
+        }
+        let mut prefixes: Vec<_> = exact.extract_if(|name, _| name.ends_with('*')).collect();
+        prefixes.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+        let never = Rule { leave: Leave::Never, condition: 0, argument: 0 };
+        Ok(Self {
+            exact,
+            prefixes,
+            unlisted: Builtin { rules: vec![never], domain: "unsupported" },
+        })
+    }
+
+    /// `name` is `function` or `Class::method`.
+    pub fn find(&self, name: &str) -> &Builtin {
+        let name = name.to_lowercase();
+        let by_prefix = || {
+            let mut prefixes = self.prefixes.iter();
+            prefixes
+                .find(|(prefix, _)| name.starts_with(prefix.trim_end_matches('*')))
+                .map(|it| &it.1)
+        };
+        self.exact.get(&name).or_else(by_prefix).unwrap_or(&self.unlisted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_loads_and_stops_what_it_does_not_list() {
+        let table = Table::load().unwrap();
+        let leave = |name| table.find(name).rules.last().unwrap().leave;
+        assert_eq!(leave("TRIM"), Leave::Always);
+        assert_eq!(leave("ArrayObject::count"), Leave::Always);
+        assert_eq!(leave("time"), Leave::WhileLoading);
+        assert_eq!(leave("unlink"), Leave::Never);
+        assert_eq!(leave("mb_send_mail"), Leave::Never);
+        assert_eq!(leave("function_of_a_later_php"), Leave::Never);
+        assert_eq!(table.find("unlink").domain, "files");
+    }
+}
