@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Adds one to a counter that only this process writes.
 pub fn bump(counter: &AtomicU32) {
-    counter.store(counter.load(Ordering::Relaxed).saturating_add(1), Ordering::Relaxed);
+    counter.store(counter.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed);
 }
 
 pub struct Declaration<'a> {

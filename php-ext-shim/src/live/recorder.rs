@@ -100,7 +100,15 @@ impl Recorder {
             caller.callees |= 1 << (self.functions.all[function].key % 64);
         }
         let first_news = stack.news.len();
-        stack.frames.push(Frame { address, function, shape, callees: 0, first_news, sample: None });
+        stack.frames.push(Frame {
+            address,
+            function,
+            shape,
+            callees: 0,
+            first_news,
+            sample: None,
+            is_lost: false,
+        });
     }
 
     fn attach(&mut self, sample: Box<Sample>) {
@@ -165,6 +173,7 @@ impl Recorder {
     pub fn copied(&mut self) {
         let Some(mut sample) = self.detach() else { return };
         if sample.capture.loss.is_some() {
+            self.stacks.current.frames.last_mut().expect("a call is open").is_lost = true;
             return self.discard(&sample);
         }
         let (motive, size) = (sample.capture.motive, sample.capture.size());
@@ -200,7 +209,7 @@ impl Recorder {
     fn leave_notable(&mut self, has_news: bool) -> Exit {
         let stack = &mut self.stacks.current;
         let frame = stack.frames.last().expect("a call is open");
-        let (index, shape, first_news) = (frame.function, frame.shape, frame.first_news);
+        let &Frame { function: index, shape, first_news, is_lost, .. } = frame;
         if let Some(sample) = &frame.sample {
             if has_news || sample.capture.motive != Motive::Hunt {
                 return Exit::CopyOutcome;
@@ -221,7 +230,7 @@ impl Recorder {
             is_first |= self.functions.all[function].sampler.on_escape(feature);
         }
         self.functions.all[index].sampler.start_hunt(shape);
-        if is_public && is_first {
+        if is_public && is_first && !is_lost {
             self.start_copy(Motive::Late);
             self.top_capture().expect("just started").note_gap(Gap::Late);
             return Exit::CopyLate;

@@ -24,6 +24,8 @@ pub struct Frame {
     /// Where this call's share of [`Stack::news`] starts.
     pub first_news: usize,
     pub sample: Option<Box<Sample>>,
+    /// Its input passed a limit.
+    pub is_lost: bool,
 }
 
 #[derive(Default)]

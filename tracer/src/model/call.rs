@@ -91,7 +91,8 @@ pub enum Gap {
     Generator,
     /// The call returned a generator, or a generator used `yield from`: later steps are unknown.
     Delegation,
-    /// The call proved new only as it ended, so its objects were copied as it left them.
+    /// The call proved new only as it ended, so its output is unknown and its objects were
+    /// copied as it left them.
     Late,
     /// A local variable's destructor ran after the call's end was seen.
     Destructor,
@@ -99,6 +100,8 @@ pub enum Gap {
     Fiber,
     /// It left an output buffer open, or closed one that it did not open.
     OpenBuffer,
+    /// Secrets were replaced, so an outcome that was computed from one no longer follows.
+    Redacted,
 }
 
 impl Call {
