@@ -64,6 +64,12 @@ fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static st
             "went over the number kept for one function",
             "To keep more, split the traffic over several recordings",
         ),
+        Loss::OverSize => (
+            "over_size",
+            "sample",
+            "came after the recording had reached its size cap",
+            "Raise --max-size, or max_size under [record] in asis.toml",
+        ),
         Loss::Fault => ("fault", "process", "stopped recording after a fault", BUG),
         Loss::NoRoom => (
             "no_room",

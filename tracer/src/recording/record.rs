@@ -87,6 +87,8 @@ pub enum Loss {
     BadMessage,
     /// Processes that were still running when the recording ended.
     StillRunning,
+    /// Samples that came after the recording had reached its size cap.
+    OverSize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]

@@ -1,5 +1,6 @@
 //! The thread that decodes messages, drops what is known already and writes the recording.
 
+use super::gauges::Gauges;
 use super::queue::{Event, Inbox, RingId};
 use super::quota::{Quota, Room};
 use crate::ProjectRoot;
@@ -10,6 +11,7 @@ use crossbeam_channel::RecvTimeoutError;
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::mem::take;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 /// A killed tracer loses the calls of this long.
@@ -54,10 +56,11 @@ pub struct Collector<W> {
     sources: HashSet<Source>,
     unwritten_losses: Losses,
     summary: Summary,
+    gauges: Arc<Gauges>,
 }
 
 impl<W: Write> Collector<W> {
-    pub fn new(writer: Writer<W>, root: ProjectRoot) -> Self {
+    pub fn new(writer: Writer<W>, root: ProjectRoot, gauges: Arc<Gauges>) -> Self {
         Self {
             writer,
             root,
@@ -67,6 +70,7 @@ impl<W: Write> Collector<W> {
             sources: HashSet::new(),
             unwritten_losses: Losses::default(),
             summary: Summary::default(),
+            gauges,
         }
     }
 
@@ -139,6 +143,7 @@ impl<W: Write> Collector<W> {
             self.writer.write(&Record::Tally { function: function.clone(), counts: unwritten })?;
             self.indexes.insert(function.clone(), index);
             self.traced.push(Traced { function, quota: Quota::default(), unwritten });
+            self.gauges.functions.add(1);
         }
         let process = self.processes.entry(ring).or_default();
         process.slots.insert(slot, index);
@@ -151,6 +156,7 @@ impl<W: Write> Collector<W> {
         let Some(&index) = slots.get(&message.slot) else { return self.lose(Loss::BadMessage) };
         let Traced { function, quota, .. } = &mut self.traced[index];
         match quota.room_for(message.signature) {
+            Room::Free if self.gauges.is_full() => return self.lose(Loss::OverSize),
             Room::Free => {}
             Room::Satisfied => return Ok(()),
             Room::OverCap => return self.lose(Loss::OverCap),
@@ -161,11 +167,13 @@ impl<W: Write> Collector<W> {
         if quota.keep(call.id(), call.signature) {
             self.writer.write(&Record::Call(call))?;
             self.summary.kept += 1;
+            self.gauges.kept.add(1);
         }
         Ok(())
     }
 
     fn source(&mut self, source: Source) -> Result<(), Error> {
+        self.gauges.first_script.get_or_init(|| source.file.clone());
         match self.sources.insert(source.clone()) {
             true => self.writer.write(&Record::Source(source)),
             false => Ok(()),
@@ -175,6 +183,7 @@ impl<W: Write> Collector<W> {
     /// A loss is a way to deal with a message, not an error.
     fn lose(&mut self, loss: Loss) -> Result<(), Error> {
         self.unwritten_losses.add(loss, 1);
+        self.gauges.losses.add(1);
         Ok(())
     }
 

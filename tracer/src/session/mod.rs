@@ -4,12 +4,14 @@
 mod collector;
 mod drain;
 mod folder;
+mod gauges;
 mod queue;
 mod quota;
 mod ring;
 
 pub use collector::Summary;
 pub use folder::ring_storage;
+pub use gauges::Gauges;
 
 use crate::recording::Writer;
 use crate::{ProjectRoot, STACK_BYTES};
@@ -19,15 +21,18 @@ use collector::Collector;
 use crossbeam_channel::Sender;
 use drain::Drain;
 use folder::Folder;
+use gauges::Metered;
 use std::io::Write;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 /// Dropping it ends the recording at once.
 pub struct Session {
     folder: PathBuf,
+    gauges: Arc<Gauges>,
     deadline: Sender<Instant>,
     drain: JoinHandle<Result<()>>,
     collector: JoinHandle<Result<Summary>>,
@@ -36,8 +41,10 @@ pub struct Session {
 impl Session {
     /// Starts to write a recording to `out`.
     pub fn start(settings: &Settings, out: impl Write + Send + 'static) -> Result<Self> {
+        let gauges = Arc::new(Gauges::default());
+        let out = Metered(out, gauges.clone());
         let writer = Writer::new(out).context("cannot write the recording")?;
-        let collector = Collector::new(writer, ProjectRoot::new(&settings.root));
+        let collector = Collector::new(writer, ProjectRoot::new(&settings.root), gauges.clone());
         let folder = Folder::create(settings)?;
         let path = folder.path().to_owned();
         let (events, inbox) = queue::open();
@@ -49,12 +56,16 @@ impl Session {
         let drain = thread::Builder::new()
             .name("drain".into())
             .spawn(move || Drain::new(folder, events).run(&deadlines))?;
-        Ok(Self { folder: path, deadline, drain, collector })
+        Ok(Self { folder: path, gauges, deadline, drain, collector })
     }
 
     /// The value for the extension's `asis.session` setting.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub fn gauges(&self) -> &Gauges {
+        &self.gauges
     }
 
     /// Waits up to `patience` for the processes that still hold rings, completes the recording
