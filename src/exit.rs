@@ -29,7 +29,8 @@ impl Exit {
     /// Prints `error` and gives the status for it.
     pub fn report(error: &anyhow::Error) -> Self {
         terminal::note(format_args!("error: {error:#}"));
-        if error.is::<UsageError>() { Self::Usage } else { Self::Failure }
+        let is_usage = error.is::<UsageError>() || error.is::<asis_replay::BadInput>();
+        if is_usage { Self::Usage } else { Self::Failure }
     }
 
     /// To be called last, since a command's death by a signal is passed on by dying.

@@ -7,6 +7,7 @@ mod exit;
 mod losses;
 mod php;
 mod recordings;
+mod skipped;
 mod terminal;
 
 use clap::{Parser, Subcommand};
@@ -39,6 +40,9 @@ enum Command {
     Doctor(commands::doctor::Args),
     Record(commands::record::Args),
     List(commands::list::Args),
+    Show(commands::show::Args),
+    Export(commands::export::Args),
+    Generate(commands::generate::Args),
     Exec(commands::exec::Args),
     Ext(commands::ext::Args),
 }
@@ -49,6 +53,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Doctor(args) => commands::doctor::run(args),
         Command::Record(args) => commands::record::run(args),
         Command::List(args) => commands::list::run(args),
+        Command::Show(args) => commands::show::run(args),
+        Command::Export(args) => commands::export::run(args),
+        Command::Generate(args) => commands::generate::run(args),
         Command::Exec(args) => commands::exec::run(args),
         Command::Ext(args) => commands::ext::run(args),
     }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// Prints a result and a newline. A reader that has left, such as `head`, is no error.
@@ -52,6 +53,12 @@ pub fn path(path: &Path) -> String {
     escape(inside.unwrap_or(path).as_os_str().as_encoded_bytes())
 }
 
+/// The same, quoted if a shell would not take it as one word.
+pub fn shell_word(word: &Path) -> String {
+    let shown = path(word);
+    shlex::try_quote(&shown).expect("NUL is escaped").into_owned()
+}
+
 /// `1 call`, `1,200 calls`, `2 processes`.
 pub fn count(number: u64, noun: &str) -> String {
     let ending = match (number, noun.ends_with('s')) {
@@ -72,6 +79,22 @@ pub fn spinner(label: &'static str) -> ProgressBar {
     let spinner = styled(ProgressBar::new_spinner(), label, "{msg} {spinner}");
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner
+}
+
+/// A bar or a spinner for each stage of long work, one after another.
+#[derive(Default)]
+pub struct Stages(Mutex<Option<ProgressBar>>);
+
+impl asis_replay::Progress for Stages {
+    fn start(&self, stage: &'static str, steps: usize) {
+        let mut current = self.0.lock().expect("drawing does not panic");
+        *current = None;
+        *current = Some(if steps == 0 { spinner(stage) } else { progress(stage, steps as u64) });
+    }
+
+    fn advance(&self) {
+        self.0.lock().expect("drawing does not panic").iter().for_each(|bar| bar.inc(1));
+    }
 }
 
 fn styled(bar: ProgressBar, label: &'static str, template: &str) -> ProgressBar {

@@ -2,7 +2,10 @@
 
 pub mod doctor;
 pub mod exec;
+pub mod export;
 pub mod ext;
+pub mod generate;
 pub mod init;
 pub mod list;
 pub mod record;
+pub mod show;

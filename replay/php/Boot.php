@@ -1,0 +1,122 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis;
+
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Text;
+use Asis\Source\Classes;
+use Asis\Source\Fragment;
+
+/** Loads the project's code inside the fence, by the steps that `asis generate` found to work. */
+final class Boot
+{
+    /** The folder that holds the observations. */
+    public static string $fixtures;
+
+    /** Starts the test suite whose support code is in this folder. */
+    public static function suite(): void
+    {
+        $plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
+        self::$fixtures = dirname(__DIR__) . '/observations';
+        self::start(realpath(dirname(__DIR__) . '/' . $plan['root']), $plan['classes']);
+        self::beforeOtherAutoloaders(static fn (): array => array_map(self::step(...), $plan['steps']));
+    }
+
+    /**
+     * PHPUnit may bring its own copy of a library that the project holds too. Tests of that copy
+     * would be green whatever became of the project's, so the project's autoloaders go first.
+     */
+    private static function beforeOtherAutoloaders(\Closure $load): void
+    {
+        class_exists(Classes::class);
+        $others = array_slice(spl_autoload_functions(), 0, -1);
+        $isOwn = static fn (mixed $loader): bool => !in_array($loader, $others, true);
+        $first = static function (string $class) use ($isOwn, &$first): void {
+            foreach (array_filter(spl_autoload_functions(), $isOwn) as $loader) {
+                if ($loader !== $first && is_callable($loader) && !Classes::exists($class, false)) {
+                    $loader($class);
+                }
+            }
+        };
+        spl_autoload_register($first, true, true);
+        $load();
+        spl_autoload_unregister($first);
+        foreach (array_filter($others, is_callable(...)) as $loader) {
+            spl_autoload_unregister($loader);
+            spl_autoload_register($loader);
+        }
+    }
+
+    /** @param array<string, string> $classes Files by class, for what the project's autoloaders miss. */
+    public static function start(string $root, array $classes): void
+    {
+        Text::$root = $root;
+        ExitGuard::install();
+        // These exist only once some file mentions them, which must not pass for a change.
+        $superglobals = [$_SERVER, $_ENV, $_REQUEST];
+        unset($superglobals);
+        $classes = array_change_key_case($classes);
+        spl_autoload_register(static function (string $class) use ($classes): void {
+            $file = $classes[strtolower($class)] ?? null;
+            if ($file !== null && is_file(self::path($file))) {
+                self::includeFile(self::path($file));
+            }
+        });
+    }
+
+    /**
+     * Loads one file, and returns what it printed. Throws if it does not run to its end.
+     *
+     * @param array{file: string, declarationsOnly?: bool} $step
+     */
+    public static function step(array $step): string
+    {
+        $file = self::path($step['file']);
+        if (!is_file($file)) {
+            throw new \RuntimeException("Cannot load {$step['file']}: it does not exist.");
+        }
+        $load = isset($step['declarationsOnly']) ? Fragment::runDeclarations(...) : self::includeFile(...);
+        ExitGuard::$activity = "{$step['file']}, while the code was being loaded";
+        $level = ob_get_level();
+        $printed = '';
+        ob_start();
+        try {
+            $status = Fence::load(static fn () => $load($file));
+        } finally {
+            while (ob_get_level() > $level) {
+                $printed = ob_get_clean() . $printed;
+            }
+            ExitGuard::$activity = null;
+        }
+        if (($stopped = Fence::stopped()) !== null) {
+            throw new \RuntimeException("Cannot load {$step['file']}: it makes an outside call, $stopped.");
+        }
+        if ($status !== null) {
+            throw new \RuntimeException("Cannot load {$step['file']}: it exits, after printing " . Text::quote($printed) . '.');
+        }
+        return $printed;
+    }
+
+    public static function path(string $file): string
+    {
+        return str_starts_with($file, '/') ? $file : Text::$root . "/$file";
+    }
+
+    /** Legacy files expect the global scope, so their variables are tied to the globals. */
+    private static function includeFile(string $file): void
+    {
+        $include = static function (): array {
+            foreach (array_keys($GLOBALS) as $asisGlobal) {
+                $$asisGlobal = &$GLOBALS[$asisGlobal];
+            }
+            unset($asisGlobal);
+            require_once func_get_arg(0);
+            return get_defined_vars();
+        };
+        foreach (\Closure::bind($include, null, null)($file) as $name => $value) {
+            $GLOBALS[$name] ??= $value;
+        }
+    }
+}

@@ -1,0 +1,63 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Calls;
+
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Fixtures\Text;
+use Asis\Values\Comparison;
+use Asis\Values\Tag;
+
+/** Holds a replayed call against its observation. */
+final class Judge
+{
+    /** @return list<string> Every way in which the replay departs from the whole outcome. */
+    public static function differences(Observation $observation, Replay $replay): array
+    {
+        if ($replay->stopped !== null) {
+            return ["unexpected outside call: $replay->stopped"];
+        }
+        if ($replay->unavailable !== null) {
+            return ["cannot make the call: $replay->unavailable"];
+        }
+        [$expected, $actual] = [$observation->outcome, $replay->outcome];
+        $comparison = new Comparison($observation->nodes, $expected->nodes, $actual->nodes, true, $observation->withPositions);
+        $comparison->compare($expected->yields, $actual->yields, 'yields');
+        if (self::compareEndings($comparison, $expected, $actual) && $expected->ending !== Outcome::FATAL) {
+            self::compareInput($comparison, $observation);
+            array_map($comparison->compareGiven(...), array_keys($observation->nodes));
+        }
+        $comparison->compare($expected->printed, $actual->printed, 'printed');
+        $comparison->compare($expected->warnings, $actual->warnings, 'warnings');
+        $leftovers = array_map(static fn (string $what): string => "it now changes $what", $replay->leftovers);
+        return [...$comparison->differences, ...$leftovers];
+    }
+
+    /** Returns whether the call ended in the same way, whatever the value. */
+    public static function compareEndings(Comparison $comparison, Outcome $expected, Outcome $actual): bool
+    {
+        if ($expected->ending === $actual->ending) {
+            $path = [Outcome::RETURNED => 'output', Outcome::THREW => 'exception'][$expected->ending] ?? $expected->ending;
+            $comparison->compare($expected->value, $actual->value, $path);
+            return true;
+        }
+        $comparison->differ('the way it ends', self::ending($expected), self::ending($actual));
+        return false;
+    }
+
+    public static function compareInput(Comparison $comparison, Observation $observation): void
+    {
+        foreach (['this' => $observation->receiver] + $observation->input as $name => $term) {
+            $comparison->compare($term, $term, "\$$name");
+        }
+    }
+
+    private static function ending(Outcome $outcome): string
+    {
+        $thrown = $outcome->ending === Outcome::THREW ? $outcome->nodes[Tag::target($outcome->value)] ?? null : null;
+        $message = $thrown->properties['message'] ?? null;
+        return is_string($message) ? "$thrown->label " . Text::quote($message) : $outcome->ending;
+    }
+}

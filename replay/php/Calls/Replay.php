@@ -1,0 +1,174 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Calls;
+
+use Asis\Engine;
+use Asis\Fence;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Values\Builder;
+use Asis\Values\Snapshot;
+use Asis\Values\Unavailable;
+
+/** One run of an observation on today's code: build the input, make the call, describe the outcome. */
+final class Replay
+{
+    /** How long a call that is expected to end in a fatal error may take. */
+    private const FATAL_PATIENCE_MS = 30_000;
+
+    public Outcome $outcome;
+
+    /** The outside call that the fence stopped. */
+    public ?string $stopped = null;
+
+    /** What could not be loaded or rebuilt. */
+    public ?string $unavailable = null;
+
+    /** @var list<string> What the call changed outside its arguments. */
+    public array $leftovers = [];
+
+    private ?Builder $builder = null;
+    private ?\Closure $invoke = null;
+
+    /** @var list<mixed> Live values, unlike the outcome's. */
+    private array $sends = [];
+
+    /** @var array{mixed, list<array{mixed, mixed}>} The live result and yields. */
+    private array $results = [null, []];
+
+    private function __construct(private readonly Observation $observation)
+    {
+        $this->outcome = new Outcome();
+    }
+
+    public static function of(Observation $observation): self
+    {
+        $replay = new self($observation);
+        if ($observation->outcome->ending === Outcome::FATAL) {
+            $replay->runApart();
+        } else {
+            $replay->run();
+        }
+        return $replay;
+    }
+
+    /** Nothing catches a fatal error, so the call is made in a fork. */
+    private function runApart(): void
+    {
+        [$ending, $reports] = Engine\isolate(function (): void {
+            $this->run();
+            Engine\report(serialize([$this->outcome->ending, $this->stopped, $this->unavailable]));
+        }, self::FATAL_PATIENCE_MS);
+        if ($ending === 'fatal') {
+            $this->outcome->ending = Outcome::FATAL;
+            [$this->outcome->value, $this->outcome->printed] = $reports;
+        } elseif ($ending === 'returned') {
+            [$this->outcome->ending, $this->stopped, $this->unavailable] = unserialize($reports[0]);
+        } else {
+            $this->outcome->ending = "a $ending";
+        }
+    }
+
+    private function run(): void
+    {
+        $backstage = new Surroundings();
+        try {
+            if ($this->backstage($this->build(...))) {
+                $this->call();
+                $this->backstage($this->describe(...));
+            }
+        } finally {
+            // The destructors of what was built are no part of the call, but are fenced all the same.
+            Fence::load($this->release(...));
+            $backstage->leave();
+        }
+        $this->stopped ??= Fence::stopped();
+    }
+
+    private function backstage(\Closure $step): bool
+    {
+        try {
+            if (Fence::load($step) !== null && ($this->stopped ??= Fence::stopped()) === null) {
+                $this->unavailable = 'the code exits while it is being loaded';
+            }
+        } catch (Unavailable $missing) {
+            $this->unavailable = $missing->getMessage();
+        } catch (\Throwable $failure) {
+            $this->unavailable = 'a value cannot be rebuilt: ' . $failure->getMessage();
+        }
+        return $this->stopped === null && $this->unavailable === null;
+    }
+
+    private function build(): void
+    {
+        $given = $this->observation;
+        $this->builder = new Builder($given->nodes);
+        [$receiver, $input, $this->sends] = $this->builder->build([$given->receiver, $given->input, $given->sends ?? []]);
+        $this->invoke = Invocation::prepare($given, $receiver, $input);
+        foreach ($given->released as $id) {
+            unset($this->builder->built[$id]);
+        }
+    }
+
+    private function call(): void
+    {
+        $surroundings = new Surroundings($this->observation->settings);
+        $status = Fence::call(function (): void {
+            try {
+                $this->results[0] = ($this->invoke)();
+                if ($this->observation->sends !== null && $this->results[0] instanceof \Generator) {
+                    $this->drive($this->results[0]);
+                }
+            } catch (\Throwable $thrown) {
+                [$this->outcome->ending, $this->results[0]] = [Outcome::THREW, $thrown];
+            }
+        });
+        $surroundings->leave();
+        if ($status !== null) {
+            [$this->outcome->ending, $this->results[0]] = [Outcome::EXITED, $status];
+        }
+        $this->outcome->printed = $surroundings->printed;
+        $this->outcome->warnings = $surroundings->warnings;
+        $this->leftovers = $surroundings->leftovers;
+        $this->stopped = Fence::stopped();
+        $this->unavailable = $this->builder->calledStandIn;
+    }
+
+    private function drive(\Generator $generator): void
+    {
+        // Its `finally` blocks must not run, and print, before the call is over.
+        $this->invoke = static fn (): \Generator => $generator;
+        for ($step = 0; $generator->valid(); $generator->send($this->sends[$step++])) {
+            $this->results[1][] = [$generator->key(), $generator->current()];
+            if ($step === count($this->sends)) {
+                [$this->outcome->ending, $this->results[0]] = [Outcome::SUSPENDED, null];
+                return;
+            }
+        }
+        $this->results[0] = $generator->getReturn();
+    }
+
+    private function describe(): void
+    {
+        $snapshot = new Snapshot($this->observation->nodes, $this->builder, $this->observation->withPositions);
+        $this->outcome->value = $snapshot->term($this->results[0]);
+        $this->outcome->yields = $snapshot->term($this->results[1]);
+        $this->outcome->nodes = $snapshot->nodes();
+    }
+
+    private function release(): void
+    {
+        do {
+            try {
+                $this->builder = $this->invoke = null;
+                $this->sends = $this->results = [];
+                gc_collect_cycles();
+                return;
+            } catch (\Throwable) {
+                continue; // A destructor threw; the others are still to run.
+            }
+        } while (true);
+    }
+}

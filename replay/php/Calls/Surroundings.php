@@ -1,0 +1,117 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Calls;
+
+/** Watches what a call prints, warns of and leaves behind, and then undoes what it left. */
+final class Surroundings
+{
+    private const LEVELS = [
+        E_WARNING => 'E_WARNING',
+        E_NOTICE => 'E_NOTICE',
+        E_DEPRECATED => 'E_DEPRECATED',
+        E_USER_WARNING => 'E_USER_WARNING',
+        E_USER_NOTICE => 'E_USER_NOTICE',
+        E_USER_DEPRECATED => 'E_USER_DEPRECATED',
+    ];
+
+    private const INCLUDES = ['include', 'include_once', 'require', 'require_once'];
+
+    public string $printed = '';
+
+    /** @var list<string> */
+    public array $warnings = [];
+
+    /** @var list<string> What the call changed outside its arguments, such as "the global $user". */
+    public array $leftovers = [];
+
+    private readonly Settings $settings;
+    private readonly int $bufferLevel;
+    private ?\Closure $handler;
+
+    /** @var array<mixed> */
+    private readonly array $globals;
+
+    /** @param array<string, string> $ini */
+    public function __construct(array $ini = [])
+    {
+        $this->globals = self::globals();
+        $this->settings = new Settings($ini);
+        set_error_handler($this->handler = $this->onError(...));
+        ob_start(function (string $text, int $phase): string {
+            $this->printed .= $phase & PHP_OUTPUT_HANDLER_CLEAN ? '' : $text;
+            return '';
+        });
+        $this->bufferLevel = ob_get_level();
+    }
+
+    private function onError(int $level, string $message): bool
+    {
+        // Loading code is not behaviour: these come up once, for whichever call loads the file.
+        $caller = $level === E_DEPRECATED ? debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 2)[1]['function'] ?? '' : '';
+        if (isset(self::LEVELS[$level]) && error_reporting() & $level && !in_array($caller, self::INCLUDES, true)) {
+            $this->warnings[] = self::LEVELS[$level] . ": $message";
+        }
+        return $level !== E_USER_ERROR;
+    }
+
+    /** May be called again, to no effect. */
+    public function leave(): void
+    {
+        if ($this->handler === null) {
+            return;
+        }
+        if (ob_get_level() !== $this->bufferLevel) {
+            $this->leftovers[] = 'the output buffers';
+        }
+        while (ob_get_level() >= $this->bufferLevel && @ob_end_flush()) {
+            continue;
+        }
+        $this->removeHandlers();
+        foreach ($this->settings->restore() as $name) {
+            $this->leftovers[] = "the setting $name";
+        }
+        $this->restoreGlobals();
+    }
+
+    private function removeHandlers(): void
+    {
+        for ($removed = 0; $removed < 100; $removed++) {
+            $top = set_error_handler(null);
+            restore_error_handler();
+            restore_error_handler();
+            if ($top === $this->handler || $top === null) {
+                break;
+            }
+        }
+        if ($removed > 0 || $top === null) {
+            $this->leftovers[] = 'the error handler';
+        }
+        $this->handler = null;
+    }
+
+    /** @return array<mixed> Copies, not references. */
+    private static function globals(): array
+    {
+        $values = [];
+        foreach ($GLOBALS as $name => $value) {
+            $values[$name] = $value;
+        }
+        return $values;
+    }
+
+    private function restoreGlobals(): void
+    {
+        foreach (self::globals() + $this->globals as $name => $_) {
+            [$before, $now] = [$this->globals[$name] ?? null, $GLOBALS[$name] ?? null];
+            if ($before !== $now && !(is_float($before) && is_nan($before))) {
+                $this->leftovers[] = "the global \$$name";
+                $GLOBALS[$name] = $before;
+            }
+            if (!array_key_exists($name, $this->globals)) {
+                unset($GLOBALS[$name]);
+            }
+        }
+    }
+}

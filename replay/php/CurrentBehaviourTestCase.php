@@ -1,0 +1,106 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis;
+
+use Asis\Calls\Judge;
+use Asis\Calls\Replay;
+use Asis\Calls\Surroundings;
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Outcome;
+use Asis\Fixtures\Text;
+use PHPUnit\Framework\TestCase;
+
+/**
+ * The base of tests that lock current behaviour, bugs included.
+ *
+ * Besides its own assertions, each test demands that the code prints nothing, raises no warning,
+ * changes no global or setting, makes no outside call and does not exit, unless it says so.
+ */
+abstract class CurrentBehaviourTestCase extends TestCase
+{
+    private const CHANGED = 'Current behaviour changed. This test locks what the code did, not what it should do.';
+
+    /** @var array{string, array<string, array<string, mixed>>}|null The last fixture, with entries by id. */
+    private static ?array $fixture = null;
+
+    private ?Surroundings $surroundings = null;
+    private string $expectedOutput = '';
+
+    protected function setUp(): void
+    {
+        ExitGuard::$activity = $this->toString();
+        $this->surroundings = new Surroundings();
+        Fence::guard($this);
+    }
+
+    protected function assertPostConditions(): void
+    {
+        $this->surroundings->leave();
+        $surprises = [...$this->surroundings->warnings, ...$this->surroundings->leftovers, Fence::stopped()];
+        self::assertSame([], array_filter($surprises), self::CHANGED . ' The call has a new warning or effect.');
+        self::assertSame($this->expectedOutput, $this->surroundings->printed, self::CHANGED . ' It prints something else.');
+    }
+
+    protected function tearDown(): void
+    {
+        if (Fence::isUp()) {
+            Fence::load(gc_collect_cycles(...));
+        }
+        Fence::guard(null);
+        Fence::stopped();
+        $this->surroundings?->leave();
+        $this->surroundings = null;
+        ExitGuard::$activity = null;
+    }
+
+    /** Demands that the test prints exactly this. */
+    final protected function expectPrinted(string $output): void
+    {
+        $this->expectedOutput = $output;
+    }
+
+    /** Demands an exception of exactly this class, with this message and code and no other state. */
+    final protected static function assertThrows(string $class, string $message, \Closure $call, int $code = 0): void
+    {
+        $thrown = null;
+        $status = Fence::call(static function () use ($call, &$thrown): void {
+            try {
+                $call();
+            } catch (\Throwable $caught) {
+                $thrown = $caught;
+            }
+        });
+        self::assertNull(Fence::stopped() ?? $status, self::CHANGED . ' The call exits or makes an outside call.');
+        self::assertNotNull($thrown, self::CHANGED . " It no longer throws $class.");
+        self::assertSame(
+            ['class' => $class, 'message' => $message, 'code' => $code, 'previous' => null],
+            ['class' => $thrown::class] + Values\Properties::of($thrown::class)->read($thrown)[0],
+            self::CHANGED,
+        );
+    }
+
+    /** Replays one entry of observations/FOLDER/observations.json and compares its whole outcome. */
+    final protected function assertBehavesAsObserved(string $folder, string $id): void
+    {
+        $file = Boot::$fixtures . "/$folder/observations.json";
+        if ($file !== (self::$fixture[0] ?? null)) {
+            self::$fixture = [$file, array_column(Decoder::json(file_get_contents($file)), null, 'id')];
+        }
+        $entry = self::$fixture[1][$id] ?? self::fail("$file has no observation $id. Run `asis generate`.");
+        $observation = Decoder::observation($entry);
+        if ($observation->gaps !== []) {
+            self::fail("Observation $id in $file is incomplete. Run `asis generate`.");
+        }
+        if (in_array($observation->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true) && !Fence::isUp()) {
+            self::fail('This test needs the asis extension. Run PHPUnit through `asis exec -- ...`.');
+        }
+        $differences = Judge::differences($observation, Replay::of($observation));
+        if ($differences !== []) {
+            $lines = array_map(static fn (string $line): string => '  ' . Text::forTerminal($line), $differences);
+            self::fail(implode("\n", [self::CHANGED, ...$lines, "Observation $id in $file"]));
+        }
+        $this->addToAssertionCount(1);
+    }
+}

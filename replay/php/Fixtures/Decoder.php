@@ -1,0 +1,181 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Fixtures;
+
+use Asis\Values\Hinted;
+use Asis\Values\Node;
+use Asis\Values\Tag;
+
+/** Reads observations from the JSON that observations.schema.json describes. */
+final class Decoder
+{
+    public const FORMAT = 1;
+    public const JSON_DEPTH = 1 << 14;
+
+    private const KINDS = [Node::OBJECT, Node::CLOSURE, Node::REFERENCE, Node::OPAQUE];
+
+    /** @var array<int, Node> */
+    private array $nodes = [];
+
+    /** Nodes without an "@id" count down from here. */
+    private int $lastUnnamed = 0;
+
+    private bool $sawPosition = false;
+
+    /** @return array<mixed> */
+    public static function json(string $text): array
+    {
+        $text = str_starts_with($text, "\u{feff}") ? substr($text, 3) : $text;
+        return json_decode($text, true, self::JSON_DEPTH, JSON_THROW_ON_ERROR);
+    }
+
+    /** @param array<string, mixed> $entry */
+    public static function observation(array $entry): Observation
+    {
+        if (($entry['format'] ?? null) !== self::FORMAT) {
+            $found = json_encode($entry['format'] ?? null);
+            throw new \UnexpectedValueException(
+                "This observation has format $found, and this support code reads " . self::FORMAT . '. Run `asis generate`.',
+            );
+        }
+        $decoder = new self();
+        $observation = $decoder->given($entry);
+        $decoder->nodes = [];
+        $observation->outcome = $decoder->outcome($entry, $observation);
+        return $observation;
+    }
+
+    /** @param array<string, mixed> $entry */
+    private function given(array $entry): Observation
+    {
+        $given = new Observation();
+        $given->function = $this->term($entry['function']);
+        $given->class = $this->term($entry['class'] ?? null);
+        $given->receiver = $this->term($entry['this'] ?? null);
+        $given->input = $this->entries($entry['input']);
+        $given->named = $this->entries($entry['named'] ?? []);
+        $given->viaParent = $entry['viaParent'] ?? false;
+        $given->strictTypes = $entry['strictTypes'] ?? false;
+        $given->sends = $this->term($entry['sends'] ?? null);
+        $given->settings = $entry['state']['ini'] ?? [];
+        $given->released = $entry['released'] ?? [];
+        $given->gaps = $entry['incomplete'] ?? [];
+        $this->table($entry['objects'] ?? []);
+        $given->nodes = $this->nodes;
+        return $given;
+    }
+
+    /** @param array<string, mixed> $entry */
+    private function outcome(array $entry, Observation $given): Outcome
+    {
+        $outcome = new Outcome();
+        [$outcome->ending, $value] = match (true) {
+            isset($entry['exception']) => [Outcome::THREW, $entry['thrown']],
+            isset($entry['exit']) => [Outcome::EXITED, $entry['exit']],
+            isset($entry['fatal']) => [Outcome::FATAL, $entry['fatal']],
+            isset($entry['suspended']) => [Outcome::SUSPENDED, null],
+            default => [Outcome::RETURNED, $entry['output']],
+        };
+        $outcome->value = $this->term($value);
+        $outcome->yields = $this->entries($entry['yields'] ?? []);
+        $outcome->printed = $this->term($entry['printed'] ?? '');
+        $outcome->warnings = $this->entries($entry['warnings'] ?? []);
+        $this->table($entry['created'] ?? []);
+        $this->sawPosition = false;
+        foreach ($entry['changes'] ?? [] as $id => $change) {
+            $this->nodes[$id] = $this->node($change, $given->nodes[$id]);
+        }
+        $given->withPositions = $this->sawPosition;
+        $outcome->nodes = $this->nodes;
+        return $outcome;
+    }
+
+    /** @param array<int, array<mixed>> $definitions */
+    private function table(array $definitions): void
+    {
+        foreach ($definitions as $id => $definition) {
+            $this->nodes[$id] = $this->node($definition);
+        }
+    }
+
+    private function term(mixed $json): mixed
+    {
+        if (!is_array($json)) {
+            return $json;
+        }
+        if (isset($json['@see'])) {
+            return Tag::of(Tag::SEE, $json['@see']);
+        }
+        if (array_is_list($json)) {
+            return $this->entries($json);
+        }
+        if (self::kind($json) !== null) {
+            $id = $json['@id'] ?? --$this->lastUnnamed;
+            $this->nodes[$id] = $this->node($json);
+            return Tag::of(Tag::SEE, $id);
+        }
+        $this->sawPosition = $this->sawPosition || isset($json['@position']);
+        return match (true) {
+            isset($json['@text']) => Text::unescape($json['@text']),
+            isset($json[Tag::FLOAT]) => Tag::of(Tag::FLOAT, $json[Tag::FLOAT]),
+            isset($json[Tag::ENUM]) => Tag::of(Tag::ENUM, $this->term($json[Tag::ENUM])),
+            isset($json[Tag::UNSET]) => Tag::of(Tag::UNSET),
+            isset($json['@array']) => new Hinted($this->entries($json['@array']), $json['@next'] ?? null, $json['@position'] ?? 0),
+            default => $this->entries($json),
+        };
+    }
+
+    /**
+     * @param array<mixed> $json
+     * @return array<mixed>
+     */
+    private function entries(array $json): array
+    {
+        $terms = [];
+        foreach ($json as $key => $value) {
+            if (is_string($key) && str_starts_with($key, '@text:')) {
+                $key = Text::unescape(substr($key, strlen('@text:')));
+            }
+            $terms[$key] = is_array($value) ? $this->term($value) : $value;
+        }
+        return $terms;
+    }
+
+    /** @param array<mixed> $json */
+    private static function kind(array $json): ?string
+    {
+        foreach (self::KINDS as $kind) {
+            if (array_key_exists($kind, $json)) {
+                return $kind;
+            }
+        }
+        return null;
+    }
+
+    /**
+     * A definition, or else the fields that changed in `$before`.
+     *
+     * @param array<mixed> $json
+     */
+    private function node(array $json, ?Node $before = null): Node
+    {
+        $kind = self::kind($json);
+        if ($kind === Node::REFERENCE) {
+            return new Node($kind, '', ['value' => $this->term($json[$kind])]);
+        }
+        $state = $properties = [];
+        foreach ($json as $key => $value) {
+            if (!str_starts_with((string) $key, '@') || str_starts_with($key, '@text:')) {
+                $properties[$key] = $value;
+            } elseif ($key !== $kind && $key !== '@id') {
+                $state[substr($key, 1)] = $value;
+            }
+        }
+        [$state, $properties] = [$this->entries($state), $this->entries($properties)];
+        return $kind === null
+            ? new Node($before->kind, $before->label, array_replace($before->state, $state), array_replace($before->properties, $properties))
+            : new Node($kind, $this->term($json[$kind]), $state, $properties);
+    }
+}

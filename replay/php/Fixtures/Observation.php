@@ -1,0 +1,53 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Fixtures;
+
+use Asis\Values\Node;
+
+/** One entry of an observations.json. Values are terms. */
+final class Observation
+{
+    public string $function;
+
+    /** The class that a static method or `new` was called on. */
+    public ?string $class = null;
+
+    public mixed $receiver = null;
+
+    /** @var array<mixed> By parameter name, or by position past the parameters. */
+    public array $input = [];
+
+    /** @var list<int|string> The arguments that were passed by name. */
+    public array $named = [];
+
+    public bool $viaParent = false;
+
+    public bool $strictTypes = false;
+
+    /** @var list<mixed>|null What a generator is resumed with; null if the call makes none. */
+    public ?array $sends = null;
+
+    /** @var array<string, string> */
+    public array $settings = [];
+
+    /** @var array<int, Node> */
+    public array $nodes = [];
+
+    /** @var list<int> Given objects that the call destroys. */
+    public array $released = [];
+
+    /** Whether the internal pointers of arrays are compared. */
+    public bool $withPositions = false;
+
+    /** @var list<string> What the recording could not see. No test has any. */
+    public array $gaps = [];
+
+    public Outcome $outcome;
+
+    public function lacks(string ...$gaps): bool
+    {
+        return array_intersect($gaps, $this->gaps) !== [];
+    }
+}

@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Fixtures;
+
+use Asis\Values\Node;
+
+/** What came of a call, as recorded or as replayed. Values are terms. */
+final class Outcome
+{
+    public const RETURNED = 'a return';
+    public const THREW = 'an exception';
+    public const EXITED = 'exit';
+    public const FATAL = 'a fatal error';
+    public const SUSPENDED = 'a generator that has not finished';
+
+    public string $ending = self::RETURNED;
+
+    /** The return value, the exception, the exit status or the fatal error's message. */
+    public mixed $value = null;
+
+    /** @var list<array{mixed, mixed}> */
+    public array $yields = [];
+
+    public string $printed = '';
+
+    /** @var list<string> Such as "E_WARNING: Undefined array key 3". */
+    public array $warnings = [];
+
+    /** @var array<int, Node> New nodes, and given ones as the call left them. */
+    public array $nodes = [];
+}

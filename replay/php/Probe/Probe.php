@@ -1,0 +1,171 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Probe;
+
+use Asis\Calls\Judge;
+use Asis\Calls\Replay;
+use Asis\Engine;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Values\Comparison;
+use Asis\Values\Node;
+use Asis\Values\Tag;
+
+/** Decides whether a recorded observation can be a test, and finds what code it runs. */
+final class Probe
+{
+    /** How far a generator is followed where the recording could not see its steps. */
+    private const UNSEEN_STEPS = 256;
+
+    /** @return array<string, mixed> A `reason` and `detail`, or `coverage` and perhaps a completed `outcome`. */
+    public static function examine(Observation $observation): array
+    {
+        if ($observation->lacks('delegation')) {
+            $observation->sends = [...$observation->sends, ...array_fill(0, self::UNSEEN_STEPS, null)];
+        }
+        $before = Engine\state();
+        Engine\coverage();
+        $replay = Replay::of($observation);
+        $verdict = ['coverage' => Engine\coverage()[0]];
+        if (($refusal = self::obstacle($replay)) !== null) {
+            return $refusal;
+        }
+        if ($observation->gaps !== [] || Judge::differences($observation, $replay) !== []) {
+            if (($refusal = self::disagreement($observation, $replay->outcome)) !== null) {
+                return $refusal;
+            }
+            $verdict['outcome'] = self::adopt($observation, $replay->outcome);
+        }
+        return self::opaqueResult($observation, $replay->outcome) ?? self::changedState($observation, $before) ?? $verdict;
+    }
+
+    /** @return array<string, string> The same for an observation that must hold as it stands. */
+    public static function check(Observation $observation): array
+    {
+        Engine\coverage();
+        $differences = Judge::differences($observation, Replay::of($observation));
+        return $differences === [] ? ['coverage' => Engine\coverage()[0]] : self::refusal('differs', $differences[0]);
+    }
+
+    /** @return array{reason: string, detail: string} */
+    public static function refusal(string $reason, string $detail): array
+    {
+        return ['reason' => $reason, 'detail' => $detail];
+    }
+
+    /** @return array{reason: string, detail: string}|null */
+    private static function obstacle(Replay $replay): ?array
+    {
+        return match (true) {
+            $replay->stopped !== null => self::refusal('outside-call', $replay->stopped),
+            $replay->unavailable !== null => self::refusal('not-rebuildable', $replay->unavailable),
+            $replay->leftovers !== [] => self::refusal('changes-state', $replay->leftovers[0]),
+            default => null,
+        };
+    }
+
+    /**
+     * A recording can be wrong about which objects are the same, and may have gaps. The replayed
+     * outcome may stand in for it only if it agrees with all that the recording does know.
+     *
+     * @return array{reason: string, detail: string}|null
+     */
+    private static function disagreement(Observation $observation, Outcome $actual): ?array
+    {
+        $recorded = $observation->outcome;
+        $comparison = new Comparison($observation->nodes, $recorded->nodes, $actual->nodes, false, false);
+        $isPartial = $observation->lacks('generator', 'late', 'destructor');
+        $endingIsKnown = !$observation->lacks('delegation')
+            && !($observation->lacks('destructor') && $actual->ending === Outcome::THREW);
+        $comparison->compare($recorded->yields, array_slice($actual->yields, 0, count($recorded->yields)), 'yields');
+        if ($endingIsKnown) {
+            Judge::compareEndings($comparison, $recorded, $actual);
+        }
+        if (!$isPartial && $recorded->ending !== Outcome::FATAL && $comparison->differences === []) {
+            Judge::compareInput($comparison, $observation);
+        }
+        if (!$isPartial && !$observation->lacks('output')) {
+            $comparison->compare($recorded->printed, $actual->printed, 'printed');
+        }
+        $comparison->compare($recorded->warnings, $actual->warnings, 'warnings');
+        if ($comparison->differences === [] || self::followsFromStandIns($observation, $actual)) {
+            return null;
+        }
+        foreach ($actual->ending === Outcome::THREW ? $observation->nodes : [] as $node) {
+            if ($node->kind === Node::OPAQUE) {
+                return self::refusal('not-rebuildable', "it may use a $node->label, whose state cannot be recorded");
+            }
+        }
+        return self::refusal('differs', $comparison->differences[0]);
+    }
+
+    /**
+     * What was computed from a secret differs once a stand-in takes its place. A new warning or
+     * another kind of ending points to some other cause.
+     */
+    private static function followsFromStandIns(Observation $observation, Outcome $actual): bool
+    {
+        $recorded = $observation->outcome;
+        $thrown = static fn (Outcome $outcome): ?string => $outcome->ending === Outcome::THREW
+            ? ($outcome->nodes + $observation->nodes)[Tag::target($outcome->value)]->label
+            : null;
+        return $observation->lacks('redacted')
+            && $recorded->ending === $actual->ending
+            && $thrown($recorded) === $thrown($actual)
+            && count($recorded->warnings) === count($actual->warnings);
+    }
+
+    /** @return array<string, mixed> */
+    private static function adopt(Observation $observation, Outcome $actual): array
+    {
+        if ($observation->sends !== null) {
+            $steps = count($actual->yields) - ($actual->ending === Outcome::SUSPENDED ? 1 : 0);
+            $observation->sends = array_slice($observation->sends, 0, $steps);
+        }
+        $observation->outcome = $actual;
+        return Encoder::outcome($actual, $observation);
+    }
+
+    /** @return array{reason: string, detail: string}|null */
+    private static function opaqueResult(Observation $observation, Outcome $actual): ?array
+    {
+        foreach (array_diff_key($actual->nodes, $observation->nodes) as $node) {
+            if ($node->kind === Node::OPAQUE) {
+                return self::refusal('opaque-result', $node->label);
+            }
+        }
+        return null;
+    }
+
+    /**
+     * State outside the arguments is not compared, so a call may change it only as a cache does:
+     * in a static, once, and on the way to an outcome that a second call repeats.
+     *
+     * @param array<string, int> $before
+     * @return array{reason: string, detail: string}|null
+     */
+    private static function changedState(Observation $observation, array $before): ?array
+    {
+        $after = Engine\state();
+        $changed = array_keys(array_diff_assoc($after, $before) + array_diff_assoc($before, $after));
+        if ($changed === []) {
+            return null;
+        }
+        $globals = array_filter($changed, static fn (string $root): bool => $root[0] === '$');
+        $isCache = $globals === []
+            && self::showsSomething($observation)
+            && Judge::differences($observation, Replay::of($observation)) === []
+            && !Engine\coverage()[1]
+            && Engine\state() === $after;
+        return $isCache ? null : self::refusal('changes-state', $globals === [] ? $changed[0] : 'the global ' . reset($globals));
+    }
+
+    private static function showsSomething(Observation $observation): bool
+    {
+        $outcome = $observation->outcome;
+        $fields = Encoder::outcome($outcome, $observation);
+        return $outcome->value !== null || $outcome->yields !== [] || $outcome->printed !== '' || (array) $fields['changes'] !== [];
+    }
+}

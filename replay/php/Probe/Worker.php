@@ -1,0 +1,210 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Probe;
+
+use Asis\Boot;
+use Asis\Calls\Judge;
+use Asis\Calls\Replay;
+use Asis\Calls\Surroundings;
+use Asis\Engine;
+use Asis\Fence;
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Text;
+use Asis\Source\Classes;
+use Asis\Source\Outline;
+
+/** Answers `asis generate`: one line of JSON for each that it reads. Calls run in forks of it. */
+final class Worker
+{
+    /** Sets answers apart from whatever else reaches standard output. */
+    private const ANSWER_PREFIX = "\nasis-answer ";
+
+    private int $patienceMs;
+
+    public function serve(): void
+    {
+        // What every fork needs is compiled once, here.
+        foreach (glob(dirname(__DIR__) . '/*/[A-Z]*.php') as $file) {
+            require_once $file;
+        }
+        while (($line = fgets(STDIN)) !== false) {
+            $request = Decoder::json($line);
+            $answer = match ($request['do']) {
+                'start' => $this->start($request),
+                'try' => $this->tryStep($request['step'], $request['mayPrint']),
+                'undefined' => $this->undefined($request['functions']),
+                'probe' => $this->inFork(Probe::examine(...), $request['observation']),
+                'check' => $this->inFork(Probe::check(...), $request['observation']),
+                'sequence' => $this->sequence($request['file'], $request['offsets']),
+            };
+            fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");
+        }
+    }
+
+    private static function json(mixed $value): string
+    {
+        $outer = ini_set('serialize_precision', '-1');
+        $flags = JSON_THROW_ON_ERROR | JSON_PRESERVE_ZERO_FRACTION | JSON_INVALID_UTF8_SUBSTITUTE;
+        $json = json_encode($value, $flags, Decoder::JSON_DEPTH);
+        ini_set('serialize_precision', $outer);
+        return $json;
+    }
+
+    /**
+     * @param array<string, mixed> $request
+     * @return array{}
+     */
+    private function start(array $request): array
+    {
+        $this->patienceMs = $request['patienceMs'];
+        Boot::start($request['plan']['root'], $request['plan']['classes']);
+        array_map(Boot::step(...), $request['plan']['steps']);
+        return [];
+    }
+
+    /**
+     * Loads a file for good, if it loads cleanly in a fork.
+     *
+     * @param array{file: string, declarationsOnly?: bool} $step
+     * @return array{problem?: string, needless?: bool}
+     */
+    private function tryStep(array $step, bool $mayPrint): array
+    {
+        $file = realpath(Boot::path($step['file']));
+        if (in_array($file, get_included_files(), true)) {
+            return ['needless' => true];
+        }
+        [$ending, $reports] = Engine\isolate(static function () use ($step, $mayPrint, $file): void {
+            try {
+                if (isset($step['declarationsOnly']) && Outline::of((string) $file)?->declarations === []) {
+                    Engine\report('it declares nothing');
+                } elseif (trim(Boot::step($step), " \t\r\n\xef\xbb\xbf") !== '' && !$mayPrint) {
+                    Engine\report('it prints');
+                }
+            } catch (\Throwable $failure) {
+                Engine\report($failure->getMessage());
+            }
+        }, max($this->patienceMs, 30_000));
+        if ($ending !== 'returned' || $reports !== []) {
+            return ['problem' => $reports[0] ?? "it ends in a $ending"];
+        }
+        Boot::step($step);
+        return ['needless' => false];
+    }
+
+    /**
+     * Autoloading may end PHP, so it is tried in forks, each going on where the last one ended.
+     *
+     * @param list<string> $functions
+     * @return list<string>
+     */
+    private function undefined(array $functions): array
+    {
+        $undefined = [];
+        while ($functions !== []) {
+            [$ending, $reports] = Engine\isolate(static function () use ($functions): void {
+                foreach ($functions as $function) {
+                    Engine\report(self::isDefined($function) ? 'yes' : 'no');
+                }
+            }, $this->patienceMs);
+            $answers = $ending === 'returned' ? $reports : [...array_intersect($reports, ['yes', 'no']), 'no'];
+            foreach (array_splice($functions, 0, count($answers)) as $index => $function) {
+                $undefined = $answers[$index] === 'yes' ? $undefined : [...$undefined, $function];
+            }
+        }
+        return $undefined;
+    }
+
+    private static function isDefined(string $function): bool
+    {
+        [$class] = Classes::split($function);
+        $isDefined = $class === null && function_exists($function);
+        if ($class !== null) {
+            try {
+                Fence::load(static function () use ($class, &$isDefined): void {
+                    $isDefined = Classes::named($class) !== '';
+                });
+            } catch (\Throwable) {
+                return false;
+            }
+        }
+        return $isDefined;
+    }
+
+    /**
+     * @param array<string, mixed> $entry
+     * @return array<string, string>|string
+     */
+    private function inFork(\Closure $judge, array $entry): array|string
+    {
+        [$ending, $reports] = Engine\isolate(static function () use ($judge, $entry): void {
+            $known = get_declared_classes();
+            Engine\report(self::json($judge(Decoder::observation($entry))));
+            Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
+        }, $this->patienceMs);
+        if ($ending !== 'returned') {
+            return self::mishap($ending, $reports);
+        }
+        $this->warmUp(...unserialize($reports[1]));
+        return $reports[0];
+    }
+
+    /**
+     * @param list<string> $reports
+     * @return array{reason: string, detail: string}
+     */
+    private static function mishap(string $ending, array $reports): array
+    {
+        return match ($ending) {
+            'timeout' => Probe::refusal('timeout', ''),
+            'fatal' => Probe::refusal('crash', Text::forTerminal($reports[count($reports) - 2])),
+            default => Probe::refusal('crash', 'PHP died'),
+        };
+    }
+
+    /**
+     * Loads what a fork loaded, so that later forks need not.
+     *
+     * @param array<string> $classes
+     * @param list<string> $files
+     */
+    private function warmUp(array $classes, array $files): void
+    {
+        array_map(Outline::of(...), $files);
+        if ($classes !== []) {
+            $backstage = new Surroundings();
+            Fence::load(static fn (): array => array_map(class_exists(...), $classes));
+            Fence::stopped();
+            $backstage->leave();
+        }
+    }
+
+    /**
+     * Runs observations one after another in one fork, as a test suite does. If one ends the
+     * fork, those after it are not reported.
+     *
+     * @param list<int> $offsets Where each observation's line starts in the file.
+     * @return list<array<string, string>|null>
+     */
+    private function sequence(string $file, array $offsets): array
+    {
+        [$ending, $reports] = Engine\isolate(static function () use ($file, $offsets): void {
+            $lines = fopen($file, 'r');
+            $ballast = [];
+            foreach ($offsets as $offset) {
+                // Shifts object ids, on which no test may depend.
+                $ballast[] = new \stdClass();
+                fseek($lines, $offset);
+                $observation = Decoder::observation(Decoder::json(fgets($lines)));
+                Engine\report(Judge::differences($observation, Replay::of($observation))[0] ?? '');
+            }
+        }, $this->patienceMs);
+        $verdicts = array_map(
+            static fn (string $report): ?array => $report === '' ? null : Probe::refusal('unstable', $report),
+            $ending === 'fatal' ? array_slice($reports, 0, -2) : $reports,
+        );
+        return $ending === 'returned' ? $verdicts : [...$verdicts, self::mishap($ending, $reports)];
+    }
+}

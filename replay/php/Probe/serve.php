@@ -1,0 +1,7 @@
+<?php
+
+declare(strict_types=1);
+
+require_once dirname(__DIR__) . '/autoload.php';
+
+(new Asis\Probe\Worker())->serve();

@@ -1,0 +1,207 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Values;
+
+use Asis\Source\Classes;
+
+/**
+ * Builds live values from terms, without running constructors or magic methods.
+ *
+ * Objects are allocated when they are first mentioned and filled later, so cycles and long
+ * chains need no recursion.
+ */
+final class Builder
+{
+    /** @var array<int, mixed> The objects and resources that were built, by id. */
+    public array $built = [];
+
+    /** @var array<int, mixed> One variable for each reference, by id. */
+    public array $variables = [];
+
+    /** Why the first stand-in that the code called could not be the real thing. */
+    public ?string $calledStandIn = null;
+
+    /** @var list<int> */
+    private array $emptyVariables = [];
+
+    /** @var list<int> */
+    private array $emptyObjects = [];
+
+    /** @param array<int, Node> $nodes */
+    public function __construct(private readonly array $nodes)
+    {
+    }
+
+    /**
+     * @param array<mixed> $terms
+     * @return array<mixed> The values under the same keys, with references in place.
+     */
+    public function build(array $terms): array
+    {
+        $values = $this->entries($terms);
+        $containers = [];
+        $this->fillVariables();
+        while (($id = array_pop($this->emptyObjects)) !== null) {
+            $node = $this->nodes[$id];
+            $this->fillProperties($this->built[$id], $node->properties);
+            if (isset($node->state['items'])) {
+                $containers[$id] = $this->entries($node->state);
+                $this->fillVariables();
+            }
+        }
+        // Containers come last, because a heap compares its entries and a storage may hash them.
+        foreach (array_reverse($containers, true) as $id => $state) {
+            Containers::fill($this->built[$id], $state);
+        }
+        return $values;
+    }
+
+    /**
+     * @param array<mixed> $terms
+     * @return array<mixed>
+     */
+    private function entries(array $terms): array
+    {
+        $values = [];
+        foreach ($terms as $key => $term) {
+            if (!is_object($term) && !is_array($term)) {
+                $values[$key] = $term;
+            } elseif (($id = $this->referenceId($term)) !== null) {
+                $values[$key] = &$this->variables[$id];
+            } else {
+                $values[$key] = $this->value($term);
+            }
+        }
+        return $values;
+    }
+
+    private function referenceId(mixed $term): ?int
+    {
+        $id = Tag::target($term);
+        if ($id === null || $this->node($id)->kind !== Node::REFERENCE) {
+            return null;
+        }
+        if (!array_key_exists($id, $this->variables)) {
+            $this->variables[$id] = null;
+            $this->emptyVariables[] = $id;
+        }
+        return $id;
+    }
+
+    private function node(int $id): Node
+    {
+        return $this->nodes[$id] ?? throw new Unavailable("the observation does not define \"@id\": $id");
+    }
+
+    private function fillVariables(): void
+    {
+        while (($id = array_pop($this->emptyVariables)) !== null) {
+            $this->variables[$id] = $this->value($this->nodes[$id]->state['value']);
+        }
+    }
+
+    /** @param array<mixed> $terms */
+    private function fillProperties(object $object, array $terms): void
+    {
+        $properties = Properties::of($object::class);
+        $values = $this->entries($terms);
+        $this->fillVariables(); // A typed property checks a reference's value as it is bound.
+        foreach ($terms as $name => $term) {
+            if (!$term instanceof Tag) {
+                $properties->set($object, $name, $values[$name]);
+            } elseif ($term->kind === Tag::UNSET) {
+                $properties->unset($object, $name);
+            } elseif ($this->referenceId($term) !== null) {
+                $properties->bind($object, $name, $values[$name]);
+            } else {
+                $properties->set($object, $name, $values[$name]);
+            }
+        }
+    }
+
+    private function value(mixed $term): mixed
+    {
+        return match (true) {
+            is_array($term) => $this->entries($term),
+            $term instanceof Hinted => $this->hinted($term),
+            !$term instanceof Tag => $term,
+            $term->kind === Tag::SEE => $this->built[$term->name] ??= $this->allocate((int) $term->name),
+            $term->kind === Tag::FLOAT => $term->toFloat(),
+            $term->kind === Tag::ENUM => Classes::enumCase((string) $term->name),
+            default => null,
+        };
+    }
+
+    /** @return array<mixed> */
+    private function hinted(Hinted $term): array
+    {
+        $array = $this->entries($term->entries);
+        if ($term->nextIndex !== null && !array_key_exists($term->nextIndex - 1, $array)) {
+            $array[$term->nextIndex - 1] = null;
+            unset($array[$term->nextIndex - 1]);
+        }
+        for ($step = 0; $step < $term->position; $step++) {
+            next($array);
+        }
+        return $array;
+    }
+
+    private function allocate(int $id): mixed
+    {
+        $node = $this->node($id);
+        if ($node->kind === Node::CLOSURE) {
+            return $this->closure($node);
+        }
+        if ($node->kind === Node::OPAQUE) {
+            return $this->standIn($node->label);
+        }
+        $class = Classes::named($node->label);
+        if ($class === \WeakReference::class) {
+            return \WeakReference::create($this->value($node->state['target']) ?? new \stdClass());
+        }
+        $this->emptyObjects[] = $id;
+        return Dates::covers($class)
+            ? Dates::make($class, $node->state)
+            : (new \ReflectionClass($class))->newInstanceWithoutConstructor();
+    }
+
+    private function closure(Node $node): \Closure
+    {
+        try {
+            return Closures::make($node->label, $this->entries($node->state), $this->entries($node->properties));
+        } catch (Unavailable $missing) {
+            return $this->uncallable($missing->getMessage());
+        }
+    }
+
+    /** Takes the place of something that the call was given but never used. */
+    private function standIn(string $type): mixed
+    {
+        if ($type === 'resource') {
+            fclose($closed = fopen('php://memory', 'r'));
+            return $closed;
+        }
+        if ($type === \Closure::class) {
+            return $this->uncallable('the source of a closure is unknown');
+        }
+        if ($type === \Generator::class) {
+            return (static fn (\Closure $fail): \Generator => yield $fail())($this->uncallable('a generator cannot be rebuilt'));
+        }
+        try {
+            return (new \ReflectionClass(Classes::named($type)))->newInstanceWithoutConstructor();
+        } catch (\ReflectionException) {
+            throw new Unavailable("an object of $type cannot be rebuilt");
+        }
+    }
+
+    private function uncallable(string $why): \Closure
+    {
+        $called = &$this->calledStandIn;
+        return static function () use (&$called, $why): never {
+            $called ??= $why;
+            throw new Unavailable($why);
+        };
+    }
+}

@@ -1,0 +1,85 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Values;
+
+use Asis\Source\Classes;
+use Asis\Source\Fragment;
+use Asis\Source\Outline;
+
+/** A closure is where it is declared and what it binds. It is rebuilt from today's source. */
+final class Closures
+{
+    private const OF_FUNCTION = '(...)';
+
+    /** @var array<string, array{\Closure, list<string>}> Factories and variable names, by label. */
+    private static array $factories = [];
+
+    /**
+     * The labels that fit the closure (none if its source is gone), its state and its variables.
+     *
+     * @return array{list<string>, array<string, mixed>, array<string, mixed>}
+     */
+    public static function read(\Closure $closure): array
+    {
+        $function = new \ReflectionFunction($closure);
+        $scope = $function->getClosureScopeClass()?->name;
+        $called = $function->getClosureCalledClass()?->name;
+        $state = $scope !== null && $function->isAnonymous() ? ['scope' => Classes::labels($scope)[0]] : [];
+        if ($function->getClosureThis() !== null) {
+            $state['this'] = $function->getClosureThis();
+        } elseif ($called !== null && $called !== $scope) {
+            $state['called'] = Classes::labels($called)[0];
+        }
+        if (!$function->isAnonymous()) {
+            $owner = $scope === null ? '' : Classes::labels($scope)[0] . '::';
+            return [[$owner . $function->name . self::OF_FUNCTION], $state, []];
+        }
+        $parameters = array_map(static fn (\ReflectionParameter $it): string => $it->name, $function->getParameters());
+        $labels = Outline::of((string) $function->getFileName())?->labelsAt($function->getStartLine(), $parameters);
+        return [$labels ?? [], $state, $function->getClosureUsedVariables()];
+    }
+
+    /**
+     * @param array<string, mixed> $state
+     * @param array<mixed> $variables
+     */
+    public static function make(string $label, array $state, array $variables): \Closure
+    {
+        if (str_ends_with($label, self::OF_FUNCTION)) {
+            return self::ofFunction(substr($label, 0, -strlen(self::OF_FUNCTION)), $state);
+        }
+        [$factory, $names] = self::$factories[$label] ??= self::compile($label);
+        // The names of variables are not behaviour, so renamed ones are matched by position.
+        if (count($names) === count($variables) && array_diff(array_keys($variables), $names) !== []) {
+            $variables = array_combine($names, $variables);
+        }
+        $scope = ($state['scope'] ?? \Closure::class) === \Closure::class ? 'static' : Classes::named($state['scope']);
+        return \Closure::bind($factory, $state['this'] ?? null, $scope)($variables);
+    }
+
+    /** @return array{\Closure, list<string>} */
+    private static function compile(string $label): array
+    {
+        $site = Outline::site($label);
+        $before = 'return function () { \extract(\func_get_arg(0), \EXTR_REFS); return ';
+        return [Fragment::run($site->file, $site->standalone($before . $site->code . '; };')), $site->variables];
+    }
+
+    /** @param array<string, mixed> $state */
+    private static function ofFunction(string $name, array $state): \Closure
+    {
+        [$class, $method] = Classes::split($name);
+        if ($class === null) {
+            return function_exists($name) ? $name(...) : throw new Unavailable("function $name is not defined");
+        }
+        $class = Classes::named($class);
+        if (method_exists($class, $method) && !isset($state['called'])) {
+            return (new \ReflectionMethod($class, $method))->getClosure($state['this'] ?? null);
+        }
+        $callable = [$state['this'] ?? Classes::named($state['called'] ?? $class), $method];
+        $scope = (new \ReflectionClass($class))->isUserDefined() ? $class : null;
+        return \Closure::bind(static fn (): \Closure => \Closure::fromCallable($callable), null, $scope)();
+    }
+}

@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Values;
+
+/** Describes a value that has an identity: an object, a closure, a reference or something opaque. */
+final class Node
+{
+    public const OBJECT = '@object';
+    public const CLOSURE = '@closure';
+    public const REFERENCE = '@reference';
+    public const OPAQUE = '@opaque';
+
+    /** @var list<string> Other labels that fit a live value equally well. */
+    public array $aliases = [];
+
+    /** @var list<int|string> A live object's dynamic properties, whose order is behaviour. */
+    public array $dynamic = [];
+
+    /**
+     * @param string $label The class, or where a closure is declared.
+     * @param array<string, mixed> $state Terms for what a built-in keeps outside properties.
+     * @param array<mixed> $properties Terms for an object's properties or a closure's variables.
+     */
+    public function __construct(
+        public readonly string $kind,
+        public readonly string $label,
+        public readonly array $state = [],
+        public readonly array $properties = [],
+    ) {
+    }
+}

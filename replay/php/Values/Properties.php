@@ -1,0 +1,145 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Values;
+
+use Asis\Source\Classes;
+
+/** Reads and writes one class's properties, past visibility, magic methods and hooks. */
+final class Properties
+{
+    /** @var array<string, self> */
+    private static array $known = [];
+
+    /** @var array<string, \ReflectionProperty> By the name in fixtures. */
+    private array $declared = [];
+
+    /** @var array<string, ?string> Names in fixtures by mangled name; null where it is not behaviour. */
+    private array $names = [];
+
+    private readonly bool $hasMagicSetter;
+
+    /** @param class-string $class */
+    private function __construct(string $class)
+    {
+        $this->hasMagicSetter = method_exists($class, '__set');
+        for ($owner = new \ReflectionClass($class); $owner; $owner = $owner->getParentClass()) {
+            foreach ($owner->getProperties() as $property) {
+                if ($property->class === $owner->name && !$property->isStatic()) {
+                    $this->add($property, $class);
+                }
+            }
+        }
+    }
+
+    /** @param class-string $class */
+    public static function of(string $class): self
+    {
+        return self::$known[$class] ??= new self($class);
+    }
+
+    private function add(\ReflectionProperty $property, string $class): void
+    {
+        $name = $property->name;
+        if (isset($this->declared[$name]) && !$property->isPrivate()) {
+            return;
+        }
+        $mangled = match (true) {
+            $property->isPrivate() => "\0$property->class\0$name",
+            $property->isProtected() => "\0*\0$name",
+            default => $name,
+        };
+        if (self::isIgnored($property, $class)) {
+            $this->names[$mangled] = null;
+            return;
+        }
+        if (isset($this->declared[$name])) {
+            $name = Classes::labels($property->class)[0] . "::$name";
+        }
+        $this->declared[$name] = $property;
+        $this->names[$mangled] = $name;
+    }
+
+    /** Where an exception was made is not behaviour, and a date's own fields are in its state. */
+    private static function isIgnored(\ReflectionProperty $property, string $class): bool
+    {
+        $isBuiltIn = $property->getDeclaringClass()->isInternal();
+        if (is_a($class, \Throwable::class, true)) {
+            return in_array($property->name, $isBuiltIn ? ['file', 'line', 'trace', 'string'] : ['file', 'line'], true);
+        }
+        return $isBuiltIn && Dates::covers($class);
+    }
+
+    /**
+     * The properties that have a value, with references kept, and the names of the dynamic ones.
+     *
+     * @return array{array<mixed>, list<int|string>}
+     */
+    public function read(object $object): array
+    {
+        $mirrorsState = $object instanceof \DateInterval || $object instanceof \DatePeriod
+            || $object instanceof \SplFixedArray;
+        $mangled = $object instanceof \ArrayObject || $object instanceof \ArrayIterator
+            ? Containers::members($object)
+            : get_mangled_object_vars($object);
+        $values = $dynamic = [];
+        foreach ($mangled as $key => $value) {
+            $name = $this->names[$key] ?? null;
+            if ($name === null && !$mirrorsState && !array_key_exists($key, $this->names)) {
+                $dynamic[] = $name = $key;
+            }
+            if ($name === null) {
+                continue;
+            }
+            if (\ReflectionReference::fromArrayElement($mangled, $key)) {
+                $values[$name] = &$mangled[$key];
+            } else {
+                $values[$name] = $value;
+            }
+        }
+        return [$values, $dynamic];
+    }
+
+    public function isAtDefault(int|string $name, mixed $term): bool
+    {
+        $property = $this->declared[$name] ?? null;
+        return $property !== null && $property->hasDefaultValue() && $property->getDefaultValue() === $term;
+    }
+
+    public function set(object $object, int|string $name, mixed $value): void
+    {
+        $property = $this->declared[$name] ?? null;
+        if ($property !== null) {
+            PHP_VERSION_ID >= 80400 ? $property->setRawValue($object, $value) : $property->setValue($object, $value);
+        } elseif ($this->hasMagicSetter) {
+            // The one way to add a dynamic property that __set does not see.
+            (new \ArrayObject($object))->offsetSet($name, $value);
+        } else {
+            $object->$name = $value;
+        }
+    }
+
+    public function bind(object $object, int|string $name, mixed &$variable): void
+    {
+        $this->set($object, $name, $variable);
+        $this->inScope($name, static function (string $name) use ($object, &$variable): void {
+            $object->$name = &$variable;
+        });
+    }
+
+    public function unset(object $object, int|string $name): void
+    {
+        $this->inScope($name, static function (string $name) use ($object): void {
+            unset($object->$name);
+        });
+    }
+
+    /** @param \Closure(string): void $access */
+    private function inScope(int|string $name, \Closure $access): void
+    {
+        $property = $this->declared[$name] ?? null;
+        $isUsers = $property?->getDeclaringClass()->isUserDefined();
+        \Closure::bind($access, null, $isUsers ? $property->class : null)((string) ($property->name ?? $name));
+    }
+}

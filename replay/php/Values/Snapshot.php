@@ -1,0 +1,171 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Values;
+
+use Asis\Source\Classes;
+
+/** Describes live values as terms and nodes. What was given keeps its id. No user code runs. */
+final class Snapshot
+{
+    /** Built-in classes, besides exceptions, whose whole state is in their properties. */
+    private const PLAIN_BUILT_INS = [\stdClass::class, \PhpToken::class, \LibXMLError::class, \Attribute::class];
+
+    /** @var array<string, bool> */
+    private static array $plainClasses = [];
+
+    /** @var array<int, Node> */
+    private array $nodes = [];
+
+    /** @var array<int|string, int> Ids by object id, reference id or resource id. */
+    private array $ids = [];
+
+    /** @var array<int, object> */
+    private array $undescribed = [];
+
+    private int $lastId;
+
+    /**
+     * @param array<int, Node> $given
+     * @param bool $withPositions Whether the internal pointers of arrays are described.
+     */
+    public function __construct(array $given, Builder $builder, private readonly bool $withPositions)
+    {
+        $this->lastId = max([0, ...array_keys($given)]);
+        foreach ($builder->built as $id => $value) {
+            $this->ids[self::key($value)] = $id;
+            if ($given[$id]->kind === Node::OBJECT) {
+                $this->undescribed[$id] = $value;
+            } else {
+                $this->nodes[$id] = $given[$id];
+            }
+        }
+        $variables = [];
+        foreach (array_keys($builder->variables) as $id) {
+            $variables[$id] = &$builder->variables[$id];
+            $this->ids[\ReflectionReference::fromArrayElement($variables, $id)->getId()] = $id;
+        }
+        foreach ($variables as $id => $value) {
+            $this->nodes[$id] = new Node(Node::REFERENCE, '', ['value' => $this->term($value)]);
+        }
+    }
+
+    private static function key(mixed $value): int
+    {
+        return is_object($value) ? spl_object_id($value) : -get_resource_id($value);
+    }
+
+    public function term(mixed $value): mixed
+    {
+        return match (true) {
+            is_float($value) => Tag::ofFloat($value),
+            $value === null || is_scalar($value) => $value,
+            is_array($value) => $this->ofArray($value),
+            $value instanceof \UnitEnum => Tag::of(Tag::ENUM, $value::class . '::' . $value->name),
+            default => Tag::of(Tag::SEE, $this->ids[self::key($value)] ??= $this->meet($value)),
+        };
+    }
+
+    private function meet(mixed $value): int
+    {
+        $id = ++$this->lastId;
+        if (is_object($value)) {
+            $this->undescribed[$id] = $value;
+        } else {
+            $this->nodes[$id] = new Node(Node::OPAQUE, 'resource');
+        }
+        return $id;
+    }
+
+    /**
+     * @param array<mixed> $array
+     * @return array<mixed>|Hinted
+     */
+    private function ofArray(array $array): array|Hinted
+    {
+        if (!$this->withPositions || key($array) === array_key_first($array)) {
+            return $this->entries($array);
+        }
+        $position = key($array) === null ? count($array) : array_search(key($array), array_keys($array), true);
+        return new Hinted($this->entries($array), null, $position);
+    }
+
+    /**
+     * @param array<mixed> $values
+     * @return array<mixed>
+     */
+    private function entries(array $values): array
+    {
+        $terms = [];
+        foreach ($values as $key => $value) {
+            $reference = \ReflectionReference::fromArrayElement($values, $key)?->getId();
+            if ($reference === null) {
+                $terms[$key] = is_int($value) || is_string($value) ? $value : $this->term($value);
+                continue;
+            }
+            if (!isset($this->ids[$reference])) {
+                $id = $this->ids[$reference] = ++$this->lastId;
+                $this->nodes[$id] = new Node(Node::REFERENCE, '', ['value' => $this->term($value)]);
+            }
+            $terms[$key] = Tag::of(Tag::SEE, $this->ids[$reference]);
+        }
+        return $terms;
+    }
+
+    /**
+     * Every given node as it is now, and every node that the terms so far reach.
+     *
+     * @return array<int, Node>
+     */
+    public function nodes(): array
+    {
+        while (($id = array_key_last($this->undescribed)) !== null) {
+            $object = $this->undescribed[$id];
+            unset($this->undescribed[$id]);
+            $this->nodes[$id] = $object instanceof \Closure ? $this->ofClosure($object) : $this->ofObject($object);
+        }
+        return $this->nodes;
+    }
+
+    private function ofClosure(\Closure $closure): Node
+    {
+        [$labels, $state, $variables] = Closures::read($closure);
+        if ($labels === []) {
+            return new Node(Node::OPAQUE, \Closure::class);
+        }
+        $node = new Node(Node::CLOSURE, $labels[0], $this->entries($state), $this->entries($variables));
+        $node->aliases = $labels;
+        return $node;
+    }
+
+    private function ofObject(object $object): Node
+    {
+        $labels = Classes::labels($object::class);
+        $isLazy = PHP_VERSION_ID >= 80400 && (new \ReflectionClass($object))->isUninitializedLazyObject($object);
+        $state = match (true) {
+            $isLazy => null,
+            self::$plainClasses[$object::class] ??= self::isPlain($object) => [],
+            Dates::covers($object::class) => Dates::read($object),
+            Containers::base($object) !== null => Containers::read($object),
+            default => null,
+        };
+        if ($state === null) {
+            return new Node(Node::OPAQUE, $labels[0]);
+        }
+        [$values, $dynamic] = Properties::of($object::class)->read($object);
+        $node = new Node(Node::OBJECT, $labels[0], $this->entries($state), $this->entries($values));
+        $node->aliases = $labels;
+        $node->dynamic = $dynamic;
+        return $node;
+    }
+
+    private static function isPlain(object $object): bool
+    {
+        $class = new \ReflectionClass($object);
+        while ($class && $class->isUserDefined()) {
+            $class = $class->getParentClass();
+        }
+        return !$class || $object instanceof \Throwable || in_array($class->name, self::PLAIN_BUILT_INS, true);
+    }
+}

@@ -1,0 +1,9 @@
+<?php
+
+declare(strict_types=1);
+
+// Loads the support code and then the project. boot.json lists the project's files.
+
+require_once __DIR__ . '/autoload.php';
+
+Asis\Boot::suite();

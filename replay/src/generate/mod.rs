@@ -1,0 +1,122 @@
+//! From recorded calls to a suite on disk: load, probe, choose, check the order, run, write.
+
+mod report;
+mod trial;
+
+pub use report::{Change, FunctionReport, Report, Skipped};
+
+use crate::corpus::{self, Corpus};
+use crate::fixture::{Entry, store};
+use crate::suite::{self, Suite, ownership};
+use crate::verify::{Lab, Php, boot};
+use crate::{BadInput, Progress};
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use trial::Trial;
+
+type Fixtures = BTreeMap<String, Vec<Entry>>;
+
+/// Paths are absolute, with links resolved.
+pub struct Options {
+    pub root: PathBuf,
+    pub out: PathBuf,
+    pub bootstrap: Option<PathBuf>,
+    /// Patterns for [`corpus::names`]. Empty means every function.
+    pub only: Vec<String>,
+    pub tests_per_function: usize,
+    pub case_timeout: Duration,
+    pub max_fixture_bytes: usize,
+    /// With the extension in the mode `probe`.
+    pub probing: Php,
+    /// With the extension in the mode `replay`, and PHPUnit's script.
+    pub testing: (Php, PathBuf),
+}
+
+impl Options {
+    pub fn wants(&self, function: &str) -> bool {
+        self.only.is_empty() || self.asks_for(function)
+    }
+
+    fn asks_for(&self, function: &str) -> bool {
+        self.only.iter().any(|pattern| corpus::names(pattern, function))
+    }
+}
+
+/// Whether `out` holds fixtures, from which tests can be made without a recording.
+pub fn has_fixtures(out: &Path) -> bool {
+    out.join(suite::FIXTURES).is_dir()
+}
+
+pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Result<Report> {
+    ownership::refuse_foreign(&options.out, [suite::CONFIGURATION])?;
+    let locked = store::read_all(&options.out.join(suite::FIXTURES))?;
+    let known = || corpus.functions.keys().chain(locked.keys());
+    if let Some(pattern) =
+        options.only.iter().find(|pattern| !known().any(|name| corpus::names(pattern, name)))
+    {
+        return Err(BadInput(format!(
+            "no recorded function matches `{pattern}`. `asis list` shows their names"
+        ))
+        .into());
+    }
+
+    progress.start("Loading the code", 0);
+    let lab = Lab::new(&options.probing, &options.root, options.case_timeout)?;
+    let relative =
+        |path: &PathBuf| pathdiff::diff_paths(path, &options.root).expect("both are absolute");
+    let wishes = boot::Wishes {
+        corpus,
+        bootstrap: options
+            .bootstrap
+            .as_ref()
+            .map(|path| relative(path).to_string_lossy().into_owned()),
+        earlier: &suite::read_plan(&options.out)?,
+        locked: locked.keys().map(String::as_str).collect(),
+        is_asked_for: &|function| options.asks_for(function),
+    };
+    let booted = boot::find(&lab, &wishes)?;
+
+    let mut trial = Trial::probe(&lab, &booted, corpus, &locked, options, progress)?;
+    let added = trial.choose(progress)?;
+    let mut report = Report { new_tests: added.values().map(Vec::len).sum(), ..Report::default() };
+    let grown: Vec<String> = added.keys().cloned().collect();
+    let mut fixtures = locked.clone();
+    added
+        .into_iter()
+        .for_each(|(function, entries)| fixtures.entry(function).or_default().extend(entries));
+    trial.report(&fixtures, &mut report);
+    if !fixtures.is_empty() {
+        progress.start("Writing", 0);
+        write(&mut fixtures, &grown, &booted.plan, options, &mut report)?;
+    }
+    Ok(report)
+}
+
+/// Only the fixtures that have `grown` are written again, so the others keep their bytes.
+fn write(
+    fixtures: &mut Fixtures,
+    grown: &[String],
+    plan: &boot::Plan,
+    options: &Options,
+    report: &mut Report,
+) -> Result<()> {
+    let suite = Suite::new(fixtures, plan, &options.out, &options.root)?;
+    ownership::refuse_foreign(&options.out, suite.files.keys().map(String::as_str))?;
+    for (function, entries) in fixtures {
+        let path = store::path(&options.out.join(suite::FIXTURES), function);
+        if grown.contains(function) {
+            store::write(&path, &store::contents(entries), 0o666)?;
+        }
+        report.fixture_bytes += path.metadata()?.len();
+        report.tests += entries.len();
+        report.tests_needing_extension +=
+            entries.iter().filter(|entry| entry.needs_extension()).count();
+    }
+    let written = ownership::write(&suite, &options.out)?;
+    report.files_changed = grown.len() + written.changed;
+    report.edited_files = written.spared;
+    report.configuration = options.out.join(suite::CONFIGURATION);
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! The observations on trial: those that still may become tests, and why the others may not.
+
+use super::{Change, Fixtures, FunctionReport, Options, Report};
+use crate::Progress;
+use crate::corpus::Corpus;
+use crate::fixture::{Entry, store};
+use crate::reason::{Reason, Refusal};
+use crate::select::{self, Budget, Candidate};
+use crate::suite::{self, Suite};
+use crate::verify::boot::{Booted, Plan};
+use crate::verify::probe::{Probed, Prober};
+use crate::verify::{Lab, Worker, order, phpunit};
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// After so many of a function's observations fail in a suite, no more of them are tried.
+const UNSTABLE_LIMIT: usize = 3;
+
+pub struct Trial<'a> {
+    lab: &'a Lab<'a>,
+    plan: &'a Plan,
+    corpus: &'a Corpus,
+    options: &'a Options,
+    candidates: Vec<Candidate>,
+    refusals: BTreeMap<String, Vec<Refusal>>,
+    changed: Vec<Change>,
+}
+
+fn change(function: &str, id: &str, refusal: Refusal) -> Change {
+    let difference =
+        if refusal.detail.is_empty() { refusal.reason.meaning().into() } else { refusal.detail };
+    Change { function: function.into(), id: id.into(), difference }
+}
+
+impl<'a> Trial<'a> {
+    /// Runs every locked observation, and enough of the recorded ones, each on its own.
+    pub fn probe(
+        lab: &'a Lab,
+        booted: &'a Booted,
+        corpus: &'a Corpus,
+        locked: &Fixtures,
+        options: &'a Options,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let prober = Prober::new(lab, &booted.plan, corpus);
+        let wanted = corpus.functions.keys().filter(|name| options.wants(name));
+        let names: Vec<&String> =
+            wanted.chain(locked.keys()).collect::<BTreeSet<_>>().into_iter().collect();
+        progress.start("Replaying", names.len());
+        let examine = |worker: &mut Worker, name: &String| -> Result<(Probed, Vec<Change>)> {
+            let (mut held, mut changed) = (Vec::new(), Vec::new());
+            for entry in locked.get(name).into_iter().flatten() {
+                match prober.locked(worker, entry)? {
+                    Ok(candidate) => held.push(candidate.locked()),
+                    Err(refusal) => changed.push(change(name, entry.id(), refusal)),
+                }
+            }
+            // New observations of a function that has changed would contradict the locked ones.
+            let recorded =
+                corpus.functions.get(name).filter(|it| it.is_public() && changed.is_empty());
+            let mut probed = match (recorded, booted.undefined.get(name)) {
+                (Some(_), Some(refusal)) => {
+                    Probed { refusals: vec![refusal.clone()], ..Probed::default() }
+                }
+                (Some(recorded), None) => prober.recorded(worker, recorded)?,
+                (None, _) => Probed::default(),
+            };
+            let is_rare =
+                probed.candidates.len() + probed.refusals.len() <= options.tests_per_function;
+            probed.candidates.retain(|fresh| held.iter().all(|old: &Candidate| old.id != fresh.id));
+            probed.candidates.iter_mut().for_each(|candidate| candidate.is_rare = is_rare);
+            probed.candidates.extend(held);
+            progress.advance();
+            Ok((probed, changed))
+        };
+        let results = lab.share(&booted.plan, names.clone(), examine)?;
+
+        let (candidates, refusals, changed) = Default::default();
+        let mut trial =
+            Self { lab, plan: &booted.plan, corpus, options, candidates, refusals, changed };
+        for (name, (probed, changed)) in names.into_iter().zip(results) {
+            trial.candidates.extend(probed.candidates);
+            trial.refusals.insert(name.clone(), probed.refusals);
+            trial.changed.extend(changed);
+        }
+        Ok(trial)
+    }
+
+    /// Chooses, and chooses again without those that fail as part of a suite. Returns the new entries.
+    pub fn choose(&mut self, progress: &dyn Progress) -> Result<Fixtures> {
+        let budget = Budget {
+            tests_per_function: self.options.tests_per_function,
+            bytes: self.options.max_fixture_bytes,
+        };
+        loop {
+            let chosen = select::choose(&self.candidates, budget);
+            let chosen: Vec<&Candidate> =
+                chosen.into_iter().map(|index| &self.candidates[index]).collect();
+            if chosen.iter().all(|candidate| candidate.is_locked) {
+                return Ok(Fixtures::new());
+            }
+            progress.start("Replaying in other orders", 0);
+            let lines: Vec<&str> = chosen.iter().map(|candidate| candidate.json.as_str()).collect();
+            let failures = order::failures(self.lab, self.plan, &lines)?.into_iter();
+            let mut failures: Vec<_> = failures
+                .map(|(index, why)| (chosen[index].function.clone(), chosen[index].id.clone(), why))
+                .collect();
+            if failures.is_empty() {
+                progress.start("Running PHPUnit", 0);
+                failures = self.run_phpunit(&chosen)?;
+            }
+            if failures.is_empty() {
+                return Ok(fixtures_of(
+                    chosen.into_iter().filter(|candidate| !candidate.is_locked),
+                ));
+            }
+            failures.into_iter().for_each(|(function, id, why)| self.dismiss(&function, &id, why));
+        }
+    }
+
+    fn run_phpunit(&self, chosen: &[&Candidate]) -> Result<Vec<(String, String, Refusal)>> {
+        let stage = tempfile::tempdir_in(self.lab.scratch(""))?;
+        let folder = stage.path().canonicalize()?;
+        let mut fixtures = fixtures_of(chosen.iter().copied());
+        let suite = Suite::new(&fixtures, self.plan, &folder, self.lab.root)?;
+        suite::ownership::write(&suite, &folder)?;
+        for (function, entries) in &mut fixtures {
+            store::write(
+                &store::path(&folder.join(suite::FIXTURES), function),
+                &store::contents(entries),
+                0o600,
+            )?;
+        }
+        let (php, script) = &self.options.testing;
+        let failure = |(test, detail): (String, String)| {
+            let (function, id) = suite
+                .tests
+                .get(&test)
+                .ok_or_else(|| anyhow::anyhow!("PHPUnit failed in {test}: {detail}"))?;
+            Ok((function.clone(), id.clone(), Refusal { reason: Reason::Unstable, detail }))
+        };
+        phpunit::failures(php, script, &folder, self.lab.root)?.into_iter().map(failure).collect()
+    }
+
+    fn dismiss(&mut self, function: &str, id: &str, why: Refusal) {
+        let Some(index) =
+            self.candidates.iter().position(|it| it.function == function && it.id == id)
+        else {
+            return;
+        };
+        if self.candidates.remove(index).is_locked {
+            return self.changed.push(change(function, id, why));
+        }
+        let refusals = self.refusals.entry(function.into()).or_default();
+        refusals.push(why);
+        if refusals.iter().filter(|refusal| refusal.reason == Reason::Unstable).count()
+            >= UNSTABLE_LIMIT
+        {
+            self.candidates.retain(|it| it.function != function || it.is_locked);
+        }
+    }
+
+    pub fn report(self, fixtures: &Fixtures, report: &mut Report) {
+        let held: BTreeSet<&str> =
+            self.candidates.iter().map(|candidate| candidate.function.as_str()).collect();
+        let describe = |(name, refusals): (&String, &Vec<Refusal>)| {
+            let tests = fixtures.get(name).map_or(0, Vec::len);
+            FunctionReport::new(
+                name,
+                tests,
+                self.corpus.functions.get(name),
+                refusals,
+                held.contains(name.as_str()),
+            )
+        };
+        report.functions = self.refusals.iter().map(describe).collect();
+        report.changed = self.changed;
+    }
+}
+
+fn fixtures_of<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Fixtures {
+    let mut fixtures = Fixtures::new();
+    for candidate in candidates {
+        fixtures
+            .entry(candidate.function.clone())
+            .or_default()
+            .push(Entry::from_json(&candidate.json));
+    }
+    fixtures
+}

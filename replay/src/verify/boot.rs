@@ -1,0 +1,197 @@
+//! Finds, by trial, how to load the project's code without running the program.
+
+use super::{Lab, Worker};
+use crate::BadInput;
+use crate::corpus::Corpus;
+use crate::fixture::text;
+use crate::reason::{Reason, Refusal};
+use anyhow::Result;
+use asis_tracer::model::LoadCause;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+
+const COMPOSER: &str = "vendor/autoload.php";
+
+/// Paths are relative to the project's root, or absolute if they lie outside.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// Files by class, where the project's autoloader is not among the steps.
+    pub classes: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub file: String,
+    /// Its functions, classes and constants are declared, and its other statements do not run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub declarations_only: bool,
+}
+
+pub struct Wishes<'a> {
+    pub corpus: &'a Corpus,
+    pub bootstrap: Option<String>,
+    /// The plan of the suite that is there already.
+    pub earlier: &'a Plan,
+    /// The functions that have fixtures.
+    pub locked: Vec<&'a str>,
+    /// Whether the user asked for a function by name.
+    pub is_asked_for: &'a dyn Fn(&str) -> bool,
+}
+
+pub struct Booted {
+    pub plan: Plan,
+    /// The recorded functions that the plan does not define.
+    pub undefined: BTreeMap<String, Refusal>,
+}
+
+#[derive(Deserialize)]
+struct Trial {
+    problem: Option<String>,
+    /// An earlier step loaded the file, or it declares nothing.
+    #[serde(default)]
+    needless: bool,
+}
+
+struct Planner<'a> {
+    wishes: &'a Wishes<'a>,
+    worker: Worker,
+    plan: Plan,
+    /// Why files could not be loaded.
+    problems: BTreeMap<String, String>,
+}
+
+pub fn find(lab: &Lab, wishes: &Wishes) -> Result<Booted> {
+    let mut classes = wishes.earlier.classes.clone();
+    for source in &wishes.corpus.sources {
+        if let LoadCause::Autoloaded(class) = &source.cause {
+            classes.insert(text::display(class), text::display(&source.file));
+        }
+    }
+    let mut planner = Planner::start(lab, wishes, wishes.earlier.classes.clone())?;
+    let members: Vec<String> = classes.keys().map(|class| format!("{class}::class")).collect();
+    let missing = planner.undefined(members.iter().map(String::as_str))?;
+    classes.retain(|class, file| {
+        missing.contains(&format!("{class}::class")) && lab.root.join(file).is_file()
+    });
+    if !classes.is_empty() {
+        classes.extend(wishes.earlier.classes.clone());
+        planner = Planner::start(lab, wishes, classes)?;
+    }
+    planner.load_the_rest()
+}
+
+impl<'a> Planner<'a> {
+    /// Loads the bootstrap, or else what the recorded program included before its first call.
+    fn start(lab: &Lab, wishes: &'a Wishes, classes: BTreeMap<String, String>) -> Result<Self> {
+        let plan = Plan { steps: Vec::new(), classes };
+        let mut planner =
+            Self { wishes, worker: lab.start(&plan)?, plan, problems: BTreeMap::new() };
+        if let Some(file) = &wishes.bootstrap {
+            let step = Step { file: file.clone(), declarations_only: false };
+            if let Some(problem) = planner.attempt(step, true)? {
+                let advice = "A bootstrap should only load code. Without one, asis loads what the recording did";
+                return Err(
+                    BadInput(format!("the bootstrap {file} failed: {problem}\n{advice}")).into()
+                );
+            }
+            return Ok(planner);
+        }
+        planner.repeat_earlier_steps()?;
+        let included =
+            wishes.corpus.sources.iter().filter(|source| source.cause == LoadCause::Included);
+        let files =
+            [COMPOSER.into()].into_iter().chain(included.map(|source| text::display(&source.file)));
+        for file in files.filter(|file| lab.root.join(file).is_file()) {
+            planner.load(&file)?;
+        }
+        Ok(planner)
+    }
+
+    /// Returns why the step cannot be taken.
+    fn attempt(&mut self, step: Step, may_print: bool) -> Result<Option<String>> {
+        let trial: Trial = self
+            .worker
+            .ask(&json!({"do": "try", "step": step, "mayPrint": may_print}).to_string())?;
+        if trial.problem.is_none() && !trial.needless {
+            self.plan.steps.push(step);
+        }
+        Ok(trial.problem)
+    }
+
+    fn repeat_earlier_steps(&mut self) -> Result<()> {
+        self.wishes
+            .earlier
+            .steps
+            .iter()
+            .try_for_each(|step| self.attempt(step.clone(), true).map(drop))
+    }
+
+    fn ran_as(&self, file: &str, cause: &LoadCause) -> bool {
+        self.wishes
+            .corpus
+            .sources
+            .iter()
+            .any(|source| source.cause == *cause && source.file == file.as_bytes())
+    }
+
+    /// Loads a file whole if that has no effect, and otherwise only what it declares.
+    fn load(&mut self, file: &str) -> Result<()> {
+        let step = |declarations_only| Step { file: file.into(), declarations_only };
+        let is_entry =
+            self.ran_as(file, &LoadCause::CliEntry) || self.ran_as(file, &LoadCause::WebEntry);
+        if (is_entry || self.attempt(step(false), false)?.is_some())
+            && let Some(problem) = self.attempt(step(true), false)?
+        {
+            self.problems.insert(file.into(), problem);
+        }
+        Ok(())
+    }
+
+    fn undefined<'n>(
+        &mut self,
+        functions: impl Iterator<Item = &'n str>,
+    ) -> Result<BTreeSet<String>> {
+        self.worker.ask(
+            &json!({"do": "undefined", "functions": functions.collect::<Vec<_>>()}).to_string(),
+        )
+    }
+
+    fn load_the_rest(mut self) -> Result<Booted> {
+        let wishes = self.wishes;
+        if !self.undefined(wishes.locked.iter().copied())?.is_empty() {
+            self.repeat_earlier_steps()?;
+        }
+        let functions = &wishes.corpus.functions;
+        let file_of = |name: &str| text::display(&functions[name].function.file);
+        let mut drivers: BTreeSet<String> = functions.keys().map(|name| file_of(name)).collect();
+        let files = drivers.len();
+        drivers.retain(|file| self.ran_as(file, &LoadCause::CliEntry));
+        // The script that drove the traffic is not the code under test, unless it is all there is.
+        let is_driver = |name: &str| {
+            drivers.len() < files
+                && drivers.contains(&file_of(name))
+                && !(wishes.is_asked_for)(name)
+        };
+
+        let missing = self.undefined(functions.keys().map(String::as_str))?;
+        let wanted: BTreeSet<String> =
+            missing.iter().filter(|name| !is_driver(name)).map(|name| file_of(name)).collect();
+        // A second round finds the classes whose parents came later in the first.
+        for _ in 0..2 {
+            wanted.iter().try_for_each(|file| self.load(file))?;
+        }
+        let missing = self.undefined(missing.iter().map(String::as_str))?;
+        let refusal = |name: &str| match is_driver(name) {
+            true => Reason::EntryScript.into(),
+            false => Refusal {
+                reason: Reason::NotLoaded,
+                detail: self.problems.get(&file_of(name)).cloned().unwrap_or_default(),
+            },
+        };
+        let undefined = missing.iter().map(|name| (name.clone(), refusal(name))).collect();
+        Ok(Booted { plan: self.plan, undefined })
+    }
+}

@@ -1,0 +1,91 @@
+//! `asis export`
+
+use crate::config::{Config, STATE_FOLDER};
+use crate::exit::{Exit, usage};
+use crate::recordings;
+use crate::terminal::{self, count, escape};
+use anyhow::Result;
+use asis_replay::corpus::{self, Corpus, Keep};
+use asis_replay::fixture::{self, Entry, store};
+use serde::Serialize;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// Write every recorded call as observations.json files, without verifying them
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  asis export
+  asis export staging.asis --out observations --only 'Shop\\*'")]
+pub struct Args {
+    /// [default: all in .asis/recordings]
+    #[arg(value_name = "RECORDING")]
+    recordings: Vec<PathBuf>,
+    /// Where the files go; those of an earlier export are added to [default: .asis/export]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Only this function, method or class; * and ? are wildcards
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Exported {
+    name: String,
+    file: PathBuf,
+    observations: usize,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let config = Config::load()?;
+    let out = args
+        .out
+        .or(config.export_out.clone())
+        .unwrap_or(config.root.join(STATE_FOLDER).join("export"));
+    let paths = recordings::find(&config, &args.recordings)?;
+    let is_wanted =
+        |name: &str| args.only.is_empty() || args.only.iter().any(|only| corpus::names(only, name));
+    let corpus = Corpus::gather(recordings::read(&paths), is_wanted, Keep::All)?;
+    if let Some(only) =
+        args.only.iter().find(|only| !corpus.functions.keys().any(|name| corpus::names(only, name)))
+    {
+        return Err(usage(format!(
+            "no recorded function matches `{}`. `asis list` shows their names",
+            escape(only.as_bytes())
+        )));
+    }
+
+    let mut exported = Vec::new();
+    let bar = terminal::progress("Writing", corpus.functions.len() as u64);
+    for (name, recorded) in
+        bar.wrap_iter(corpus.functions.iter()).filter(|(_, it)| it.calls().next().is_some())
+    {
+        let file = store::path(&out, name);
+        let mut entries = store::read(&file)?;
+        let mut ids: HashSet<String> = entries.iter().map(|entry| entry.id().into()).collect();
+        let fresh = recorded
+            .calls()
+            .map(|call| Entry::flat(&call))
+            .filter(|entry| ids.insert(entry.id().into()));
+        entries.extend(fresh.map(Entry::arranged));
+        store::write(&file, &store::contents(&mut entries), 0o666)?;
+        exported.push(Exported { name: name.clone(), file, observations: entries.len() });
+    }
+    if !out.join(store::SCHEMA_NAME).exists() {
+        store::write(&out.join(store::SCHEMA_NAME), fixture::SCHEMA, 0o666)?;
+    }
+
+    let observations = count(exported.iter().map(|it| it.observations as u64).sum(), "observation");
+    match args.json {
+        true => terminal::print_json(&serde_json::json!({"functions": exported}))?,
+        false => terminal::print(format!(
+            "Wrote {observations} of {} to {}.",
+            count(exported.len() as u64, "function"),
+            terminal::path(&out)
+        ))?,
+    }
+    terminal::note("They are as recorded, not verified. Next: asis generate");
+    Ok(Exit::Fine)
+}

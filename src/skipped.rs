@@ -1,0 +1,71 @@
+//! The result of `generate` in words: what has no test and why, what changed, and the totals.
+
+use crate::terminal::{count, escape};
+use asis_replay::generate::{FunctionReport, Report};
+use asis_replay::reason::Reason;
+use bytesize::ByteSize;
+use std::collections::BTreeMap;
+
+fn group(reason: Reason, functions: &[&FunctionReport]) -> String {
+    let mut lines = vec![format!(
+        "No test for {} that {}:",
+        count(functions.len() as u64, "function"),
+        reason.meaning()
+    )];
+    if functions.len() > 1 {
+        lines[0] = format!(
+            "No test for {}, each of which {}:",
+            count(functions.len() as u64, "function"),
+            reason.meaning()
+        );
+    }
+    for function in functions {
+        let detail = &function.skipped[0].detail;
+        let joint = if detail.is_empty() { "" } else { ": " };
+        lines.push(escape(format!("  {}{joint}{detail}", function.name).as_bytes()));
+    }
+    lines.push(format!("  Remedy: {}.\n", reason.remedy()));
+    lines.join("\n")
+}
+
+pub fn describe(report: &Report) -> String {
+    let mut by_reason: BTreeMap<Reason, Vec<&FunctionReport>> = BTreeMap::new();
+    for function in report.functions.iter().filter(|function| function.tests == 0) {
+        by_reason.entry(function.skipped[0].reason).or_default().push(function);
+    }
+    let hidden = by_reason.get(&Reason::NotPublic).map_or(0, Vec::len);
+    // What needs no action comes first, and scrolls away first.
+    let mut groups: Vec<_> = by_reason.into_iter().collect();
+    groups.sort_by_key(|(reason, functions)| {
+        (*reason != Reason::NotPublic, std::cmp::Reverse(functions.len()))
+    });
+    let mut parts: Vec<String> =
+        groups.iter().map(|(reason, functions)| group(*reason, functions)).collect();
+
+    if !report.changed.is_empty() {
+        parts.push(format!(
+            "Current behaviour changed in {}, whose tests are now red:",
+            count(report.changed.len() as u64, "locked observation")
+        ));
+        let line = |it: &asis_replay::generate::Change| {
+            escape(format!("  {} ({}): {}", it.function, it.id, it.difference).as_bytes())
+        };
+        parts.extend(report.changed.iter().map(line));
+        parts.push("  If the change is meant, delete the function's observations.json, record again and generate.\n".into());
+    }
+    let locked = report.functions.iter().filter(|function| function.tests > 0).count();
+    parts.push(format!(
+        "Locked {locked} of {} with {} ({} new, {} of fixtures).",
+        count((report.functions.len() - hidden) as u64, "public function"),
+        count(report.tests as u64, "test"),
+        report.new_tests,
+        ByteSize(report.fixture_bytes).display().si(),
+    ));
+    if report.tests_needing_extension > 0 {
+        parts.push(format!(
+            "Only `asis exec` can run {} of them: the group needs-asis-extension.",
+            report.tests_needing_extension
+        ));
+    }
+    parts.join("\n")
+}
