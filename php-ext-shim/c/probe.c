@@ -79,6 +79,16 @@ static size_t discard_output(const char *text, size_t length)
 
 void asis_probe_startup(void)
 {
+	sapi_module.ub_write = discard_output;
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(watch_signature, 0, 0, IS_VOID, 0)
+ZEND_END_ARG_INFO()
+
+/* Watches the code that is compiled from now on. What came before keeps its full speed. */
+static ZEND_NAMED_FUNCTION(watch)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
 	for (int opcode = 0; opcode <= ZEND_VM_LAST_OPCODE; opcode++) {
 		bool is_engine_made = opcode == ZEND_USER_OPCODE || opcode == ZEND_HANDLE_EXCEPTION
 			|| opcode == ZEND_CALL_TRAMPOLINE || opcode == ZEND_OP_DATA;
@@ -86,7 +96,6 @@ void asis_probe_startup(void)
 			zend_set_user_opcode_handler(opcode, on_opcode);
 		}
 	}
-	sapi_module.ub_write = discard_output;
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(coverage_signature, 0, 0, IS_ARRAY, 0)
@@ -191,6 +200,7 @@ static ZEND_NAMED_FUNCTION(state)
 }
 
 const zend_function_entry asis_probe_functions[] = {
+	ASIS_FUNCTION(watch)
 	ASIS_FUNCTION(coverage)
 	ASIS_FUNCTION(state)
 	ZEND_FE_END

@@ -19,13 +19,15 @@ final class Probe
     /** How far a generator is followed where the recording could not see its steps. */
     private const UNSEEN_STEPS = 256;
 
-    /** @return array<string, mixed> A `reason` and `detail`, or `coverage` and perhaps a completed `outcome`. */
-    public static function examine(Observation $observation): array
+    /**
+     * @param array<string, int> $before The state of the process.
+     * @return array<string, mixed> A `reason` and `detail`, or `coverage` and perhaps a completed `outcome`.
+     */
+    public static function examine(Observation $observation, array $before): array
     {
         if ($observation->lacks('delegation')) {
             $observation->sends = [...$observation->sends, ...array_fill(0, self::UNSEEN_STEPS, null)];
         }
-        $before = Engine\state();
         Engine\coverage();
         $replay = Replay::of($observation);
         $verdict = ['coverage' => Engine\coverage()[0]];

@@ -26,17 +26,18 @@ final class Worker
     public function serve(): void
     {
         // What every fork needs is compiled once, here.
-        foreach (glob(dirname(__DIR__) . '/*/[A-Z]*.php') as $file) {
+        foreach ([...glob(dirname(__DIR__) . '/*/[A-Z]*.php'), dirname(__DIR__) . '/Fence.php'] as $file) {
             require_once $file;
         }
+        Engine\watch();
         while (($line = fgets(STDIN)) !== false) {
             $request = Decoder::json($line);
             $answer = match ($request['do']) {
                 'start' => $this->start($request),
                 'try' => $this->tryStep($request['step'], $request['mayPrint']),
                 'undefined' => $this->undefined($request['functions']),
-                'probe' => $this->inFork(Probe::examine(...), $request['observation']),
-                'check' => $this->inFork(Probe::check(...), $request['observation']),
+                'probe' => $this->inFork(Probe::examine(...), $request['observations']),
+                'check' => $this->inFork(Probe::check(...), $request['observations']),
                 'sequence' => $this->sequence($request['file'], $request['offsets']),
             };
             fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");
@@ -109,7 +110,7 @@ final class Worker
                     Engine\report(self::isDefined($function) ? 'yes' : 'no');
                 }
             }, $this->patienceMs);
-            $answers = $ending === 'returned' ? $reports : [...array_intersect($reports, ['yes', 'no']), 'no'];
+            $answers = $ending === 'returned' ? $reports : [...self::before($ending, $reports), 'no'];
             foreach (array_splice($functions, 0, count($answers)) as $index => $function) {
                 $undefined = $answers[$index] === 'yes' ? $undefined : [...$undefined, $function];
             }
@@ -134,21 +135,42 @@ final class Worker
     }
 
     /**
-     * @param array<string, mixed> $entry
-     * @return array<string, string>|string
+     * Judges observations in one fork, up to the first that spoils or ends it. Returns their
+     * verdicts as a JSON list.
+     *
+     * @param list<array<string, mixed>> $entries
      */
-    private function inFork(\Closure $judge, array $entry): array|string
+    private function inFork(\Closure $judge, array $entries): string
     {
-        [$ending, $reports] = Engine\isolate(static function () use ($judge, $entry): void {
+        [$ending, $reports] = Engine\isolate(static function () use ($judge, $entries): void {
             $known = get_declared_classes();
-            Engine\report(self::json($judge(Decoder::observation($entry))));
+            foreach ($entries as $entry) {
+                $state = Engine\state();
+                $verdict = $judge(Decoder::observation($entry), $state);
+                Engine\report(self::json($verdict));
+                if (isset($verdict['reason']) && Engine\state() !== $state) {
+                    break;
+                }
+            }
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
         }, $this->patienceMs);
-        if ($ending !== 'returned') {
-            return self::mishap($ending, $reports);
+        if ($ending === 'returned') {
+            $this->warmUp(...unserialize(array_pop($reports)));
+        } else {
+            $reports = [...self::before($ending, $reports), self::json(self::mishap($ending, $reports))];
         }
-        $this->warmUp(...unserialize($reports[1]));
-        return $reports[0];
+        return '[' . implode(',', $reports) . ']';
+    }
+
+    /**
+     * The reports that a fork made itself: those of a fatal error come after them.
+     *
+     * @param list<string> $reports
+     * @return list<string>
+     */
+    private static function before(string $ending, array $reports): array
+    {
+        return $ending === 'fatal' ? array_slice($reports, 0, -2) : $reports;
     }
 
     /**
@@ -203,7 +225,7 @@ final class Worker
         }, $this->patienceMs);
         $verdicts = array_map(
             static fn (string $report): ?array => $report === '' ? null : Probe::refusal('unstable', $report),
-            $ending === 'fatal' ? array_slice($reports, 0, -2) : $reports,
+            self::before($ending, $reports),
         );
         return $ending === 'returned' ? $verdicts : [...$verdicts, self::mishap($ending, $reports)];
     }

@@ -58,7 +58,7 @@ final class Containers
                 'flags' => $get('getFlags'),
                 'key' => $get('key'),
             ],
-            \SplDoublyLinkedList::class => ['items' => $get('toArray'), 'flags' => $get('getIteratorMode')],
+            \SplDoublyLinkedList::class => ['items' => $get('__serialize')[1], 'flags' => $get('getIteratorMode')],
             \SplFixedArray::class => ['items' => $get('toArray')],
             \SplObjectStorage::class => ['items' => array_chunk($get('__serialize')[0], 2)],
             \SplHeap::class => ['items' => $get('__debugInfo')["\0$base\0heap"]],

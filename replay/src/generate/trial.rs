@@ -32,6 +32,36 @@ fn change(function: &str, id: &str, refusal: Refusal) -> Change {
     Change { function: function.into(), id: id.into(), difference }
 }
 
+/// Puts a function's locked entries among its candidates, and returns those that no longer hold.
+fn add_locked(
+    candidates: &mut Vec<Candidate>,
+    entries: &[Entry],
+    check: impl FnOnce(&[&Entry]) -> Result<Vec<Result<Candidate, Refusal>>>,
+) -> Result<Vec<Change>> {
+    let mut unmatched = Vec::new();
+    for entry in entries {
+        let json = entry.to_json();
+        match candidates.iter_mut().find(|candidate| candidate.json == json) {
+            Some(twin) => twin.is_locked = true,
+            None => unmatched.push(entry),
+        }
+    }
+    candidates.retain(|candidate| unmatched.iter().all(|entry| entry.id() != candidate.id));
+    let mut changed = Vec::new();
+    for (entry, result) in unmatched.iter().zip(check(&unmatched)?) {
+        match result {
+            Ok(mut candidate) => {
+                candidate.is_locked = true;
+                candidates.push(candidate);
+            }
+            Err(refusal) => changed.push(change(entry.function(), entry.id(), refusal)),
+        }
+    }
+    // New observations of a function that has changed would contradict the locked ones.
+    candidates.retain(|candidate| candidate.is_locked || changed.is_empty());
+    Ok(changed)
+}
+
 impl<'a> Trial<'a> {
     /// Runs every locked observation, and enough of the recorded ones, each on its own.
     pub fn probe(
@@ -47,17 +77,8 @@ impl<'a> Trial<'a> {
         let names: Vec<&String> =
             wanted.chain(locked.keys()).collect::<BTreeSet<_>>().into_iter().collect();
         progress.start("Replaying", names.len());
-        let examine = |worker: &mut Worker, name: &String| -> Result<(Probed, Vec<Change>)> {
-            let (mut held, mut changed) = (Vec::new(), Vec::new());
-            for entry in locked.get(name).into_iter().flatten() {
-                match prober.locked(worker, entry)? {
-                    Ok(candidate) => held.push(candidate.locked()),
-                    Err(refusal) => changed.push(change(name, entry.id(), refusal)),
-                }
-            }
-            // New observations of a function that has changed would contradict the locked ones.
-            let recorded =
-                corpus.functions.get(name).filter(|it| it.is_public() && changed.is_empty());
+        let examine = |worker: &mut Worker, name: &String| {
+            let recorded = corpus.functions.get(name).filter(|it| it.is_public());
             let mut probed = match (recorded, booted.undefined.get(name)) {
                 (Some(_), Some(refusal)) => {
                     Probed { refusals: vec![refusal.clone()], ..Probed::default() }
@@ -65,11 +86,12 @@ impl<'a> Trial<'a> {
                 (Some(recorded), None) => prober.recorded(worker, recorded)?,
                 (None, _) => Probed::default(),
             };
-            let is_rare =
-                probed.candidates.len() + probed.refusals.len() <= options.tests_per_function;
-            probed.candidates.retain(|fresh| held.iter().all(|old: &Candidate| old.id != fresh.id));
+            let is_rare = probed.is_whole && probed.candidates.len() <= options.tests_per_function;
             probed.candidates.iter_mut().for_each(|candidate| candidate.is_rare = is_rare);
-            probed.candidates.extend(held);
+            let entries = locked.get(name).map_or(&[][..], Vec::as_slice);
+            let changed = add_locked(&mut probed.candidates, entries, |entries| {
+                prober.locked(worker, entries)
+            })?;
             progress.advance();
             Ok((probed, changed))
         };

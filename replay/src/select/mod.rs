@@ -42,7 +42,7 @@ enum Goal {
 }
 
 impl Candidate {
-    pub fn new(entry: &Entry, json: String, points: &[Point]) -> Self {
+    pub fn new(entry: &Entry, points: &[Point]) -> Self {
         let function = xxh3_64(entry.function().as_bytes());
         let keys = |names: Vec<String>| {
             names.into_iter().map(|name| xxh3_64_with_seed(name.as_bytes(), function))
@@ -59,11 +59,7 @@ impl Candidate {
             keys.dedup();
         }
         let (function, id) = (entry.function().into(), entry.id().into());
-        Self { function, id, json, is_locked: false, is_rare: false, goals }
-    }
-
-    pub fn locked(self) -> Self {
-        Self { is_locked: true, ..self }
+        Self { function, id, json: entry.to_json(), is_locked: false, is_rare: false, goals }
     }
 
     /// About what it adds to the fixtures, which are indented.

@@ -1,4 +1,4 @@
-//! Runs each observation alone, in a fresh fork, to learn whether it holds and what code it runs.
+//! Runs a function's observations in a fresh fork, to learn which hold and what code they run.
 
 use super::{Lab, Worker, boot::Plan};
 use crate::corpus::{Corpus, Recorded};
@@ -12,18 +12,21 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Probing a function ends after so many calls, or so many bytes of them, in a row showed no
-/// code that its earlier calls did not.
-const FRUITLESS_CALLS: usize = 48;
-const FRUITLESS_BYTES: usize = 150_000;
-/// Or after so many calls took too long.
-const TIMEOUTS: usize = 2;
+/// Calls share a fork, which costs more than most of them, up to this count and size.
+const BATCH_CALLS: usize = 48;
+const BATCH_BYTES: usize = 120_000;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Verdict {
     Refused(Refusal),
     Holds { coverage: String, outcome: Option<Fields> },
+}
+
+impl Verdict {
+    fn is(&self, reason: Reason) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.reason == reason)
+    }
 }
 
 /// A line, or a branch taken on it.
@@ -46,6 +49,8 @@ pub struct Prober<'a> {
 pub struct Probed {
     pub candidates: Vec<Candidate>,
     pub refusals: Vec<Refusal>,
+    /// Whether every recorded call was tried.
+    pub is_whole: bool,
 }
 
 /// What the recording alone shows to be no test.
@@ -76,11 +81,31 @@ impl<'a> Prober<'a> {
         Self { lab, plan, files }
     }
 
-    fn ask(&self, worker: &mut Worker, json: &str) -> Result<Verdict> {
-        worker.ask(&format!(r#"{{"do": "probe", "observation": {json}}}"#)).or_else(|failure| {
-            *worker = self.lab.start(self.plan)?;
-            Ok(Verdict::Refused(Refusal { reason: Reason::Crash, detail: failure.to_string() }))
-        })
+    /// A verdict for each line of JSON. A fork stops at a call that spoils it, and a new one goes on.
+    fn ask(&self, worker: &mut Worker, job: &str, lines: &[&str]) -> Result<Vec<Verdict>> {
+        let mut verdicts = Vec::new();
+        while verdicts.len() < lines.len() {
+            let request = format!(
+                r#"{{"do": "{job}", "observations": [{}]}}"#,
+                lines[verdicts.len()..].join(",")
+            );
+            match worker.ask::<Vec<Verdict>>(&request) {
+                Ok(more) => verdicts.extend(more),
+                Err(failure) => {
+                    *worker = self.lab.start(self.plan)?;
+                    verdicts.push(Verdict::Refused(Refusal {
+                        reason: Reason::Crash,
+                        detail: failure.to_string(),
+                    }));
+                }
+            }
+            // Waiting out every one of a function's calls would take minutes.
+            let is_slow = |verdict: &&Verdict| verdict.is(Reason::Timeout);
+            if job == "probe" && verdicts.iter().filter(is_slow).count() > 1 {
+                verdicts.resize_with(lines.len(), || Verdict::Refused(Reason::Timeout.into()));
+            }
+        }
+        Ok(verdicts)
     }
 
     fn points(&self, coverage: &str, function: &str) -> Vec<Point> {
@@ -103,77 +128,106 @@ impl<'a> Prober<'a> {
         points
     }
 
-    /// An entry of the fixtures, which must hold as it stands.
-    pub fn locked(&self, worker: &mut Worker, entry: &Entry) -> Result<Result<Candidate, Refusal>> {
-        let json = entry.to_json();
-        Ok(match worker.ask(&format!(r#"{{"do": "check", "observation": {json}}}"#))? {
+    /// Entries of the fixtures, which must hold as they stand.
+    pub fn locked(
+        &self,
+        worker: &mut Worker,
+        entries: &[&Entry],
+    ) -> Result<Vec<Result<Candidate, Refusal>>> {
+        let lines: Vec<String> = entries.iter().map(|entry| entry.to_json()).collect();
+        let verdicts =
+            self.ask(worker, "check", &Vec::from_iter(lines.iter().map(String::as_str)))?;
+        let judged = entries.iter().zip(verdicts).map(|(entry, verdict)| match verdict {
             Verdict::Refused(refusal) => Err(refusal),
             Verdict::Holds { coverage, .. } => {
-                Ok(Candidate::new(entry, json, &self.points(&coverage, entry.function())))
+                Ok(Candidate::new(entry, &self.points(&coverage, entry.function())))
             }
-        })
+        });
+        Ok(judged.collect())
     }
 
     /// Tries the usual settings first, since most calls do not depend on the recorded ones.
-    fn fresh(
-        &self,
-        worker: &mut Worker,
-        entry: Entry,
-    ) -> Result<(usize, Result<(Entry, String), Refusal>)> {
-        let mut forms = entry.without_state().into_iter().chain([entry]).peekable();
-        loop {
-            let entry = forms.next().expect("the last form returns");
-            let json = entry.to_json();
-            let result = match self.ask(worker, &json)? {
-                Verdict::Refused(refusal)
-                    if refusal.reason == Reason::Differs && forms.peek().is_some() =>
-                {
-                    continue;
-                }
-                Verdict::Refused(refusal) => Err(refusal),
-                Verdict::Holds { coverage, outcome: None } => Ok((entry, coverage)),
-                Verdict::Holds { coverage, outcome: Some(outcome) } => {
-                    Ok((entry.completed(outcome), coverage))
-                }
-            };
-            return Ok((json.len(), result));
+    fn judge(&self, worker: &mut Worker, batch: Vec<Pending>) -> Result<Vec<(Entry, Verdict)>> {
+        let verdicts =
+            self.ask(worker, "probe", &Vec::from_iter(batch.iter().map(|it| it.json.as_str())))?;
+        let (mut judged, mut retries) = (Vec::new(), Vec::new());
+        for (pending, verdict) in batch.into_iter().zip(verdicts) {
+            match pending.as_recorded {
+                Some(entry) if verdict.is(Reason::Differs) => retries.push(Pending::exactly(entry)),
+                _ => judged.push((pending.entry, verdict)),
+            }
         }
+        if !retries.is_empty() {
+            judged.extend(self.judge(worker, retries)?);
+        }
+        Ok(judged)
     }
 
+    /// Goes on while the last batch ran code that none before it did, or a new signature is next.
     pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
         let mut probed = Probed::default();
         let (mut seen, mut ids, mut signatures) = (HashSet::new(), HashSet::new(), HashSet::new());
-        let (mut fruitless_calls, mut fruitless_bytes) = (0, 0);
-        for call in recorded.calls() {
-            let timeouts = probed.refusals.iter().filter(|it| it.reason == Reason::Timeout).count();
-            let is_spent = fruitless_calls >= FRUITLESS_CALLS
-                || (fruitless_calls > 1 && fruitless_bytes > FRUITLESS_BYTES);
-            if timeouts >= TIMEOUTS || (!signatures.insert(call.signature) && is_spent) {
-                break;
-            }
-            if let Some(reason) = evident_reason(&call) {
-                probed.refusals.push(reason.into());
-                continue;
-            }
-            let (bytes, result) = self.fresh(worker, Entry::flat(&call))?;
-            (fruitless_calls, fruitless_bytes) = (fruitless_calls + 1, fruitless_bytes + bytes);
-            match result {
-                Err(refusal) => probed.refusals.push(refusal),
-                Ok((entry, coverage)) if ids.insert(entry.id().to_owned()) => {
-                    let points = self.points(&coverage, entry.function());
-                    let known = seen.len();
-                    seen.extend(
-                        points.iter().filter(|it| it.is_own || it.is_hidden).map(|it| it.key),
-                    );
-                    if seen.len() > known {
-                        (fruitless_calls, fruitless_bytes) = (0, 0);
-                    }
-                    let entry = entry.arranged();
-                    probed.candidates.push(Candidate::new(&entry, entry.to_json(), &points));
+        let mut calls = recorded.calls().peekable();
+        let mut was_fruitful = true;
+        while calls.peek().is_some_and(|call| was_fruitful || !signatures.contains(&call.signature))
+        {
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            while let Some(call) = calls
+                .next_if(|_| batch.len() < 2 || (batch.len() < BATCH_CALLS && bytes < BATCH_BYTES))
+            {
+                signatures.insert(call.signature);
+                match evident_reason(&call) {
+                    Some(reason) => probed.refusals.push(reason.into()),
+                    None => batch.push(Pending::of(&call)),
                 }
-                Ok(_) => {}
+                bytes += batch.last().map_or(0, |pending| pending.json.len());
+            }
+            was_fruitful = false;
+            for (entry, verdict) in self.judge(worker, batch)? {
+                let (entry, coverage) = match verdict {
+                    // A call that was copied as it ended is only a guess at its input.
+                    _ if verdict.is(Reason::Differs) && entry.gaps().contains(&"late") => continue,
+                    Verdict::Refused(refusal) => {
+                        probed.refusals.push(refusal);
+                        continue;
+                    }
+                    Verdict::Holds { coverage, outcome: None } => (entry, coverage),
+                    Verdict::Holds { coverage, outcome: Some(outcome) } => {
+                        (entry.completed(outcome), coverage)
+                    }
+                };
+                let points = self.points(&coverage, entry.function());
+                let known = seen.len();
+                seen.extend(points.iter().filter(|it| it.is_own || it.is_hidden).map(|it| it.key));
+                was_fruitful |= seen.len() > known && known > 0;
+                if ids.insert(entry.id().to_owned()) {
+                    probed.candidates.push(Candidate::new(&entry.arranged(), &points));
+                }
             }
         }
+        probed.is_whole = calls.peek().is_none();
         Ok(probed)
+    }
+}
+
+/// A flat entry on its way to a worker.
+struct Pending {
+    entry: Entry,
+    json: String,
+    /// With the settings that `entry` leaves out.
+    as_recorded: Option<Entry>,
+}
+
+impl Pending {
+    fn exactly(entry: Entry) -> Self {
+        Self { json: entry.to_json(), entry, as_recorded: None }
+    }
+
+    fn of(call: &Call) -> Self {
+        let entry = Entry::flat(call);
+        match entry.without_state() {
+            Some(plain) => Self { as_recorded: Some(entry), ..Self::exactly(plain) },
+            None => Self::exactly(entry),
+        }
     }
 }
