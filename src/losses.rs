@@ -64,6 +64,18 @@ fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static st
             "went over the number kept for one function",
             "To keep more, split the traffic over several recordings",
         ),
+        Loss::LostSecret => (
+            "lost_secret",
+            "note",
+            "of a possible secret found no room, so that secret may be stored under another name",
+            "Raise ring_size under [record] in asis.toml, and record again for a shorter time",
+        ),
+        Loss::Held => (
+            "held",
+            "call",
+            "waited in memory for redaction when the recording broke off",
+            "Let asis finish: end it with Ctrl-C or SIGTERM, not SIGKILL",
+        ),
         Loss::OverSize => (
             "over_size",
             "sample",

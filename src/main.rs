@@ -8,6 +8,7 @@ mod losses;
 mod php;
 mod recordings;
 mod skipped;
+mod redactions;
 mod terminal;
 
 use clap::{Parser, Subcommand};
@@ -43,6 +44,7 @@ enum Command {
     Show(commands::show::Args),
     Export(commands::export::Args),
     Generate(commands::generate::Args),
+    Merge(commands::merge::Args),
     Exec(commands::exec::Args),
     Ext(commands::ext::Args),
 }
@@ -56,6 +58,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Show(args) => commands::show::run(args),
         Command::Export(args) => commands::export::run(args),
         Command::Generate(args) => commands::generate::run(args),
+        Command::Merge(args) => commands::merge::run(args),
         Command::Exec(args) => commands::exec::run(args),
         Command::Ext(args) => commands::ext::run(args),
     }

@@ -75,6 +75,13 @@ bool asis_is_recording(void);
 /* functions.c */
 uint32_t asis_function_index(const zend_op_array *function);
 
+/* secrets.c */
+bool asis_has_secret_parameters(uint32_t function);
+void asis_tell_arguments(uint32_t function, zend_execute_data *frame);
+void asis_tell_surroundings(void);
+void asis_secrets_start_over(void);
+void asis_secrets_end_request(void);
+
 /* shapes.c */
 uint64_t asis_shape(zend_execute_data *frame);
 uint64_t asis_glance(zend_execute_data *frame, bool *is_whole);

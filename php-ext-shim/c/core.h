@@ -74,6 +74,13 @@ enum {
 	ASIS_GENERATOR = 32, ASIS_UNNAMED = 64,
 };
 
+#define ASIS_NO_PARAMETER UINT32_MAX
+
+enum {
+	ASIS_HOLDER_PARAMETER = 1, ASIS_HOLDER_CONSTANT = 3, ASIS_HOLDER_ENVIRONMENT, ASIS_HOLDER_SERVER,
+	ASIS_HOLDER_COOKIE, ASIS_HOLDER_FIELD, ASIS_HOLDER_SESSION,
+};
+
 enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
 
 typedef enum { ASIS_ENTRY_PASS, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP } asis_entry;
@@ -136,6 +143,13 @@ void asis_note_low_memory(asis_capture *capture);
 void *asis_scratch(asis_capture *capture);
 asis_capture *asis_digest_start(void);
 uint64_t asis_digest_end(asis_capture *capture);
+
+/* src/ffi/secrets.rs */
+bool asis_wants_secrets(void);
+uint32_t asis_secret_parameter(uint32_t function, uint32_t nth);
+bool asis_is_secret_name(asis_bytes name);
+void asis_tell_argument(uint32_t function, uint32_t nth, asis_bytes value);
+void asis_tell_entry(uint8_t holder, asis_bytes name, asis_bytes value);
 
 /* src/ffi/sites.rs */
 void asis_add_closure(uint64_t address, uint32_t line);

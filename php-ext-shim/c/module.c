@@ -51,6 +51,12 @@ static PHP_RINIT_FUNCTION(asis)
 	return SUCCESS;
 }
 
+static PHP_RSHUTDOWN_FUNCTION(asis)
+{
+	asis_secrets_end_request();
+	return SUCCESS;
+}
+
 /* Runs after the last user code of a request, which RSHUTDOWN does not: session handlers and
  * stream wrappers come later. */
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(asis)
@@ -74,7 +80,7 @@ zend_module_entry asis_module_entry = {
 	PHP_MINIT(asis),
 	PHP_MSHUTDOWN(asis),
 	PHP_RINIT(asis),
-	NULL,
+	PHP_RSHUTDOWN(asis),
 	PHP_MINFO(asis),
 	ASIS_VERSION,
 	NO_MODULE_GLOBALS,

@@ -59,6 +59,14 @@ static void on_begin(zend_execute_data *frame)
 	}
 }
 
+static void on_begin_with_secrets(zend_execute_data *frame)
+{
+	if (asis_is_recording()) {
+		asis_tell_arguments((uintptr_t) ZEND_OP_ARRAY_EXTENSION(&frame->func->op_array, index_slot), frame);
+	}
+	on_begin(frame);
+}
+
 static bool copy_late(asis_capture *capture, zend_execute_data *frame, zval *result)
 {
 	if (CG(unclean_shutdown) || !asis_arguments_are_intact(frame)) {
@@ -81,9 +89,11 @@ static void on_end(zend_execute_data *frame, zval *result)
 		case ASIS_EXIT_DONE:
 			break;
 		case ASIS_EXIT_COPY_OUTCOME:
+			asis_tell_surroundings();
 			asis_finish(is_generator || asis_copy_outcome(asis_top_capture(), frame, result));
 			break;
 		case ASIS_EXIT_COPY_LATE:
+			asis_tell_surroundings();
 			asis_finish(!is_generator && copy_late(asis_top_capture(), frame, result));
 			break;
 	}
@@ -102,7 +112,7 @@ static zend_observer_fcall_handlers on_first_call(zend_execute_data *frame)
 		return (zend_observer_fcall_handlers){NULL, NULL};
 	}
 	ZEND_OP_ARRAY_EXTENSION(function, index_slot) = (void *) (uintptr_t) index;
-	return (zend_observer_fcall_handlers){on_begin, on_end};
+	return (zend_observer_fcall_handlers){asis_has_secret_parameters(index) ? on_begin_with_secrets : on_begin, on_end};
 }
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
@@ -131,6 +141,7 @@ void asis_observer_start_request(const char *session)
 {
 	if (*session && asis_start_request(asis_c_string(session))) {
 		state = RECORDING;
+		asis_secrets_start_over();
 		asis_watch_output();
 		asis_watch_compiling();
 	}

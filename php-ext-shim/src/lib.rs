@@ -10,5 +10,6 @@ mod hash;
 mod live;
 mod offline;
 pub mod ring;
+pub mod secrecy;
 pub mod session;
 pub mod wire;

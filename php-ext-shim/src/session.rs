@@ -4,6 +4,7 @@
 //! file for as long as it records. Each process creates a ring beside it.
 
 use crate::filter::Filter;
+use crate::secrecy::Names;
 use crate::wire::{Cursor, put_number, put_text};
 
 pub const SETTINGS_FILE: &str = "settings";
@@ -21,6 +22,8 @@ pub struct Settings {
     pub root: Vec<u8>,
     pub filter: Filter,
     pub limits: Limits,
+    /// Absent when redaction is off.
+    pub secret_names: Option<Names>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,10 +52,12 @@ impl Settings {
         let mut out = Vec::new();
         put_number(&mut out, crate::ring::VERSION.into());
         put_text(&mut out, &self.root);
-        for globs in [&self.filter.include, &self.filter.exclude] {
+        let names = self.secret_names.clone().unwrap_or_default();
+        for globs in [&self.filter.include, &self.filter.exclude, &names.added, &names.exempt] {
             put_number(&mut out, globs.len() as u64);
             globs.iter().for_each(|glob| put_text(&mut out, glob.as_bytes()));
         }
+        put_number(&mut out, self.secret_names.is_some().into());
         for limit in [self.limits.call_bytes, self.limits.depth, self.limits.ring_bytes] {
             put_number(&mut out, limit as u64);
         }
@@ -70,12 +75,14 @@ impl Settings {
             (0..from.number()?).map(|_| String::from_utf8(from.text()?.to_vec()).ok()).collect()
         };
         let filter = Filter { include: globs()?, exclude: globs()? };
+        let names = Names { added: globs()?, exempt: globs()? };
+        let secret_names = (from.number()? != 0).then_some(names);
         let mut limit = |most: usize| from.number().map(|limit| most.min(limit as usize));
         let limits = Limits {
             call_bytes: limit(Limits::MAX.call_bytes)?,
             depth: limit(Limits::MAX.depth)?,
             ring_bytes: limit(Limits::MAX.ring_bytes)?,
         };
-        Some(Self { root, filter, limits })
+        Some(Self { root, filter, limits, secret_names })
     }
 }

@@ -34,6 +34,24 @@ codes! {
         Call = 2,
         /// [`Cause`], absolute file, and the class that was being autoloaded or an empty text.
         Source = 3,
+        /// [`Holder`], then as texts: the function or nothing, the name and the value. It may be
+        /// a secret, and is never stored.
+        Secret = 4,
+    }
+}
+
+codes! {
+    /// What gives a possible secret its name.
+    Holder {
+        Parameter = 1,
+        SensitiveParameter = 2,
+        Constant = 3,
+        Environment = 4,
+        Server = 5,
+        Cookie = 6,
+        /// Of `$_GET` or `$_POST`.
+        Field = 7,
+        Session = 8,
     }
 }
 

@@ -3,11 +3,11 @@
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::losses::{self, Explained};
-use crate::recordings;
 use crate::terminal::{self, count, escape};
+use crate::{recordings, redactions};
 use anyhow::Result;
-use asis_tracer::model::{Call, Ending, Function, Text, Value, Visibility};
-use asis_tracer::recording::{Counts, Losses, Record};
+use asis_tracer::model::{Call, Ending, Function, Gap, Text, Value, Visibility};
+use asis_tracer::recording::{Counts, Ledger, Losses, Redactions};
 use indicatif::HumanCount;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
@@ -32,6 +32,7 @@ struct Listing {
     functions: Vec<Row>,
     /// Those of the functions, and those that belong to none.
     losses: Vec<Explained>,
+    redactions: redactions::Summary,
 }
 
 #[derive(Default, Serialize)]
@@ -42,6 +43,8 @@ struct Row {
     visibility: &'static str,
     calls: u64,
     observations: u64,
+    /// Observations in which a secret was replaced.
+    redacted: u64,
     outcomes: BTreeMap<String, u64>,
     losses: BTreeMap<&'static str, u64>,
     #[serde(skip)]
@@ -53,7 +56,7 @@ struct Row {
 
 pub fn run(args: Args) -> Result<Exit> {
     let paths = recordings::find(&Config::load()?, &args.recordings)?;
-    let listing = summarise(recordings::read(&paths))?;
+    let listing = summarise(&paths)?;
     if args.json {
         terminal::print_json(&listing)?;
     } else {
@@ -63,20 +66,26 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
-fn summarise(records: impl Iterator<Item = Result<Record>>) -> Result<Listing> {
-    let (mut rows, mut all_losses) = (BTreeMap::new(), Losses::default());
-    for record in records {
-        match record? {
-            Record::Tally { function, counts } => row(&mut rows, &function).counts += counts,
-            Record::Call(call) => {
-                let row = row(&mut rows, &call.function);
-                if row.ids.insert(call.id()) {
-                    *row.outcomes.entry(outcome(&call)).or_default() += 1;
-                }
+fn summarise(paths: &[PathBuf]) -> Result<Listing> {
+    let (mut rows, mut ledger) = (BTreeMap::new(), Ledger::default());
+    for path in paths.chunks(1) {
+        for record in recordings::read(path) {
+            let Some(call) = ledger.enter(record?) else { continue };
+            let row = row(&mut rows, &call.function);
+            if row.ids.insert(call.id()) {
+                *row.outcomes.entry(outcome(&call)).or_default() += 1;
+                row.redacted += u64::from(call.outcome.gaps.contains(&Gap::Redacted));
             }
-            Record::Losses(losses) => all_losses += &losses,
-            Record::Header(_) | Record::Source(_) => {}
         }
+        ledger.close();
+    }
+    let (mut all_losses, mut redacted) = (Losses::default(), Redactions::default());
+    for account in ledger.accounts() {
+        for (function, &counts) in &account.tallies {
+            row(&mut rows, function).counts += counts;
+        }
+        all_losses += &account.losses;
+        account.redactions.iter().for_each(|more| redacted += more);
     }
     for row in rows.values_mut() {
         let losses = row.counts.losses();
@@ -86,7 +95,11 @@ fn summarise(records: impl Iterator<Item = Result<Record>>) -> Result<Listing> {
         // A torn recording may lack the last counts.
         row.calls = row.counts.calls.max(row.observations);
     }
-    Ok(Listing { functions: rows.into_values().collect(), losses: losses::explain(&all_losses) })
+    Ok(Listing {
+        functions: rows.into_values().collect(),
+        losses: losses::explain(&all_losses),
+        redactions: redactions::summarise(&redacted),
+    })
 }
 
 fn row<'a>(rows: &'a mut BTreeMap<(Text, Text), Row>, function: &Function) -> &'a mut Row {
@@ -130,7 +143,9 @@ fn table(listing: &Listing) -> String {
             (row.visibility != "public").then(|| format!("{}, counted only", row.visibility));
         let outcomes = row.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}"));
         let losses = row.losses.iter().map(|(kind, count)| format!("{count} lost ({kind})"));
-        let remarks: Vec<String> = hidden.into_iter().chain(outcomes).chain(losses).collect();
+        let redacted = (row.redacted > 0).then(|| format!("{} redacted", row.redacted));
+        let remarks: Vec<String> =
+            hidden.into_iter().chain(outcomes).chain(redacted).chain(losses).collect();
         let (calls, kept) = (HumanCount(row.calls).to_string(), row.observations.to_string());
         lines.push(line(&row.name, &calls, &kept, &remarks.join(", ")));
     }
@@ -140,6 +155,7 @@ fn table(listing: &Listing) -> String {
         count(rows.iter().map(|row| row.calls).fold(0, u64::saturating_add), "call"),
         count(rows.iter().map(|row| row.observations).sum(), "observation"),
     ));
+    lines.extend(listing.redactions.lines(usize::MAX));
     lines.extend(listing.losses.iter().map(Explained::to_string));
     lines.join("\n")
 }

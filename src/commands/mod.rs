@@ -7,5 +7,6 @@ pub mod ext;
 pub mod generate;
 pub mod init;
 pub mod list;
+pub mod merge;
 pub mod record;
 pub mod show;

@@ -45,6 +45,7 @@ pub fn run(args: Args) -> Result<Exit> {
         root: config.root.as_os_str().as_bytes().to_vec(),
         filter: config.filter(&args.include, &args.exclude)?,
         limits: config.record,
+        secret_names: None,
     };
     let php = php_of_command(&args.command).unwrap_or(config.php(args.php.as_deref()));
     let launcher = Launcher::new(php)?;

@@ -23,7 +23,12 @@ const CAPACITY: usize = 4096;
 const LONG: Duration = Duration::from_secs(60);
 
 fn settings() -> Settings {
-    Settings { root: b"/app".into(), filter: Filter::default(), limits: Limits::default() }
+    Settings {
+        root: b"/app".into(),
+        filter: Filter::default(),
+        limits: Limits::default(),
+        secret_names: None,
+    }
 }
 
 fn start() -> (Session, NamedTempFile) {

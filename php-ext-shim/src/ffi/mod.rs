@@ -8,6 +8,7 @@
 mod capture;
 mod offline;
 mod recorder;
+mod secrets;
 mod sites;
 
 use std::cell::UnsafeCell;

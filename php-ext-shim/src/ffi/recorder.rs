@@ -17,7 +17,7 @@ static RECORDER: Global<Recorder> = Global::new();
 /// No function, or one that is not traced.
 const NO_FUNCTION: u32 = u32::MAX;
 
-fn with_recorder<T>(fallback: T, work: impl FnOnce(&mut Recorder) -> T) -> T {
+pub(super) fn with_recorder<T>(fallback: T, work: impl FnOnce(&mut Recorder) -> T) -> T {
     let result = RECORDER.with(None, |recorder| recorder.as_mut().map(work));
     result.unwrap_or(fallback)
 }

@@ -5,5 +5,6 @@ pub mod functions;
 pub mod link;
 pub mod recorder;
 pub mod sampler;
+pub mod secrets;
 pub mod sites;
 pub mod stack;

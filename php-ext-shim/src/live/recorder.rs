@@ -4,9 +4,10 @@ use super::capture::Capture;
 use super::functions::{Declaration, Functions, bump};
 use super::link::{Link, Ring};
 use super::sampler::{Feature, Motive, Verdict};
+use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
 use crate::hash::mix;
-use crate::ring::{FunctionCounter, ProcessCounter};
+use crate::ring::{FunctionCounter, Memory, ProcessCounter};
 use crate::wire::{self, Gap, Message};
 use std::collections::VecDeque;
 
@@ -44,7 +45,8 @@ pub enum Exit {
 
 pub struct Recorder {
     link: Link,
-    ring: Ring,
+    pub ring: Ring,
+    pub secrets: Secrets,
     pub functions: Functions,
     pub stacks: Stacks,
     parked: VecDeque<(u64, Box<Sample>)>,
@@ -57,12 +59,14 @@ impl Recorder {
     pub fn new(link: Link) -> Option<Self> {
         let ring = link.create_ring()?;
         let (functions, stacks, parked) = Default::default();
-        Some(Self { link, ring, functions, stacks, parked, signature: 0, calls: 0 })
+        let secrets = Secrets::new(link.settings.secret_names.clone());
+        Some(Self { link, ring, secrets, functions, stacks, parked, signature: 0, calls: 0 })
     }
 
     /// The recorder for a forked child. The calls that are open belong to the parent.
     pub fn forked(self) -> Option<Self> {
-        let mut child = Self { functions: self.functions, ..Self::new(self.link)? };
+        let mut child =
+            Self { functions: self.functions, secrets: self.secrets, ..Self::new(self.link)? };
         child.functions.announce_again();
         Some(child)
     }
@@ -87,7 +91,9 @@ impl Recorder {
     }
 
     pub fn declare(&mut self, key: u64, declaration: &Declaration) -> Option<usize> {
-        self.functions.add(key, declaration, &self.ring)
+        let index = self.functions.add(key, declaration, &self.ring)?;
+        self.secrets.declare(index, declaration);
+        Some(index)
     }
 
     pub fn report_source(&mut self, cause: u8, file: &[u8], class: &[u8]) {
@@ -272,7 +278,9 @@ impl Recorder {
         wire::put_number(&mut head, sample.function as u64);
         wire::put_number(&mut head, signature);
         let [items, divider, notes] = sample.capture.parts();
-        let is_sent = self.ring.push(&[&head, items, divider, notes]);
+        // A lost sample costs a test, but a lost note of a secret may let that secret through.
+        let spare = self.ring.memory.capacity() / 32;
+        let is_sent = self.ring.push_leaving(spare, &[&head, items, divider, notes]);
         if !is_sent {
             bump(self.ring.memory.function_counter(sample.function, FunctionCounter::RingFull));
             if let Motive::Opening(glance) = sample.capture.motive {

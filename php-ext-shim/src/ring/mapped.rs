@@ -40,6 +40,8 @@ pub enum ProcessCounter {
     LostSources,
     /// Faults in the core, after each of which the process stopped recording.
     Faults,
+    /// Notes about possible secrets that found the ring full.
+    LostSecrets,
 }
 
 #[repr(C, align(64))]

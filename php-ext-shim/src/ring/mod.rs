@@ -45,10 +45,16 @@ impl<M: Memory> Writer<M> {
     /// Appends one message made of `parts`, or returns false at once if it does not fit.
     #[must_use]
     pub fn push(&mut self, parts: &[&[u8]]) -> bool {
+        self.push_leaving(0, parts)
+    }
+
+    /// As [`Writer::push`], but keeps `spare` bytes free for messages that matter more.
+    #[must_use]
+    pub fn push_leaving(&mut self, spare: usize, parts: &[&[u8]]) -> bool {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         let used = self.written.wrapping_sub(self.memory.load(Position::Read, Ordering::Acquire));
         let free = (self.memory.capacity() as u64).saturating_sub(used);
-        if (LENGTH_BYTES + length) as u64 > free {
+        if (LENGTH_BYTES + length + spare) as u64 > free {
             return false;
         }
         self.append(&(length as u32).to_le_bytes());

@@ -7,9 +7,9 @@ mod value;
 pub use call::CallMessage;
 
 use crate::ProjectRoot;
-use crate::model::{Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
+use crate::model::{Function, FunctionKind, LoadCause, Parameter, Source, Text, Visibility};
 use asis_shim::ring::FUNCTION_SLOTS;
-use asis_shim::wire::{self, Cause, Cursor, function_flags, parameter_flags};
+use asis_shim::wire::{self, Cause, Cursor, Holder, function_flags, parameter_flags};
 
 pub enum Message<'a> {
     /// Names the function whose counters are at `slot` in this ring.
@@ -19,6 +19,16 @@ pub enum Message<'a> {
     },
     Call(CallMessage<'a>),
     Source(Source),
+    Secret(Candidate<'a>),
+}
+
+/// A value that may be a secret. It is learnt from, and never stored.
+pub struct Candidate<'a> {
+    pub holder: Holder,
+    /// Empty unless the holder is a parameter.
+    pub function: &'a [u8],
+    pub name: &'a [u8],
+    pub value: Text,
 }
 
 impl<'a> Message<'a> {
@@ -34,6 +44,7 @@ impl<'a> Message<'a> {
                 items: std::mem::take(&mut from.0),
             }),
             wire::Message::Source => Self::Source(source(from, root)?),
+            wire::Message::Secret => Self::Secret(candidate(from, root)?),
         };
         from.0.is_empty().then_some(message)
     }
@@ -92,4 +103,11 @@ fn source(from: &mut Cursor, root: &ProjectRoot) -> Option<Source> {
         Cause::Autoloaded => LoadCause::Autoloaded(class.to_vec()),
     };
     Some(Source { file: root.relative(file), cause })
+}
+
+fn candidate<'a>(from: &mut Cursor<'a>, root: &ProjectRoot) -> Option<Candidate<'a>> {
+    let (holder, function, name) = (Holder::from_code(from.byte()?)?, from.text()?, from.text()?);
+    let mut value = from.text()?.to_vec();
+    root.mark(&mut value);
+    Some(Candidate { holder, function, name, value })
 }

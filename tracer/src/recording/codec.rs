@@ -13,9 +13,7 @@ const EXPANSION: usize = 32;
 
 /// A call as plain bincode, outside any frame.
 pub fn encode_call(call: &Call) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    encode(call, &mut bytes);
-    bytes
+    to_vec(call)
 }
 
 /// The inverse of [`encode_call`].
@@ -23,9 +21,11 @@ pub fn decode_call(bytes: &[u8]) -> Result<Call, Error> {
     Ok(decode(bytes)?)
 }
 
-pub fn encode(value: &impl Encode, out: &mut Vec<u8>) {
-    bincode::encode_into_std_write(value, out, standard())
+pub fn to_vec(value: &impl Encode) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    bincode::encode_into_std_write(value, &mut bytes, standard())
         .expect("encoding into memory cannot fail");
+    bytes
 }
 
 /// bincode reserves room for as many elements as a length claims, up to its limit. That limit is

@@ -1,5 +1,6 @@
 //! One frame: a checksummed header, then records compressed as a whole.
 
+use super::Error;
 use super::codec::MAX_RECORD_BYTES;
 use std::io::{self, Read};
 use zstd::zstd_safe::CParameter;
@@ -13,7 +14,7 @@ const MARK: [u8; 4] = *b"\xf5frm";
 const WINDOW_LOG: u32 = 24;
 
 /// A frame is written once its records pass this size.
-pub const FULL_BYTES: usize = 1 << WINDOW_LOG;
+const FULL_BYTES: usize = 1 << WINDOW_LOG;
 
 const MAX_CONTENT_BYTES: usize = FULL_BYTES + size_of::<u32>() + MAX_RECORD_BYTES;
 
@@ -45,23 +46,60 @@ impl Header {
     }
 }
 
-pub struct Packer(zstd::bulk::Compressor<'static>);
+/// A whole frame, header and all, that this process packed.
+pub struct Frame(Vec<u8>);
 
-impl Packer {
+impl Frame {
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Splits the first record off a frame's content.
+pub fn split_record(content: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = content.split_first_chunk()?;
+    rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+}
+
+/// The records of a frame to come.
+pub struct Draft {
+    content: Vec<u8>,
+    compressor: zstd::bulk::Compressor<'static>,
+}
+
+impl Draft {
     pub fn new() -> io::Result<Self> {
         let mut compressor = zstd::bulk::Compressor::new(3)?;
         compressor.set_parameter(CParameter::WindowLog(WINDOW_LOG))?;
         compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
-        Ok(Self(compressor))
+        Ok(Self { content: Vec::new(), compressor })
     }
 
-    /// The whole frame that holds `content`.
-    pub fn pack(&mut self, content: &[u8]) -> io::Result<Vec<u8>> {
-        let payload = self.0.compress(content)?;
+    pub fn push_encoded(&mut self, record: &[u8]) -> Result<(), Error> {
+        if record.len() > MAX_RECORD_BYTES {
+            return Err(Error::TooLarge { bytes: record.len() });
+        }
+        self.content.extend((record.len() as u32).to_le_bytes());
+        self.content.extend_from_slice(record);
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.content.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.content.len() >= FULL_BYTES
+    }
+
+    /// Leaves the draft empty.
+    pub fn pack(&mut self) -> io::Result<Frame> {
+        let payload = self.compressor.compress(&self.content)?;
+        self.content.clear();
         let (length, checksum) = (payload.len() as u32, crc32fast::hash(&payload));
         let mut frame = [MARK, length.to_le_bytes(), checksum.to_le_bytes()].concat();
         frame.extend(crc32fast::hash(&frame).to_le_bytes());
         frame.extend(payload);
-        Ok(frame)
+        Ok(Frame(frame))
     }
 }

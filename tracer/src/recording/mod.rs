@@ -2,15 +2,19 @@
 //!
 //! Values nest, so a thread that reads or writes records needs [`crate::STACK_BYTES`] of stack.
 
-mod codec;
-mod frame;
+pub(crate) mod codec;
+pub(crate) mod frame;
+mod ledger;
 mod reader;
 mod record;
+mod union;
 mod writer;
 
 pub use codec::{decode_call, encode_call};
+pub use ledger::{Account, Ledger};
 pub use reader::{Damage, Reader};
-pub use record::{Counts, Header, Loss, Losses, Record};
+pub use record::{Counts, Header, Loss, Losses, Record, Redactions};
+pub use union::Union;
 pub use writer::Writer;
 
 /// The format that this release writes and reads.

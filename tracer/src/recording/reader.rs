@@ -1,7 +1,7 @@
 //! Streams the records of a recording's sound frames.
 
-use super::frame::{HEADER_BYTES, Header};
-use super::{Error, MAGIC, Record, VERSION, codec};
+use super::frame::{HEADER_BYTES, Header, split_record};
+use super::{Error, Loss, Losses, MAGIC, Record, VERSION, codec};
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
@@ -32,6 +32,8 @@ pub struct Reader<R = BufReader<File>> {
     unread: Range<usize>,
     damage: Damage,
     ended: bool,
+    /// Calls that the writer had yet to write.
+    held: u64,
 }
 
 impl Reader {
@@ -43,8 +45,15 @@ impl Reader {
 impl<R: Read> Reader<R> {
     pub fn new(from: R) -> Result<Self, Error> {
         let damage = Damage::default();
-        let mut reader =
-            Self { from, position: 0, content: Vec::new(), unread: 0..0, damage, ended: false };
+        let mut reader = Self {
+            from,
+            position: 0,
+            content: Vec::new(),
+            unread: 0..0,
+            damage,
+            ended: false,
+            held: 0,
+        };
         if !MAGIC.starts_with(&reader.read_up_to(MAGIC.len())?) {
             return Err(Error::Foreign);
         }
@@ -114,10 +123,7 @@ impl<R: Read> Reader<R> {
 
     /// Consumes one record of the current frame.
     fn next_in_frame(&mut self) -> Option<Record> {
-        let rest = self.content[self.unread.clone()].split_first_chunk();
-        let Some((bytes, rest)) = rest
-            .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize))
-        else {
+        let Some((bytes, rest)) = split_record(&self.content[self.unread.clone()]) else {
             self.damage.damaged_frames += 1;
             self.unread = 0..0;
             return None;
@@ -139,9 +145,14 @@ impl<R: Read> Iterator for Reader<R> {
                     return Some(Err(error.into()));
                 }
             } else if let Some(record) = self.next_in_frame() {
-                return Some(Ok(record));
+                match record {
+                    Record::Held(calls) => self.held = calls,
+                    record => return Some(Ok(record)),
+                }
             }
         }
-        None
+        let mut losses = Losses::default();
+        losses.add(Loss::Held, std::mem::take(&mut self.held));
+        (!losses.is_empty()).then_some(Ok(Record::Losses(losses)))
     }
 }

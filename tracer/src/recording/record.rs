@@ -1,6 +1,6 @@
 //! The entries of a recording. As in [`crate::model`], position is meaning.
 
-use crate::model::{Call, Function, Source};
+use crate::model::{Call, Function, Source, Text};
 use bincode::{Decode, Encode};
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -19,9 +19,40 @@ pub enum Record {
     Source(Source),
     /// These add up too.
     Losses(Losses),
+    /// Follows each header. A random number that tells this session from all others.
+    Origin(u128),
+    /// How many calls wait in the tracer's memory to be redacted. A [`super::Reader`] yields none
+    /// of these: it reports the last as [`Loss::Held`].
+    Held(u64),
+    /// Ends a session.
+    Redactions(Redactions),
 }
 
-#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+/// What redaction did, without the values.
+#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
+pub struct Redactions {
+    pub was_off: bool,
+    /// Those that were changed.
+    pub calls: u64,
+    /// By what gave a secret away, then by function: the calls in which it was replaced.
+    pub secrets: BTreeMap<Text, BTreeMap<Text, u64>>,
+}
+
+impl AddAssign<&Self> for Redactions {
+    fn add_assign(&mut self, more: &Self) {
+        self.was_off |= more.was_off;
+        self.calls = self.calls.saturating_add(more.calls);
+        for (found, functions) in &more.secrets {
+            let sums = self.secrets.entry(found.clone()).or_default();
+            for (function, &calls) in functions {
+                let sum = sums.entry(function.clone()).or_default();
+                *sum = sum.saturating_add(calls);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
 pub struct Header {
     pub asis_version: String,
     /// Seconds since 1970, UTC.
@@ -89,6 +120,10 @@ pub enum Loss {
     StillRunning,
     /// Samples that came after the recording had reached its size cap.
     OverSize,
+    /// Possible secrets that found the ring, or the tracer's table, full.
+    LostSecret,
+    /// Calls that waited in memory for redaction when the recording broke off.
+    Held,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]

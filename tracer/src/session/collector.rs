@@ -80,6 +80,9 @@ impl<W: Write> Collector<W> {
             asis_version: env!("CARGO_PKG_VERSION").into(),
             started_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
         }))?;
+        let mut origin = [0; size_of::<u128>()];
+        getrandom::fill(&mut origin).map_err(std::io::Error::from)?;
+        self.writer.write(&Record::Origin(u128::from_le_bytes(origin)))?;
         let started = Instant::now();
         let (mut flush_at, mut count_after) = (started + FLUSH_INTERVAL, FIRST_COUNT_INTERVAL);
         loop {
@@ -109,7 +112,7 @@ impl<W: Write> Collector<W> {
                     Some(Message::Function { slot, function }) => self.name(ring, slot, function),
                     Some(Message::Call(call)) => self.sample(ring, &call),
                     Some(Message::Source(source)) => self.source(source),
-                    None => self.lose(Loss::BadMessage),
+                    Some(Message::Secret(_)) | None => self.lose(Loss::BadMessage),
                 };
                 return match written {
                     Err(Error::TooLarge { .. }) => self.lose(Loss::BadMessage),

@@ -21,10 +21,11 @@ const FUNCTION_COUNTERS: [FunctionCounter; 5] = [
     FunctionCounter::LowMemory,
 ];
 
-const PROCESS_LOSSES: [(ProcessCounter, Loss); 3] = [
+const PROCESS_LOSSES: [(ProcessCounter, Loss); 4] = [
     (ProcessCounter::UntracedFunctions, Loss::UntracedFunction),
     (ProcessCounter::LostSources, Loss::LostSource),
     (ProcessCounter::Faults, Loss::Fault),
+    (ProcessCounter::LostSecrets, Loss::LostSecret),
 ];
 
 /// Tells its writer to stop on drop.

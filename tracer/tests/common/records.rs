@@ -1,7 +1,9 @@
 //! A fixed set of records that uses every stored type, and recordings in memory.
 
 use asis_tracer::model::*;
-use asis_tracer::recording::{Counts, Damage, Error, Header, Loss, Losses, Reader, Record, Writer};
+use asis_tracer::recording::{
+    Counts, Damage, Error, Header, Loss, Losses, Reader, Record, Redactions, Writer,
+};
 
 /// A recording that has one frame for each slice.
 pub fn write(frames: &[&[Record]]) -> Vec<u8> {
@@ -106,5 +108,8 @@ pub fn every_kind() -> Vec<Record> {
     records.extend(causes.map(|cause| Record::Source(Source { file: b"a.php".into(), cause })));
     records.extend(endings.map(|ending| Record::Call(call(ending))));
     records.push(Record::Losses(losses));
+    let secrets = [(b"constant SALT".into(), [(b"sign".into(), 2)].into())].into();
+    records.push(Record::Origin(u128::MAX));
+    records.push(Record::Redactions(Redactions { was_off: false, calls: 2, secrets }));
     records
 }

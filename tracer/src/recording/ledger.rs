@@ -1,0 +1,104 @@
+//! All that recordings hold besides calls, kept by the session that it came from. A session that
+//! is read twice, say on its own and within a merge, counts once.
+
+use super::{Counts, Header, Loss, Losses, Record, Redactions, codec};
+use crate::model::{Call, Function, Source};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::mem::take;
+
+/// What one session wrote.
+#[derive(Default)]
+pub struct Account {
+    header: Option<Header>,
+    origin: Option<u128>,
+    /// In order of arrival.
+    sources: Vec<Source>,
+    pub tallies: HashMap<Function, Counts>,
+    pub losses: Losses,
+    /// Absent if the session did not end.
+    pub redactions: Option<Redactions>,
+}
+
+impl Account {
+    /// The same for equal accounts, however their counts were split over records.
+    pub fn records(&self) -> Vec<Record> {
+        let mut tallies: Vec<_> = self.tallies.iter().collect();
+        tallies.sort_by_cached_key(|&(it, _)| (&it.name, codec::to_vec(it)));
+        let tallies =
+            tallies.into_iter().map(|(it, &counts)| Record::Tally { function: it.clone(), counts });
+        let header = self.header.clone().unwrap_or_default();
+        [Record::Header(header)]
+            .into_iter()
+            .chain(self.origin.map(Record::Origin))
+            .chain(self.sources.iter().cloned().map(Record::Source))
+            .chain(tallies)
+            .chain((!self.losses.is_empty()).then(|| Record::Losses(self.losses.clone())))
+            .chain(self.redactions.clone().map(Record::Redactions))
+            .collect()
+    }
+
+    fn digest(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128(&codec::to_vec(&self.records()))
+    }
+
+    /// Greater for the copy that was taken later, or has less damage.
+    fn progress(&self) -> impl Ord + use<> {
+        let calls = self.tallies.values().map(|it| it.calls).fold(0, u64::saturating_add);
+        let held = self.losses.iter().find(|&(loss, _)| loss == Loss::Held);
+        let sizes = (calls, self.tallies.len(), self.sources.len());
+        (self.redactions.is_some(), sizes, Reverse(held), self.digest())
+    }
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    /// By origin.
+    accounts: BTreeMap<u128, Account>,
+    open: Option<Account>,
+}
+
+impl Ledger {
+    /// Takes a record in, or hands it back if it is a call.
+    pub fn enter(&mut self, record: Record) -> Option<Call> {
+        if matches!(record, Record::Header(_)) {
+            self.close();
+        }
+        let open = &mut self.open;
+        match record {
+            Record::Call(call) => return Some(call),
+            Record::Header(header) => open.get_or_insert_default().header = Some(header),
+            Record::Origin(origin) => open.get_or_insert_default().origin = Some(origin),
+            Record::Source(source) => open.get_or_insert_default().sources.push(source),
+            Record::Tally { function, counts } => {
+                *open.get_or_insert_default().tallies.entry(function).or_default() += counts;
+            }
+            Record::Losses(losses) => open.get_or_insert_default().losses += &losses,
+            Record::Redactions(found) => open.get_or_insert_default().redactions = Some(found),
+            Record::Held(_) => {}
+        }
+        None
+    }
+
+    /// To be called at the end of each file, since damage may have taken the next one's header.
+    pub fn close(&mut self) {
+        let Some(mut account) = take(&mut self.open) else { return };
+        let origin = account.origin.unwrap_or_else(|| account.digest());
+        account.origin = Some(origin);
+        if self.accounts.get(&origin).is_none_or(|known| known.progress() < account.progress()) {
+            self.accounts.insert(origin, account);
+        }
+    }
+
+    /// Whether each session of `other` is here too.
+    pub fn covers(&self, other: &Self) -> bool {
+        other.accounts.keys().all(|origin| self.accounts.contains_key(origin))
+    }
+
+    /// The closed ones, oldest first.
+    pub fn accounts(&self) -> Vec<&Account> {
+        let mut accounts: Vec<&Account> = self.accounts.values().collect();
+        accounts.sort_by_key(|it| it.header.as_ref().map_or(0, |header| header.started_at));
+        accounts
+    }
+}
