@@ -148,7 +148,7 @@ uint64_t asis_digest_end(asis_capture *capture);
 bool asis_wants_secrets(void);
 uint32_t asis_secret_parameter(uint32_t function, uint32_t nth);
 bool asis_is_secret_name(asis_bytes name);
-void asis_tell_argument(uint32_t function, uint32_t nth, asis_bytes value);
+void asis_tell_argument(uint32_t function, uint32_t nth, asis_bytes key, asis_bytes value);
 void asis_tell_entry(uint8_t holder, asis_bytes name, asis_bytes value);
 
 /* src/ffi/sites.rs */

@@ -43,7 +43,7 @@ static struct {
 static void tell_text(const walk *walk, asis_bytes name, asis_bytes text)
 {
 	if (walk->holder == ASIS_HOLDER_PARAMETER) {
-		asis_tell_argument(walk->function, walk->nth, text);
+		asis_tell_argument(walk->function, walk->nth, name, text);
 	} else {
 		asis_tell_entry(walk->holder, name, text);
 	}
@@ -70,8 +70,8 @@ static void tell(walk *walk, asis_bytes name, zval *value, int depth)
 				break;
 			}
 			/* An entry goes by its array's name, unless its own key says more. */
-			bool is_own = key && walk->holder != ASIS_HOLDER_PARAMETER
-				&& (!name.length || asis_is_secret_name(asis_string(key)));
+			bool is_own = key
+				&& (!name.length || walk->holder == ASIS_HOLDER_PARAMETER || asis_is_secret_name(asis_string(key)));
 			tell(walk, is_own ? asis_string(key) : name, entry, depth + 1);
 		} ZEND_HASH_FOREACH_END();
 	}

@@ -34,8 +34,8 @@ codes! {
         Call = 2,
         /// [`Cause`], absolute file, and the class that was being autoloaded or an empty text.
         Source = 3,
-        /// [`Holder`], then as texts: the function or nothing, the name and the value. It may be
-        /// a secret, and is never stored.
+        /// [`Holder`], then as texts: the function, the name, the key within an argument and the
+        /// value, which may be a secret and is never stored.
         Secret = 4,
     }
 }

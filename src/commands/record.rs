@@ -4,7 +4,7 @@ use crate::config::{Config, parse_glob};
 use crate::exit::Exit;
 use crate::php::{Launcher, Mode, Php, php_of_command};
 use crate::terminal::{self, count};
-use crate::{child, losses, recordings};
+use crate::{child, losses, recordings, redactions};
 use anyhow::Result;
 use asis_shim::session::Settings;
 use asis_tracer::session::{Session, Summary};
@@ -45,12 +45,12 @@ pub fn run(args: Args) -> Result<Exit> {
         root: config.root.as_os_str().as_bytes().to_vec(),
         filter: config.filter(&args.include, &args.exclude)?,
         limits: config.record,
-        secret_names: None,
+        secret_names: config.secret_names(),
     };
     let php = php_of_command(&args.command).unwrap_or(config.php(args.php.as_deref()));
     let launcher = Launcher::new(php)?;
     let (file, mut path) = recordings::create(&config)?.into_parts();
-    let session = Session::start(&settings, file)?;
+    let session = Session::start(&settings, config.redactor()?, file)?;
     let status =
         launcher.command(Mode::Record(session.folder()), &args.command).and_then(child::run);
     let summary = session.finish(PATIENCE);
@@ -71,6 +71,7 @@ pub fn run(args: Args) -> Result<Exit> {
             indicatif::HumanCount(summary.kept),
         ),
     });
+    redactions::report(&summary.redactions);
     losses::explain(&summary.losses).iter().for_each(terminal::note);
     if summary.functions > 0 {
         terminal::note(format!("Wrote {}\nNext: asis generate", terminal::path(&path)));

@@ -1,5 +1,6 @@
 //! Reads `asis.toml`. Each error names the line and the cause.
 
+use super::redact::{parse_name, parse_pattern, parse_personal};
 use super::{Config, FILE_NAME, parse_glob};
 use crate::exit::usage;
 use crate::terminal;
@@ -31,6 +32,25 @@ const KEYS: &[(&str, Setter)] = &[
     }),
     (RING_SIZE, |to, value| {
         size(value, Limits::MAX.ring_bytes).map(|bytes| to.record.ring_bytes = bytes)
+    }),
+    ("redact.enabled", |to, value| {
+        let is_on = value.as_bool().ok_or_else(|| expected("true or false", value));
+        is_on.map(|is_on| to.redact.is_off = !is_on)
+    }),
+    ("redact.names", |to, value| {
+        list(value, parse_name).map(|it| to.redact.policy.names.added = it)
+    }),
+    ("redact.exempt_names", |to, value| {
+        list(value, parse_name).map(|it| to.redact.policy.names.exempt = it)
+    }),
+    ("redact.patterns", |to, value| {
+        list(value, parse_pattern).map(|it| to.redact.policy.patterns = it)
+    }),
+    ("redact.exempt_patterns", |to, value| {
+        list(value, parse_pattern).map(|it| to.redact.policy.exempt_patterns = it)
+    }),
+    ("redact.personal", |to, value| {
+        list(value, parse_personal).map(|it| to.redact.policy.personal = it)
     }),
     ("generate.tests_per_function", |to, value| {
         number(value, 1..=10_000).map(|tests| to.generate.tests_per_function = tests)
@@ -131,7 +151,7 @@ fn text<'a>(value: &'a DeValue) -> Result<&'a str, String> {
     value.as_str().filter(|text| !text.is_empty()).ok_or_else(|| expected("text in quotes", value))
 }
 
-fn list(value: &DeValue, parse: fn(&str) -> Result<String, String>) -> Result<Vec<String>, String> {
+fn list<T>(value: &DeValue, parse: fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
     let items = value.as_array().ok_or_else(|| expected(r#"a list such as ["a", "b"]"#, value))?;
     items.iter().map(|item| parse(text(item.get_ref())?)).collect()
 }

@@ -2,6 +2,7 @@
 
 mod file;
 mod filter;
+mod redact;
 
 pub use filter::parse_glob;
 
@@ -31,6 +32,7 @@ pub struct Config {
     pub out: PathBuf,
     pub only: Vec<String>,
     pub record: Limits,
+    redact: redact::Redact,
     pub generate: Generate,
     pub export_out: Option<PathBuf>,
 }
@@ -64,6 +66,7 @@ impl Config {
             out: root.join("tests/current-behaviour"),
             only: Vec::new(),
             record: Limits::default(),
+            redact: redact::Redact::default(),
             generate: Generate {
                 tests_per_function: 16,
                 case_timeout: Duration::from_secs(5),

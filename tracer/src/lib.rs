@@ -4,6 +4,7 @@ pub mod message;
 pub mod model;
 mod paths;
 pub mod recording;
+pub mod redact;
 pub mod session;
 
 pub use paths::ProjectRoot;

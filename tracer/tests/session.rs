@@ -7,6 +7,7 @@ use asis_shim::ring::{FunctionCounter, Mapped, Memory, Position, ProcessCounter,
 use asis_shim::session::{Limits, SETTINGS_FILE, Settings};
 use asis_shim::wire::Item;
 use asis_tracer::recording::{Counts, Loss, Losses, Reader, Record};
+use asis_tracer::redact::{Key, Policy, Redactor};
 use asis_tracer::session::{Session, Summary};
 use common::{Wire, seeded};
 use memmap2::MmapRaw;
@@ -31,9 +32,13 @@ fn settings() -> Settings {
     }
 }
 
+fn redactor() -> Option<Redactor> {
+    Some(Redactor::new(Policy::default(), Key::from_phrase(&[b'k'; 32]).unwrap()).unwrap())
+}
+
 fn start() -> (Session, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
-    (Session::start(&settings(), file.reopen().unwrap()).unwrap(), file)
+    (Session::start(&settings(), redactor(), file.reopen().unwrap()).unwrap(), file)
 }
 
 fn records(file: &NamedTempFile) -> Vec<Record> {
@@ -205,7 +210,7 @@ impl Write for FullDisk {
 
 #[test]
 fn a_full_disk_stops_the_writers_and_is_reported() {
-    let session = Session::start(&settings(), FullDisk(false)).unwrap();
+    let session = Session::start(&settings(), redactor(), FullDisk(false)).unwrap();
     let ring = process(&session, 0);
     wait_until(|| ring.memory.is_closed());
     let error = session.finish(LONG).unwrap_err();

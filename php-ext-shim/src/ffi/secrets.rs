@@ -23,9 +23,15 @@ extern "C" fn asis_is_secret_name(name: Bytes) -> bool {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_tell_argument(function: u32, nth: u32, value: Bytes) {
+extern "C" fn asis_tell_argument(function: u32, nth: u32, key: Bytes, value: Bytes) {
     with_recorder((), |it| {
-        it.secrets.tell_argument(&mut it.ring, function as usize, nth as usize, value.get());
+        it.secrets.tell_argument(
+            &mut it.ring,
+            function as usize,
+            nth as usize,
+            key.get(),
+            value.get(),
+        );
     });
 }
 

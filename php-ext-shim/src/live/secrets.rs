@@ -66,12 +66,19 @@ impl Secrets {
         *self.verdicts.entry(hash::of_bytes(name)).or_insert_with(|| names.judge(name).is_some())
     }
 
-    pub fn tell_argument(&mut self, ring: &mut Ring, function: usize, nth: usize, value: &[u8]) {
+    pub fn tell_argument(
+        &mut self,
+        ring: &mut Ring,
+        function: usize,
+        nth: usize,
+        key: &[u8],
+        value: &[u8],
+    ) {
         let Some(watched) = self.watched.get(&(function as u64)) else { return };
         let (_, name, is_marked) = &watched.parameters[nth];
         let holder = if *is_marked { Holder::SensitiveParameter } else { Holder::Parameter };
-        let place = mix(function as u64, nth as u64);
-        tell(&mut self.told, ring, place, holder, [&watched.name, name, value]);
+        let place = mix(mix(function as u64, nth as u64), hash::of_bytes(key));
+        tell(&mut self.told, ring, place, holder, [&watched.name, name, key, value]);
     }
 
     /// Under an innocent name, a value may still be a DSN, a query string or JSON.
@@ -79,13 +86,13 @@ impl Secrets {
         let has_parts = || value.iter().take(LONGEST_VALUE).any(|byte| b"=@{".contains(byte));
         if holder == Holder::Cookie || has_parts() || self.is_secret_name(name) {
             let place = mix(holder as u64, hash::of_bytes(name));
-            tell(&mut self.told, ring, place, holder, [b"", name, value]);
+            tell(&mut self.told, ring, place, holder, [b"", name, b"", value]);
         }
     }
 }
 
 /// What finds the ring full is counted, and told when it is next seen.
-fn tell(told: &mut WordSet, ring: &mut Ring, place: u64, holder: Holder, texts: [&[u8]; 3]) {
+fn tell(told: &mut WordSet, ring: &mut Ring, place: u64, holder: Holder, texts: [&[u8]; 4]) {
     let [.., value] = texts;
     if !(1..=LONGEST_VALUE).contains(&value.len()) {
         return;

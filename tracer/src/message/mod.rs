@@ -28,6 +28,8 @@ pub struct Candidate<'a> {
     /// Empty unless the holder is a parameter.
     pub function: &'a [u8],
     pub name: &'a [u8],
+    /// Of the entry that has the value, if a parameter holds an array.
+    pub key: &'a [u8],
     pub value: Text,
 }
 
@@ -107,7 +109,7 @@ fn source(from: &mut Cursor, root: &ProjectRoot) -> Option<Source> {
 
 fn candidate<'a>(from: &mut Cursor<'a>, root: &ProjectRoot) -> Option<Candidate<'a>> {
     let (holder, function, name) = (Holder::from_code(from.byte()?)?, from.text()?, from.text()?);
-    let mut value = from.text()?.to_vec();
+    let (key, mut value) = (from.text()?, from.text()?.to_vec());
     root.mark(&mut value);
-    Some(Candidate { holder, function, name, value })
+    Some(Candidate { holder, function, name, key, value })
 }

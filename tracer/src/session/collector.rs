@@ -5,8 +5,9 @@ use super::queue::{Event, Inbox, RingId};
 use super::quota::{Quota, Room};
 use crate::ProjectRoot;
 use crate::message::{CallMessage, Message};
-use crate::model::{Function, Source};
-use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Writer};
+use crate::model::{Call, Function, Source};
+use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Redactions, Writer};
+use crate::redact::Redactor;
 use crossbeam_channel::RecvTimeoutError;
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
@@ -14,7 +15,7 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-/// A killed tracer loses the calls of this long.
+/// A killed tracer loses the calls of this long, besides those that it holds and has counted.
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Counts change with traffic rather than variety, so they are written at doubling intervals.
@@ -30,6 +31,7 @@ pub struct Summary {
     pub kept: u64,
     /// Of every kind, those in tallies included.
     pub losses: Losses,
+    pub redactions: Redactions,
 }
 
 /// One function, across all processes.
@@ -49,6 +51,10 @@ struct Process {
 
 pub struct Collector<W> {
     writer: Writer<W>,
+    /// Absent when redaction is off.
+    redactor: Option<Redactor>,
+    /// The number of held calls that the recording tells of.
+    held: u64,
     root: ProjectRoot,
     processes: HashMap<RingId, Process>,
     traced: Vec<Traced>,
@@ -60,9 +66,16 @@ pub struct Collector<W> {
 }
 
 impl<W: Write> Collector<W> {
-    pub fn new(writer: Writer<W>, root: ProjectRoot, gauges: Arc<Gauges>) -> Self {
+    pub fn new(
+        writer: Writer<W>,
+        redactor: Option<Redactor>,
+        root: ProjectRoot,
+        gauges: Arc<Gauges>,
+    ) -> Self {
         Self {
             writer,
+            redactor,
+            held: 0,
             root,
             processes: HashMap::new(),
             traced: Vec::new(),
@@ -96,13 +109,33 @@ impl<W: Write> Collector<W> {
                     self.write_counts()?;
                     count_after *= 2;
                 }
-                self.writer.flush()?;
+                self.flush()?;
                 flush_at = Instant::now() + FLUSH_INTERVAL;
             }
         }
         self.write_counts()?;
+        self.flush()?;
+        let mut redactions = Redactions { was_off: true, ..Redactions::default() };
+        if let Some(redactor) = self.redactor.take() {
+            let turned_away;
+            (redactions, turned_away) = redactor.finish(&mut self.writer)?;
+            self.gauges.held_bytes.set(0);
+            self.unwritten_losses.add(Loss::LostSecret, turned_away);
+            self.write_counts()?;
+        }
+        self.writer.write(&Record::Redactions(redactions.clone()))?;
         self.writer.flush()?;
-        Ok(Summary { functions: self.traced.len() as u64, ..self.summary })
+        Ok(Summary { functions: self.traced.len() as u64, redactions, ..self.summary })
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        if let Some(redactor) = self.redactor.as_mut().filter(|it| it.held_calls() > self.held) {
+            redactor.pack()?;
+            self.gauges.held_bytes.set(redactor.held_bytes());
+            self.held = redactor.held_calls();
+            self.writer.write(&Record::Held(self.held))?;
+        }
+        self.writer.flush()
     }
 
     fn handle(&mut self, event: Event) -> Result<(), Error> {
@@ -112,7 +145,11 @@ impl<W: Write> Collector<W> {
                     Some(Message::Function { slot, function }) => self.name(ring, slot, function),
                     Some(Message::Call(call)) => self.sample(ring, &call),
                     Some(Message::Source(source)) => self.source(source),
-                    Some(Message::Secret(_)) | None => self.lose(Loss::BadMessage),
+                    Some(Message::Secret(candidate)) => {
+                        self.redactor.iter_mut().for_each(|it| it.learn_candidate(&candidate));
+                        Ok(())
+                    }
+                    None => self.lose(Loss::BadMessage),
                 };
                 return match written {
                     Err(Error::TooLarge { .. }) => self.lose(Loss::BadMessage),
@@ -158,20 +195,36 @@ impl<W: Write> Collector<W> {
         let slots = &self.processes.entry(ring).or_default().slots;
         let Some(&index) = slots.get(&message.slot) else { return self.lose(Loss::BadMessage) };
         let Traced { function, quota, .. } = &mut self.traced[index];
-        match quota.room_for(message.signature) {
-            Room::Free if self.gauges.is_full() => return self.lose(Loss::OverSize),
-            Room::Free => {}
-            Room::Satisfied => return Ok(()),
-            Room::OverCap => return self.lose(Loss::OverCap),
-        }
-        let Some(call) = message.decode(function, &self.root) else {
-            return self.lose(Loss::BadMessage);
+        let (is_wanted, loss) = match quota.room_for(message.signature) {
+            Room::Free if self.gauges.is_full() => (false, Some(Loss::OverSize)),
+            Room::Free => (true, None),
+            Room::Satisfied => (false, None),
+            Room::OverCap => (false, Some(Loss::OverCap)),
         };
-        if quota.keep(call.id(), call.signature) {
-            self.writer.write(&Record::Call(call))?;
-            self.summary.kept += 1;
-            self.gauges.kept.add(1);
+        // A call that is not kept may be the only one to name a secret.
+        if is_wanted || self.redactor.is_some() {
+            let Some(call) = message.decode(function, &self.root) else {
+                return self.lose(Loss::BadMessage);
+            };
+            if is_wanted && quota.keep(call.id(), call.signature) {
+                self.keep(call)?;
+            } else if let Some(redactor) = &mut self.redactor {
+                redactor.learn_call(call);
+            }
         }
+        loss.map_or(Ok(()), |loss| self.lose(loss))
+    }
+
+    fn keep(&mut self, call: Call) -> Result<(), Error> {
+        match &mut self.redactor {
+            Some(redactor) => {
+                redactor.keep(call, &mut self.writer)?;
+                self.gauges.held_bytes.set(redactor.held_bytes());
+            }
+            None => self.writer.write(&Record::Call(call))?,
+        }
+        self.summary.kept += 1;
+        self.gauges.kept.add(1);
         Ok(())
     }
 

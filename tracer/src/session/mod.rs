@@ -14,6 +14,7 @@ pub use folder::ring_storage;
 pub use gauges::Gauges;
 
 use crate::recording::Writer;
+use crate::redact::Redactor;
 use crate::{ProjectRoot, STACK_BYTES};
 use anyhow::{Context, Result};
 use asis_shim::session::Settings;
@@ -40,11 +41,16 @@ pub struct Session {
 
 impl Session {
     /// Starts to write a recording to `out`.
-    pub fn start(settings: &Settings, out: impl Write + Send + 'static) -> Result<Self> {
+    pub fn start(
+        settings: &Settings,
+        redactor: Option<Redactor>,
+        out: impl Write + Send + 'static,
+    ) -> Result<Self> {
         let gauges = Arc::new(Gauges::default());
         let out = Metered(out, gauges.clone());
         let writer = Writer::new(out).context("cannot write the recording")?;
-        let collector = Collector::new(writer, ProjectRoot::new(&settings.root), gauges.clone());
+        let collector =
+            Collector::new(writer, redactor, ProjectRoot::new(&settings.root), gauges.clone());
         let folder = Folder::create(settings)?;
         let path = folder.path().to_owned();
         let (events, inbox) = queue::open();

@@ -1,0 +1,184 @@
+//! Holds calls in memory, compressed, until a session has learnt all that it will.
+
+use super::finder::Finder;
+use super::known::Secret;
+use super::learner::{Learner, Risk};
+use super::matcher::Matcher;
+use super::rewriter::Rewriter;
+use super::{Key, Policy};
+use crate::STACK_BYTES;
+use crate::message::Candidate;
+use crate::model::Call;
+use crate::recording::frame::{Draft, Frame, split_record};
+use crate::recording::{Error, Record, Redactions, Writer, codec};
+use std::io::Write;
+use std::mem::take;
+use std::panic::resume_unwind;
+use std::sync::Mutex;
+use std::thread;
+
+/// A digest of a secret is a secret, and so is its digest in turn, to this depth.
+const ROUNDS: usize = 4;
+/// Leaves most of a large server to its site.
+const MOST_THREADS: usize = 4;
+
+struct Batch {
+    frame: Frame,
+    /// Of each call.
+    risks: Vec<Risk>,
+    /// The frame as it is to be written, if that differs.
+    redacted: Option<Frame>,
+    account: Redactions,
+}
+
+pub struct Redactor {
+    finder: Finder,
+    key: Key,
+    learner: Learner,
+    batches: Vec<Batch>,
+    draft: Draft,
+    /// Of the calls in the draft.
+    risks: Vec<Risk>,
+}
+
+impl Redactor {
+    pub fn new(policy: Policy, key: Key) -> std::io::Result<Self> {
+        let mut learner = Learner::default();
+        learner.known.learn(key.phrase(), b"the redaction key");
+        let (finder, draft) = (Finder::new(policy), Draft::new()?);
+        Ok(Self { finder, key, learner, batches: Vec::new(), draft, risks: Vec::new() })
+    }
+
+    pub fn learn_candidate(&mut self, candidate: &Candidate) {
+        self.learner.candidate(&self.finder, candidate);
+    }
+
+    /// For a call that is not kept.
+    pub fn learn_call(&mut self, mut call: Call) {
+        self.learner.call(&self.finder, &mut call);
+    }
+
+    /// Writes the call if nothing in it could be a secret, and holds it otherwise.
+    pub fn keep(&mut self, mut call: Call, writer: &mut Writer<impl Write>) -> Result<(), Error> {
+        let risk = self.learner.call(&self.finder, &mut call);
+        if risk == Risk::None {
+            return writer.write(&Record::Call(call));
+        }
+        self.draft.push_encoded(&codec::to_vec(&Record::Call(call)))?;
+        self.risks.push(risk);
+        if self.draft.is_full() {
+            self.pack()?;
+        }
+        Ok(())
+    }
+
+    /// Compresses the calls that came since the last time.
+    pub fn pack(&mut self) -> Result<(), Error> {
+        if !self.draft.is_empty() {
+            let (frame, risks) = (self.draft.pack()?, take(&mut self.risks));
+            self.batches.push(Batch {
+                frame,
+                risks,
+                redacted: None,
+                account: Redactions::default(),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn held_calls(&self) -> u64 {
+        (self.risks.len() + self.batches.iter().map(|it| it.risks.len()).sum::<usize>()) as u64
+    }
+
+    /// Of the calls that have been packed.
+    pub fn held_bytes(&self) -> u64 {
+        self.batches.iter().map(|batch| batch.frame.bytes().len() as u64).sum()
+    }
+
+    /// Redacts and writes the held calls. Also gives the number of secrets that found no room.
+    pub fn finish(mut self, writer: &mut Writer<impl Write>) -> Result<(Redactions, u64), Error> {
+        self.pack()?;
+        let mut learnt = 0;
+        for _ in 0..ROUNDS {
+            let mut derived = self.redact_all(learnt)?;
+            learnt = self.learner.known.all.len();
+            // Threads find them in any order.
+            derived.sort_by(|a, b| (&a.value, &a.stand_in).cmp(&(&b.value, &b.stand_in)));
+            derived.into_iter().for_each(|secret| _ = self.learner.known.add(secret));
+            if self.learner.known.all.len() == learnt {
+                break;
+            }
+        }
+        let (mut account, mut held) = (Redactions::default(), self.held_calls());
+        for batch in self.batches {
+            writer.write_frame(batch.redacted.as_ref().unwrap_or(&batch.frame))?;
+            held -= batch.risks.len() as u64;
+            writer.write(&Record::Held(held))?;
+            account += &batch.account;
+        }
+        Ok((account, self.learner.known.turned_away))
+    }
+
+    /// Redacts each batch that the secrets from `first_new` on may change. Gives what was derived.
+    fn redact_all(&mut self, first_new: usize) -> Result<Vec<Secret>, Error> {
+        let matcher = Matcher::new(&self.learner.known, &self.key);
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let threads = cores.min(MOST_THREADS).min(self.batches.len());
+        let waiting = Mutex::new(self.batches.iter_mut());
+        let next = || waiting.lock().expect("taking a batch cannot panic").next();
+        let work = || -> Result<Vec<Secret>, Error> {
+            let mut rewriter = Rewriter::new(&self.finder, &matcher, &self.key);
+            let mut draft = Draft::new()?;
+            while let Some(batch) = next() {
+                batch.redact(first_new, &matcher, &mut rewriter, &mut draft)?;
+            }
+            Ok(rewriter.derived)
+        };
+        thread::scope(|scope| {
+            let start =
+                |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            let mut derived = Vec::new();
+            for worker in (0..threads).map(start).collect::<Result<Vec<_>, _>>()? {
+                derived.extend(worker.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+            }
+            Ok(derived)
+        })
+    }
+}
+
+impl Batch {
+    fn redact(
+        &mut self,
+        first_new: usize,
+        matcher: &Matcher,
+        rewriter: &mut Rewriter,
+        draft: &mut Draft,
+    ) -> Result<(), Error> {
+        let content = self.frame.content()?;
+        if first_new > 0 && !matcher.occurs_in(&content, first_new) {
+            return Ok(());
+        }
+        let (mut rest, mut records) = (&content[..], Vec::new());
+        for &risk in &self.risks {
+            let (record, later) = split_record(rest).expect("each risk has its record");
+            rest = later;
+            let mut changed = None;
+            // Texts lie in a record as they are, so most records need not be decoded.
+            if (risk == Risk::Evident || matcher.occurs_in(record, 0))
+                && let Record::Call(mut call) = codec::decode(record)?
+                && rewriter.call(&mut call)
+            {
+                changed = Some(codec::to_vec(&Record::Call(call)));
+            }
+            records.push((record, changed));
+        }
+        self.account = take(&mut rewriter.account);
+        if self.account.calls > 0 {
+            for (record, changed) in records {
+                draft.push_encoded(changed.as_deref().unwrap_or(record))?;
+            }
+            self.redacted = Some(draft.pack()?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Learns secrets from calls, and from the values that the extension reports on their own.
+
+use super::finder::{Finder, Named};
+use super::known::Known;
+use super::walk::{self, Visitor, Walk};
+use super::{encodings, looks};
+use crate::message::Candidate;
+use crate::model::{Array, Call, Key, Text, Value};
+use asis_shim::secrecy::{Secrecy, Topic};
+use asis_shim::wire::Holder;
+use std::collections::HashMap;
+use std::rc::Rc;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+/// A memo that reaches this size starts anew.
+pub const REMEMBERED: usize = 1 << 19;
+
+/// Tells apart the texts, and the circumstances, that a search can tell apart.
+pub fn memo_key(text: &[u8], named: Option<&Named>, topic: Topic) -> u128 {
+    let name = named.map_or(0, |it| xxh3_128_with_seed(&it.name, it.secrecy as u64) as u64);
+    xxh3_128_with_seed(text, name ^ topic as u64)
+}
+
+/// What a call may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    None,
+    /// Texts or numbers that may turn out to be secrets.
+    Latent,
+    /// Something that a search of its bytes for known secrets could miss.
+    Evident,
+}
+
+#[derive(Default)]
+pub struct Learner {
+    pub known: Known,
+    /// Whether a text that has been searched is an evident risk.
+    searched: HashMap<u128, bool>,
+}
+
+impl Learner {
+    /// Leaves the call as it is.
+    pub fn call(&mut self, finder: &Finder, call: &mut Call) -> Risk {
+        let topic = Topic::of(&call.function.name);
+        let mut lesson = Lesson { learner: self, finder, topic, risk: Risk::None };
+        let mut walk = Walk::new(&finder.policy.names);
+        walk.given(call, &mut lesson);
+        walk.outcome(call, &mut lesson);
+        lesson.risk
+    }
+
+    pub fn candidate(&mut self, finder: &Finder, candidate: &Candidate) {
+        let &Candidate { holder, function, name, key, ref value } = candidate;
+        let names = &finder.policy.names;
+        let secrecy = match holder {
+            Holder::SensitiveParameter => Some(Secrecy::Marked),
+            Holder::Cookie if !names.is_exempt(name) => {
+                names.judge(name).max(Some(Secrecy::Likely))
+            }
+            Holder::Constant if is_label(name, value) => None,
+            _ => names.judge(name),
+        };
+        let holder = match holder {
+            Holder::Parameter | Holder::SensitiveParameter => "parameter",
+            Holder::Constant => "constant",
+            Holder::Environment => "environment variable",
+            Holder::Server => "server variable",
+            Holder::Cookie => "cookie",
+            Holder::Field => "request field",
+            Holder::Session => "session entry",
+        };
+        let mut named =
+            secrecy.map(|secrecy| Rc::new(Named { holder, name: name.into(), secrecy }));
+        if !key.is_empty() {
+            named = walk::within(names, &named, "key", key);
+        }
+        self.search(finder, value, named.as_deref(), Topic::of(function));
+    }
+
+    fn search(
+        &mut self,
+        finder: &Finder,
+        text: &[u8],
+        named: Option<&Named>,
+        topic: Topic,
+    ) -> bool {
+        if self.searched.len() == REMEMBERED {
+            self.searched.clear();
+        }
+        *self.searched.entry(memo_key(text, named, topic)).or_insert_with(|| {
+            let spans = finder.find(text, named, topic);
+            spans.iter().for_each(|span| self.known.learn(&text[span.place.clone()], &span.about));
+            !spans.is_empty() || encodings::is_wrapped(text)
+        })
+    }
+}
+
+/// As in `const INVALID_PASSWORD = 'invalid-password'`.
+fn is_label(name: &[u8], value: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    looks::runs(value, u8::is_ascii_alphanumeric)
+        .all(|word| memchr::memmem::find(&name, &value[word].to_ascii_lowercase()).is_some())
+}
+
+/// A text that is shorter is a secret only where it is named.
+pub const SHORTEST_LATENT: usize = 4;
+
+struct Lesson<'a> {
+    learner: &'a mut Learner,
+    finder: &'a Finder,
+    topic: Topic,
+    risk: Risk,
+}
+
+impl Visitor for Lesson<'_> {
+    fn text(&mut self, text: &mut Text, named: Option<&Named>) {
+        if text.len() >= SHORTEST_LATENT {
+            self.risk = self.risk.max(Risk::Latent);
+        } else if named.is_none() {
+            return;
+        }
+        if self.learner.search(self.finder, text, named, self.topic) {
+            self.risk = Risk::Evident;
+        }
+    }
+
+    fn number(&mut self, number: &mut Value, named: Option<&Named>) {
+        if let Some((digits, named)) = walk::secret_digits(number, named).zip(named) {
+            if !self.finder.is_exempt(&digits) {
+                self.learner.known.learn(&digits, &named.about());
+                self.risk = Risk::Evident;
+            }
+        } else if matches!(number, Value::Int(..=-1000 | 1000..)) {
+            self.risk = self.risk.max(Risk::Latent);
+        }
+    }
+
+    fn array(&mut self, array: &mut Array) {
+        if array.keys.iter().any(|key| matches!(key, Key::Int(1000..))) {
+            self.risk = self.risk.max(Risk::Latent);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Finds known secrets in a text, in any of their encodings, and lays their stand-ins over them.
+
+use super::encodings::{self, ALPHABETS, DIGESTS, DISGUISES, ESCAPES, ESCAPES_IN_BASE64, Encoding};
+use super::known::{Known, Secret};
+use super::looks::{self, Reach};
+use super::{Key, stand_in};
+use crate::model::Text;
+use aho_corasick::AhoCorasick;
+use std::collections::HashMap;
+
+/// The automaton holds only this much of each form's end, which bounds its size.
+const ANCHOR_BYTES: usize = 12;
+const SHORTEST_DISGUISED: usize = 6;
+
+/// One encoding of one secret.
+struct Form {
+    text: Text,
+    secret: usize,
+    encoding: Encoding,
+    /// For base64 of that encoding: how many bytes of a group came first, and which alphabet.
+    base64: Option<(usize, usize)>,
+    is_word: bool,
+}
+
+pub struct Matcher<'a> {
+    pub known: &'a Known,
+    key: &'a Key,
+    anchors: AhoCorasick,
+    /// By anchor.
+    forms: Vec<Vec<Form>>,
+    /// By secret.
+    pub stand_ins: Vec<Text>,
+    /// The secrets that are whole numbers.
+    pub numbers: HashMap<i64, usize>,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(known: &'a Known, key: &'a Key) -> Self {
+        let (mut by_anchor, mut numbers) = (HashMap::<Text, Vec<Form>>::new(), HashMap::new());
+        for (index, secret) in known.all.iter().enumerate().filter(|it| it.1.reach > Reach::Call) {
+            for form in forms(index, &secret.value, secret.reach) {
+                let anchor = &form.text[form.text.len().saturating_sub(ANCHOR_BYTES)..];
+                by_anchor.entry(anchor.to_ascii_lowercase()).or_default().push(form);
+            }
+            let number = str::from_utf8(&secret.value).ok().and_then(|it| it.parse::<i64>().ok());
+            numbers.extend(number.filter(|it| it.unsigned_abs() >= 1000).map(|it| (it, index)));
+        }
+        let (anchors, forms): (Vec<Text>, _) = by_anchor.into_iter().unzip();
+        let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors);
+        let anchors = anchors.expect("the number of secrets is bounded");
+        let draw =
+            |it: &Secret| it.stand_in.clone().unwrap_or_else(|| stand_in::draw(key, &it.value));
+        let stand_ins = known.all.iter().map(draw).collect();
+        let mut matcher = Self { known, key, anchors, forms, stand_ins, numbers };
+        matcher.nest();
+        matcher
+    }
+
+    /// Gives a secret within another the stand-in that it has on its own.
+    fn nest(&mut self) {
+        let all = &self.known.all;
+        let mut order: Vec<usize> =
+            (0..all.len()).filter(|&it| all[it].stand_in.is_none()).collect();
+        order.sort_by_key(|&index| all[index].value.len());
+        for outer in order {
+            let (value, mut stand_in) = (&all[outer].value, self.stand_ins[outer].clone());
+            for (start, form) in self.find(value) {
+                let inner = &all[form.secret];
+                if inner.stand_in.is_none() && inner.value.len() < value.len() {
+                    self.replace(value, &mut stand_in, start, form);
+                }
+            }
+            self.stand_ins[outer] = stand_in;
+        }
+    }
+
+    fn matches<'t>(&'t self, text: &'t [u8]) -> impl Iterator<Item = (usize, &'t Form)> {
+        self.anchors.find_overlapping_iter(text).flat_map(move |anchor| {
+            self.forms[anchor.pattern()].iter().filter_map(move |form| {
+                let start = anchor.end().checked_sub(form.text.len())?;
+                let found = &text[start..anchor.end()];
+                let is_match = match form.base64 {
+                    Some(_) => found == form.text,
+                    None => found.eq_ignore_ascii_case(&form.text),
+                };
+                is_match.then_some((start, form))
+            })
+        })
+    }
+
+    /// Whether a secret from the `first` on may lie in these records. A number always may.
+    pub fn occurs_in(&self, records: &[u8], first: usize) -> bool {
+        self.numbers.values().any(|&secret| secret >= first)
+            || self.matches(records).any(|(_, form)| form.secret >= first)
+    }
+
+    /// The best matches come last, so that they cover the others.
+    fn find<'t>(&'t self, text: &'t [u8]) -> Vec<(usize, &'t Form)> {
+        let mut found: Vec<_> = self.matches(text).collect();
+        found.retain(|&(at, it)| !it.is_word || looks::stands_alone(text, at, at + it.text.len()));
+        found.sort_by_key(|&(start, form)| {
+            let secret = &self.known.all[form.secret].value;
+            let is_url_safe = form.base64.is_some_and(|(_, alphabet)| alphabet == 1);
+            (
+                form.text.len(),
+                text[start..].starts_with(&form.text),
+                secret.len(),
+                secret,
+                is_url_safe,
+                start,
+            )
+        });
+        found
+    }
+
+    /// Writes stand-ins to `out` where `text` has secrets. Returns those secrets.
+    pub fn overlay(&self, text: &[u8], out: &mut [u8]) -> Vec<usize> {
+        let mut secrets = Vec::new();
+        if encodings::is_wrapped(text) {
+            let places: Vec<usize> =
+                (0..text.len()).filter(|&at| !b"\r\n".contains(&text[at])).collect();
+            let joined = |bytes: &[u8]| places.iter().map(|&at| bytes[at]).collect::<Text>();
+            let mut joined_out = joined(out);
+            secrets = self.overlay(&joined(text), &mut joined_out);
+            places.iter().zip(joined_out).for_each(|(&at, byte)| out[at] = byte);
+        }
+        for (start, form) in self.find(text) {
+            self.replace(text, out, start, form);
+            secrets.push(form.secret);
+        }
+        secrets
+    }
+
+    fn replace(&self, text: &[u8], out: &mut [u8], start: usize, form: &Form) {
+        let old = (form.encoding)(&self.known.all[form.secret].value);
+        let mut new = (form.encoding)(&self.stand_ins[form.secret]);
+        if new.len() != old.len() {
+            new = stand_in::draw(self.key, &old);
+        }
+        if let Some((offset, alphabet)) = form.base64 {
+            return replace_in_base64(text, out, start, offset, alphabet, [&old, &new]);
+        }
+        let found = &text[start..start + old.len()];
+        if found != old && !found.iter().any(u8::is_ascii_lowercase) {
+            new.make_ascii_uppercase();
+        }
+        for ((new, _), found) in
+            new.iter_mut().zip(&old).zip(found).filter(|((_, old), found)| old != found)
+        {
+            *new = if found.is_ascii_uppercase() {
+                new.to_ascii_uppercase()
+            } else {
+                new.to_ascii_lowercase()
+            };
+        }
+        out[start..start + new.len()].copy_from_slice(&new);
+    }
+}
+
+/// Flips the bits in which the two differ, also in the digits that they share with neighbours.
+fn replace_in_base64(
+    text: &[u8],
+    out: &mut [u8],
+    start: usize,
+    offset: usize,
+    alphabet: usize,
+    [old, new]: [&Text; 2],
+) {
+    // A secret whose own digits fit both alphabets leaves the choice to the digits around it.
+    let is_digit = |byte: &&u8| encodings::sextet(**byte).is_some() || **byte == b'=';
+    let mut later = text[start..].iter().take(4096).take_while(is_digit);
+    let alphabet = match later.find(|byte| !byte.is_ascii_alphanumeric()) {
+        Some(b'-' | b'_') => 1,
+        _ => alphabet,
+    };
+    let difference: Text = old.iter().zip(new).map(|(old, new)| old ^ new).collect();
+    let first = encodings::own_sextets(old.len(), offset).start;
+    for (index, flips) in encodings::sextets(&difference, offset).into_iter().enumerate() {
+        let at = (start + index).checked_sub(first).filter(|_| index + 1 >= first);
+        if let Some((at, sextet)) = at.and_then(|at| Some((at, encodings::sextet(*text.get(at)?)?)))
+        {
+            out[at] = if flips == 0 {
+                text[at]
+            } else {
+                ALPHABETS[alphabet][usize::from(sextet ^ flips)]
+            };
+        }
+    }
+}
+
+fn forms(secret: usize, value: &[u8], reach: Reach) -> Vec<Form> {
+    let mut forms: Vec<Form> = Vec::new();
+    let mut add = |text: Text, encoding, base64: Option<_>, is_word| {
+        let is_same = |known: &Form| match base64 {
+            Some(_) => known.text == text,
+            None => known.text.eq_ignore_ascii_case(&text),
+        };
+        if !forms.iter().any(is_same) {
+            forms.push(Form { text, secret, encoding, base64, is_word });
+        }
+    };
+    let is_long = value.len() >= SHORTEST_DISGUISED;
+    // Text that needs no escape is the same in each of them.
+    let is_plain = value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte));
+    let escapes = if is_plain { &ESCAPES[..1] } else { ESCAPES };
+    for &encoding in escapes.iter().chain(DISGUISES.iter().filter(|_| is_long)) {
+        let text = encoding(value);
+        let is_word = reach == Reach::Word && text.len() < 2 * value.len();
+        add(text, encoding, None, is_word);
+    }
+    DIGESTS.iter().for_each(|&digest| add(digest(value), digest, None, false));
+    for &encoding in escapes.iter().take(ESCAPES_IN_BASE64).filter(|_| is_long) {
+        let inner = encoding(value);
+        for offset in 0..3 {
+            let own =
+                &encodings::sextets(&inner, offset)[encodings::own_sextets(inner.len(), offset)];
+            for (alphabet, digits) in ALPHABETS.iter().enumerate() {
+                let text = own.iter().map(|&sextet| digits[usize::from(sextet)]).collect();
+                add(text, encoding, Some((offset, alphabet)), false);
+            }
+        }
+    }
+    forms
+}

@@ -1,0 +1,198 @@
+//! Replaces the secrets of a call with their stand-ins, and keeps the account of that.
+
+use super::derived::Derivation;
+use super::finder::{Finder, Named};
+use super::known::Secret;
+use super::learner::{REMEMBERED, SHORTEST_LATENT, memo_key};
+use super::matcher::Matcher;
+use super::walk::{self, Visitor, Walk};
+use super::{Key, stand_in};
+use crate::model::{self, Array, Call, Gap, ROOT_MARK, Text, Value};
+use crate::recording::{Redactions, codec};
+use asis_shim::secrecy::Topic;
+use memchr::memmem;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+/// A text with its stand-ins, and the known secrets that they replace.
+type Rewritten = Rc<(Text, Vec<usize>)>;
+
+pub struct Rewriter<'a> {
+    finder: &'a Finder,
+    matcher: &'a Matcher<'a>,
+    key: &'a Key,
+    memo: HashMap<u128, Option<Rewritten>>,
+    pub account: Redactions,
+    /// What calls computed from secrets, and other calls may have been given.
+    pub derived: Vec<Secret>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(finder: &'a Finder, matcher: &'a Matcher, key: &'a Key) -> Self {
+        let (memo, account, derived) = Default::default();
+        Self { finder, matcher, key, memo, account, derived }
+    }
+
+    /// Returns whether the call changed.
+    pub fn call(&mut self, call: &mut Call) -> bool {
+        let (matcher, mut walk) = (self.matcher, Walk::new(&self.finder.policy.names));
+        let topic = Topic::of(&call.function.name);
+        let (secrets, has_changed) = (BTreeSet::new(), false);
+        let mut edit = Edit { rewriter: self, topic, derivation: None, secrets, has_changed };
+        walk.given(call, &mut edit);
+        if !edit.secrets.is_empty() {
+            let secrets = edit.secrets.iter().copied();
+            edit.derivation = Some(Derivation::new(codec::to_vec(&call.given), secrets, matcher));
+        }
+        walk.outcome(call, &mut edit);
+        let Edit { secrets, has_changed, .. } = edit;
+        if has_changed {
+            call.outcome.gaps.push(Gap::Redacted);
+            self.account.calls += 1;
+            let abouts: BTreeSet<_> =
+                secrets.iter().map(|&it| &matcher.known.all[it].about).collect();
+            for about in abouts {
+                // The name that gave one secret away may hold another.
+                let about = self
+                    .rewrite(about, None, Topic::Other)
+                    .map_or(about.clone(), |it| it.0.clone());
+                let functions = self.account.secrets.entry(about).or_default();
+                *functions.entry(call.function.name.clone()).or_default() += 1;
+            }
+        }
+        has_changed
+    }
+
+    fn rewrite(&mut self, text: &[u8], named: Option<&Named>, topic: Topic) -> Option<Rewritten> {
+        if self.memo.len() == REMEMBERED {
+            self.memo.clear();
+        }
+        let rewrite = || {
+            let (mut out, mut secrets) = (text.to_vec(), Vec::new());
+            let mut spans = self.finder.find(text, named, topic);
+            spans.sort_by_key(|span| span.place.len());
+            for span in spans {
+                let value = &text[span.place.clone()];
+                secrets.extend(self.matcher.known.index_of(value));
+                out[span.place].copy_from_slice(&stand_in::draw(self.key, value));
+            }
+            secrets.extend(self.matcher.overlay(text, &mut out));
+            keep_root_marks(text, &mut out);
+            (out != text).then(|| Rc::new((out, secrets)))
+        };
+        self.memo.entry(memo_key(text, named, topic)).or_insert_with(rewrite).clone()
+    }
+}
+
+fn keep_root_marks(text: &[u8], out: &mut [u8]) {
+    for start in memmem::find_iter(text, ROOT_MARK) {
+        out[start..start + ROOT_MARK.len()].copy_from_slice(ROOT_MARK);
+    }
+}
+
+/// The rewriting of one call.
+struct Edit<'e, 'a> {
+    rewriter: &'e mut Rewriter<'a>,
+    topic: Topic,
+    /// Present in the outcome of a call that was given secrets.
+    derivation: Option<Derivation>,
+    secrets: BTreeSet<usize>,
+    has_changed: bool,
+}
+
+impl Edit<'_, '_> {
+    fn known_number(&mut self, number: i64) -> Option<i64> {
+        let matcher = self.rewriter.matcher;
+        let known = matcher.numbers.get(&number);
+        let known = known.and_then(|&secret| Some((secret, parse(&matcher.stand_ins[secret])?)));
+        let (secret, stand_in) = known.or_else(|| self.derivation.as_ref()?.number(number))?;
+        self.secrets.insert(secret);
+        Some(stand_in)
+    }
+}
+
+/// Nineteen digits may draw a number that is too large.
+fn parse<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
+    let digits = str::from_utf8(digits).ok()?;
+    digits.parse().or_else(|_| digits[..digits.len() - 1].parse()).ok()
+}
+
+impl Visitor for Edit<'_, '_> {
+    fn text(&mut self, text: &mut Text, named: Option<&Named>) {
+        let is_searched = text.len() >= SHORTEST_LATENT || named.is_some();
+        let rewritten =
+            is_searched.then(|| self.rewriter.rewrite(text, named, self.topic)).flatten();
+        let mut out = rewritten.map(|rewritten| {
+            self.secrets.extend(&rewritten.1);
+            rewritten.0.clone()
+        });
+        if let Some(derivation) = &self.derivation {
+            let Rewriter { finder, matcher, key, derived: lessons, .. } = self.rewriter;
+            for derived in derivation.find(text, out.as_ref().unwrap_or(text), key) {
+                if !finder.is_exempt(&text[derived.place.clone()]) {
+                    lessons.extend(derived.as_secret(text, matcher));
+                    let out = out.get_or_insert_with(|| text.clone());
+                    out[derived.place].copy_from_slice(&derived.stand_in);
+                    keep_root_marks(text, out);
+                }
+            }
+        }
+        if let Some(out) = out {
+            (*text, self.has_changed) = (out, true);
+        }
+    }
+
+    fn number(&mut self, number: &mut Value, named: Option<&Named>) {
+        let Rewriter { finder, matcher, key, .. } = *self.rewriter;
+        let digits = walk::secret_digits(number, named).filter(|it| !finder.is_exempt(it));
+        let drawn = digits.map(|digits| {
+            let secret = matcher.known.index_of(&digits);
+            self.secrets.extend(secret);
+            secret.map_or_else(|| stand_in::draw(key, &digits), |it| matcher.stand_ins[it].clone())
+        });
+        let stand_in = match (&*number, drawn) {
+            (Value::Int(_), Some(digits)) => Some(Value::Int(parse(&digits).unwrap_or(0))),
+            (_, Some(digits)) => Some(Value::Float(parse(&digits).unwrap_or(0.0_f64).to_bits())),
+            (&Value::Int(int), None) => self.known_number(int).map(Value::Int),
+            _ => None,
+        };
+        if let Some(stand_in) = stand_in {
+            (*number, self.has_changed) = (stand_in, true);
+        }
+    }
+
+    fn array(&mut self, array: &mut Array) {
+        for at in 0..array.keys.len() {
+            if let model::Key::Int(int @ 1000..) = array.keys[at]
+                && let Some(stand_in) = self.known_number(int).map(model::Key::Int)
+                // A table that has both keys is a run of numbers, and singles out neither.
+                && !array.keys.contains(&stand_in)
+            {
+                (array.keys[at], self.has_changed) = (stand_in, true);
+            }
+        }
+        if self.derivation.is_some() {
+            self.rejoin(array);
+        }
+    }
+}
+
+impl Edit<'_, '_> {
+    /// `str_split` leaves pieces that are each too short to be known.
+    fn rejoin(&mut self, array: &mut Array) {
+        fn piece(value: &mut Value) -> Option<&mut Text> {
+            match value {
+                Value::Text(text) if text.len() < SHORTEST_LATENT => Some(text),
+                _ => None,
+            }
+        }
+        let Some(pieces) = array.values.iter_mut().map(piece).collect::<Option<Vec<_>>>() else {
+            return;
+        };
+        let joined: Text = pieces.iter().flat_map(|piece| piece.iter().copied()).collect();
+        let mut out = joined.clone();
+        self.rewriter.matcher.overlay(&joined, &mut out);
+        self.has_changed |= out != joined;
+        pieces.into_iter().flatten().zip(out).for_each(|(byte, new)| *byte = new);
+    }
+}

@@ -1,0 +1,125 @@
+//! Draws the stand-in for a value: as long, with each character of the same class.
+
+use super::{Key, looks};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use std::net::Ipv4Addr;
+
+/// Symbols that URLs, JSON, HTML and SQL all treat alike. Other punctuation stays, as syntax.
+const SYMBOLS: &[u8] = b"!#$*^";
+const DIGITS: &[u8] = b"0123456789";
+const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyz";
+
+/// Depends on neither case nor separators, so `strtoupper` and the like commute with it.
+pub fn draw(key: &Key, value: &[u8]) -> Vec<u8> {
+    if let Some((user, password)) = basic_credentials(value) {
+        return BASE64_STANDARD.encode([user, draw(key, &password)].concat()).into();
+    }
+    let is_drawn = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+    let mut seed: Vec<u8> = value.iter().filter(is_drawn).map(u8::to_ascii_lowercase).collect();
+    if seed.is_empty() {
+        let draws = key.draw(value, value.len());
+        return draws.iter().map(|draw| LETTERS[draw % LETTERS.len()]).collect();
+    }
+    // A short value may draw itself. One that is all syntax always does.
+    for _ in 0..32 {
+        let stand_in = attempt(value, &key.draw(&seed, 2 * value.len()));
+        if stand_in != value {
+            return stand_in;
+        }
+        seed.push(0);
+    }
+    vec![b'x'; value.len()]
+}
+
+/// `user:` and the password, if `value` is what follows `Basic` in a header.
+pub fn basic_credentials(value: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+    let mut user = BASE64_STANDARD.decode(value).ok()?;
+    let is_text = str::from_utf8(&user).is_ok_and(|text| !text.contains(char::is_control));
+    let password = user.split_off(memchr::memchr(b':', &user)? + 1);
+    // A long user name may well be the secret: some services take their key there.
+    (is_text && user.len() <= 16 && password.len() > 1).then_some((user, password))
+}
+
+fn attempt(value: &[u8], draws: &[usize]) -> Vec<u8> {
+    let text = str::from_utf8(value).ok();
+    if text.is_some_and(|text| text.parse::<Ipv4Addr>().is_ok()) {
+        return address(value, draws);
+    }
+    let is_hex = value.iter().any(u8::is_ascii_digit)
+        && value.iter().filter(|byte| byte.is_ascii_hexdigit()).count() >= 8
+        && value.iter().all(|byte| byte.is_ascii_hexdigit() || !byte.is_ascii_alphabetic());
+    let letters = if is_hex { &LETTERS[..6] } else { LETTERS };
+    let (mut main, mut spare) = (draws.iter(), draws.iter().rev());
+    let mut next = |count: usize| main.next().expect("there is a draw for each byte") % count;
+    let (mut out, mut at) = (value.to_vec(), 0);
+    let end = value.len() - kept_ending(value);
+    while at < end {
+        let byte = value[at];
+        let escape = escape_length(&value[at..]);
+        out[at] = match byte {
+            _ if escape > 0 && text.is_some() => {
+                at += escape;
+                continue;
+            }
+            b'0' if at == 0 && !is_hex && value.len() > 1 => byte,
+            b'1'..=b'9' if at == 0 || value[..at] == *b"-" => DIGITS[1 + next(9)],
+            b'0'..=b'9' => DIGITS[next(10)],
+            b'a'..=b'z' => letters[next(letters.len())],
+            b'A'..=b'Z' => letters[next(letters.len())].to_ascii_uppercase(),
+            _ if text.is_none() => 0x80 | *spare.next().expect("there are spare draws") as u8,
+            // The second byte after these leads has a narrower range.
+            0x80..=0xbf if !matches!(value[at - 1], 0xe0 | 0xed | 0xf0 | 0xf4) => {
+                0x80 | next(64) as u8
+            }
+            _ => match SYMBOLS.iter().position(|&symbol| symbol == byte) {
+                Some(place) => SYMBOLS[(place + draws[draws.len() - 1 - at]) % SYMBOLS.len()],
+                None => byte,
+            },
+        };
+        at += 1;
+    }
+    keep_card_number(value, &mut out);
+    out
+}
+
+/// An escape that stands for punctuation is syntax too.
+fn escape_length(rest: &[u8]) -> usize {
+    match rest {
+        [b'\\', b'n' | b'r' | b't' | b'\\', ..] => 2,
+        [b'%', b'2', b'0'..=b'9' | b'A'..=b'F', ..] | [b'%', b'4', b'0', ..] => 3,
+        [b'%', b'3' | b'5' | b'7', b'B'..=b'D', ..] | [b'%', b'3', b'A' | b'F', ..] => 3,
+        _ => 0,
+    }
+}
+
+/// The top-level domain of an e-mail address.
+fn kept_ending(value: &[u8]) -> usize {
+    let is_address = || value.contains(&b'@');
+    [&b".com"[..], b".org", b".net"]
+        .iter()
+        .find(|it| value.ends_with(it) && is_address())
+        .map_or(0, |it| it.len())
+}
+
+/// Keeps the issuer's two digits, and whether Luhn's check holds.
+fn keep_card_number(value: &[u8], out: &mut [u8]) {
+    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_number = value.iter().all(|byte| byte.is_ascii_digit() || b" -".contains(byte));
+    if let (true, 13..=19, Some(last)) =
+        (is_number, digits, value.iter().rposition(u8::is_ascii_digit))
+    {
+        out[..2].copy_from_slice(&value[..2]);
+        out[last] = b'0';
+        out[last] += (10 + looks::luhn(value) - looks::luhn(out)) % 10;
+    }
+}
+
+fn address(value: &[u8], draws: &[usize]) -> Vec<u8> {
+    let octets =
+        value.split(|&byte| byte == b'.').zip(draws).map(|(octet, draw)| match octet.len() {
+            1 => 1 + draw % 9,
+            2 => 10 + draw % 90,
+            _ => 128 + draw % 96,
+        });
+    octets.map(|octet| octet.to_string()).collect::<Vec<_>>().join(".").into()
+}
