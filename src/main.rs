@@ -7,8 +7,8 @@ mod exit;
 mod losses;
 mod php;
 mod recordings;
-mod skipped;
 mod redactions;
+mod skipped;
 mod terminal;
 
 use clap::{Parser, Subcommand};

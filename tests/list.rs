@@ -38,7 +38,8 @@ fn calls_add_up_over_recordings_but_equal_observations_do_not() {
     project.record();
     let expected = json!({
         "name": "Cart::add", "file": "run.php", "line": 3, "visibility": "public", "calls": 8,
-        "observations": 3, "outcomes": {"return": 2, "throw RangeException": 1}, "losses": {},
+        "observations": 3, "redacted": 0,
+        "outcomes": {"return": 2, "throw RangeException": 1}, "losses": {},
     });
     assert_eq!(project.list()["functions"][0], expected);
     let one = project.asis(&["list", "--json"]).arg(&project.recordings()[0]).assert().success();
