@@ -47,7 +47,7 @@ fn is_news_to(child: Pid, origin: &Origin) -> bool {
 }
 
 /// A mask in which signal 1 is the lowest bit.
-fn ignored_signals() -> Result<u64> {
+pub fn ignored_signals() -> Result<u64> {
     const STATUS: &str = "/proc/self/status";
     let status = std::fs::read_to_string(STATUS).context("cannot read /proc; mount it")?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));

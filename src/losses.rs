@@ -82,6 +82,12 @@ fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static st
             "came after the recording had reached its size cap",
             "Raise --max-size, or max_size under [record] in asis.toml",
         ),
+        Loss::CutShort => (
+            "cut_short",
+            "process",
+            "ended in mid-request, with any calls that were open",
+            "If nothing killed or replaced it, look for a crash in PHP's log",
+        ),
         Loss::Fault => ("fault", "process", "stopped recording after a fault", BUG),
         Loss::NoRoom => (
             "no_room",

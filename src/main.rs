@@ -10,6 +10,7 @@ mod recordings;
 mod redactions;
 mod skipped;
 mod terminal;
+mod watch;
 
 use clap::{Parser, Subcommand};
 use exit::Exit;
@@ -40,6 +41,7 @@ enum Command {
     Init(commands::init::Args),
     Doctor(commands::doctor::Args),
     Record(commands::record::Args),
+    Attach(commands::attach::Args),
     List(commands::list::Args),
     Show(commands::show::Args),
     Export(commands::export::Args),
@@ -54,6 +56,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Init(args) => commands::init::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
         Command::Record(args) => commands::record::run(args),
+        Command::Attach(args) => commands::attach::run(args),
         Command::List(args) => commands::list::run(args),
         Command::Show(args) => commands::show::run(args),
         Command::Export(args) => commands::export::run(args),

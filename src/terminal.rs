@@ -7,7 +7,7 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Prints a result and a newline. A reader that has left, such as `head`, is no error.
 pub fn print(result: impl Display) -> Result<()> {
@@ -94,6 +94,30 @@ impl asis_replay::Progress for Stages {
 
     fn advance(&self) {
         self.0.lock().expect("drawing does not panic").iter().for_each(|bar| bar.inc(1));
+    }
+}
+
+/// A line that is redrawn on a terminal, and printed now and then anywhere else.
+pub struct StatusLine {
+    bar: ProgressBar,
+    printed: Instant,
+}
+
+impl StatusLine {
+    pub fn new() -> Self {
+        Self { bar: styled(ProgressBar::new_spinner(), "", "{wide_msg}"), printed: Instant::now() }
+    }
+
+    pub fn show(&mut self, text: String) {
+        if self.bar.is_hidden() && self.printed.elapsed() >= Duration::from_secs(10) {
+            note(&text);
+            self.printed = Instant::now();
+        }
+        self.bar.set_message(text);
+    }
+
+    pub fn warn(&self, message: impl Display) {
+        self.bar.suspend(|| warn(message));
     }
 }
 

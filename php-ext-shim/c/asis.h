@@ -70,7 +70,13 @@ _Static_assert(sizeof(asis_call) <= ASIS_SCRATCH_BYTES, "must fit the scratch sp
 void asis_observer_startup(void);
 void asis_observer_start_request(const char *session);
 void asis_observer_end_request(void);
+bool asis_observer_restart(void);
+void asis_observe_late(zend_op_array *function);
 bool asis_is_recording(void);
+
+/* waking.c */
+void asis_waking_startup(void);
+void asis_waking_shutdown(void);
 
 /* functions.c */
 uint32_t asis_function_index(const zend_op_array *function);
@@ -144,6 +150,7 @@ extern uint32_t asis_autoload_depth;
 void asis_watch_autoloading(void);
 void asis_watch_compiling(void);
 void asis_unwatch_loading(void);
+void asis_report_loaded_files(void);
 
 /* fence.c */
 typedef enum { ASIS_FENCE_OPEN, ASIS_FENCE_LOADING, ASIS_FENCE_CALL } asis_fence_level;

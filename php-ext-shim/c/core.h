@@ -96,6 +96,13 @@ enum {
 
 void asis_core_startup(void);
 
+/* src/ffi/door.rs */
+void asis_open_server_door(void);
+void asis_open_cli_door(uint64_t interrupt_address);
+void asis_door_in_child(void);
+bool asis_door_has_news(void);
+void asis_close_door(void);
+
 /* src/ffi/recorder.rs */
 bool asis_start_request(asis_bytes session);
 void asis_end_request(void);

@@ -54,6 +54,51 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 	return code;
 }
 
+static bool declares_function(const zend_string *path)
+{
+	const zend_function *function;
+	ZEND_HASH_REVERSE_FOREACH_PTR(EG(function_table), function) {
+		if (function->type != ZEND_USER_FUNCTION) {
+			break;
+		}
+		if (zend_string_equals(function->op_array.filename, path)) {
+			return true;
+		}
+	} ZEND_HASH_FOREACH_END();
+	return false;
+}
+
+static bool report_classes_of(const zend_string *path)
+{
+	bool found = false;
+	const zend_class_entry *class;
+	ZEND_HASH_FOREACH_PTR(EG(class_table), class) {
+		if (class->type == ZEND_USER_CLASS && !(class->ce_flags & ZEND_ACC_ANON_CLASS)
+			&& zend_string_equals(class->info.user.filename, path)) {
+			asis_report_source(ASIS_CAUSE_AUTOLOADED, asis_string(path), asis_string(class->name));
+			found = true;
+		}
+	} ZEND_HASH_FOREACH_END();
+	return found;
+}
+
+/* For a process joined in mid-run. Why it loaded each file is no longer known. One that declares
+ * only classes counts as autoloaded, since its parents may come later in the list. */
+void asis_report_loaded_files(void)
+{
+	/* The script comes first, unless the code was given with -r or on stdin. */
+	bool is_entry = SG(request_info).path_translated && strcmp(SG(request_info).path_translated, "Standard input code");
+	const zend_string *path;
+	ZEND_HASH_FOREACH_STR_KEY(&EG(included_files), path) {
+		if (is_entry) {
+			is_entry = false;
+			asis_report_source(ASIS_CAUSE_CLI_ENTRY, asis_string(path), (asis_bytes){NULL, 0});
+		} else if (declares_function(path) || !report_classes_of(path)) {
+			asis_report_source(ASIS_CAUSE_INCLUDED, asis_string(path), (asis_bytes){NULL, 0});
+		}
+	} ZEND_HASH_FOREACH_END();
+}
+
 void asis_watch_autoloading(void)
 {
 	engine_autoload = zend_autoload;

@@ -4,6 +4,9 @@
 
 static enum { MODE_RECORD, MODE_REPLAY, MODE_PROBE } mode;
 
+/* A copy, since FPM frees a setting that a pool overrides. */
+static char session[MAXPATHLEN];
+
 PHP_INI_BEGIN()
 	PHP_INI_ENTRY("asis.mode", "record", PHP_INI_SYSTEM, NULL)
 	PHP_INI_ENTRY("asis.session", "", PHP_INI_SYSTEM, NULL)
@@ -20,6 +23,10 @@ static PHP_MINIT_FUNCTION(asis)
 	if (mode == MODE_RECORD) {
 		asis_observer_startup();
 		asis_effects_startup();
+		strlcpy(session, INI_STR("asis.session"), sizeof session);
+		if (!*session) {
+			asis_waking_startup();
+		}
 		return SUCCESS;
 	}
 	asis_fence_startup();
@@ -35,6 +42,7 @@ static PHP_MINIT_FUNCTION(asis)
 static PHP_MSHUTDOWN_FUNCTION(asis)
 {
 	asis_stop_recording();
+	asis_waking_shutdown();
 	asis_unwatch_output();
 	asis_unwatch_loading();
 	asis_fence_shutdown();
@@ -46,7 +54,7 @@ static PHP_RINIT_FUNCTION(asis)
 {
 	asis_autoload_depth = 0;
 	if (mode == MODE_RECORD) {
-		asis_observer_start_request(INI_STR("asis.session"));
+		asis_observer_start_request(session);
 	}
 	return SUCCESS;
 }
@@ -73,8 +81,16 @@ static PHP_MINFO_FUNCTION(asis)
 	DISPLAY_INI_ENTRIES();
 }
 
+/* Starting after pcntl puts our interrupt function before its own. */
+static const zend_module_dep dependencies[] = {
+	ZEND_MOD_OPTIONAL("pcntl")
+	ZEND_MOD_END
+};
+
 zend_module_entry asis_module_entry = {
-	STANDARD_MODULE_HEADER,
+	STANDARD_MODULE_HEADER_EX,
+	NULL,
+	dependencies,
 	"asis",
 	NULL,
 	PHP_MINIT(asis),

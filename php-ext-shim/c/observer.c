@@ -6,8 +6,24 @@
 
 static enum { ASLEEP, RECORDING, FORKED } state;
 
-/* The slot in each function's run-time cache that holds its index in the core. */
+/* The slot in each function's run-time cache that holds a `function_note`. It is zero while the
+ * function has no handlers of ours. */
 static int index_slot;
+
+typedef union {
+	struct {
+		/* In the core of the recorder that `epoch` stands for. */
+		uint32_t index;
+		uint32_t epoch : 31;
+		uint32_t has_secrets : 1;
+	};
+	void *slot;
+} function_note;
+
+_Static_assert(sizeof(function_note) == sizeof(void *), "must fit the slot");
+
+/* Counts the recorders of this request from 1. A long-running CLI may see several. */
+static uint32_t epoch;
 
 static void stop(void)
 {
@@ -31,12 +47,36 @@ bool asis_is_recording(void)
 	return state == RECORDING;
 }
 
+static void set_index(zend_op_array *function, uint32_t index)
+{
+	bool has_secrets = index != ASIS_NO_FUNCTION && asis_has_secret_parameters(index);
+	function_note note = {.index = index, .epoch = epoch, .has_secrets = has_secrets};
+	ZEND_OP_ARRAY_EXTENSION(function, index_slot) = note.slot;
+}
+
+static function_note note_of(zend_op_array *function)
+{
+	function_note note = {.slot = ZEND_OP_ARRAY_EXTENSION(function, index_slot)};
+	if (UNEXPECTED(note.epoch != epoch)) {
+		set_index(function, asis_function_index(function));
+		note.slot = ZEND_OP_ARRAY_EXTENSION(function, index_slot);
+	}
+	return note;
+}
+
 static void on_begin(zend_execute_data *frame)
 {
 	if (!asis_is_recording()) {
 		return;
 	}
-	uint32_t function = (uintptr_t) ZEND_OP_ARRAY_EXTENSION(&frame->func->op_array, index_slot);
+	function_note note = note_of(&frame->func->op_array);
+	uint32_t function = note.index;
+	if (UNEXPECTED(function == ASIS_NO_FUNCTION)) {
+		return;
+	}
+	if (UNEXPECTED(note.has_secrets)) {
+		asis_tell_arguments(function, frame);
+	}
 	if (UNEXPECTED(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
 		if (!asis_generator_is_starting(frame)) {
 			asis_generator_resume(function, frame);
@@ -57,14 +97,6 @@ static void on_begin(zend_execute_data *frame)
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_STOP)) {
 		stop();
 	}
-}
-
-static void on_begin_with_secrets(zend_execute_data *frame)
-{
-	if (asis_is_recording()) {
-		asis_tell_arguments((uintptr_t) ZEND_OP_ARRAY_EXTENSION(&frame->func->op_array, index_slot), frame);
-	}
-	on_begin(frame);
 }
 
 static bool copy_late(asis_capture *capture, zend_execute_data *frame, zval *result)
@@ -111,8 +143,26 @@ static zend_observer_fcall_handlers on_first_call(zend_execute_data *frame)
 	if (index == ASIS_NO_FUNCTION) {
 		return (zend_observer_fcall_handlers){NULL, NULL};
 	}
-	ZEND_OP_ARRAY_EXTENSION(function, index_slot) = (void *) (uintptr_t) index;
-	return (zend_observer_fcall_handlers){asis_has_secret_parameters(index) ? on_begin_with_secrets : on_begin, on_end};
+	set_index(function, index);
+	return (zend_observer_fcall_handlers){on_begin, on_end};
+}
+
+/* Makes up for a first call that came before this recorder. Frames that are open get no end event
+ * unless they had a begin event, and the core ignores an end whose begin it did not see. */
+void asis_observe_late(zend_op_array *function)
+{
+	bool has_run = function->function_name && ZEND_MAP_PTR(function->run_time_cache) && RUN_TIME_CACHE(function)
+		&& ZEND_OP_ARRAY_EXTENSION(function, zend_observer_fcall_op_array_extension);
+	if (!has_run) {
+		return;
+	}
+	asis_name_closures_of(function);
+	uint32_t index = ZEND_OP_ARRAY_EXTENSION(function, index_slot) ? ASIS_NO_FUNCTION : asis_function_index(function);
+	if (index != ASIS_NO_FUNCTION) {
+		set_index(function, index);
+		zend_observer_add_begin_handler((zend_function *) function, on_begin);
+		zend_observer_add_end_handler((zend_function *) function, on_end);
+	}
 }
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
@@ -139,12 +189,22 @@ void asis_observer_startup(void)
 
 void asis_observer_start_request(const char *session)
 {
-	if (*session && asis_start_request(asis_c_string(session))) {
+	if (asis_start_request(asis_c_string(session))) {
 		state = RECORDING;
 		asis_secrets_start_over();
+		epoch++;
 		asis_watch_output();
 		asis_watch_compiling();
 	}
+}
+
+/* Takes up an invitation in mid-request. Returns whether the rest is recorded. */
+bool asis_observer_restart(void)
+{
+	stop();
+	asis_forget_sites();
+	asis_observer_start_request("");
+	return state == RECORDING;
 }
 
 void asis_observer_end_request(void)
@@ -155,5 +215,6 @@ void asis_observer_end_request(void)
 		asis_stop_recording();
 	}
 	state = ASLEEP;
+	epoch = 0;
 	asis_forget_sites();
 }

@@ -2,6 +2,7 @@
 //!
 //! The tracer links the same crate for the layouts that both sides share.
 
+pub mod door;
 #[cfg(not(inside_php))]
 pub mod embedded;
 mod ffi;
@@ -12,4 +13,5 @@ mod offline;
 pub mod ring;
 pub mod secrecy;
 pub mod session;
+mod sys;
 pub mod wire;

@@ -5,7 +5,11 @@
 
 use crate::filter::Filter;
 use crate::secrecy::Names;
+use crate::sys;
 use crate::wire::{Cursor, put_number, put_text};
+use std::fs::{File, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
 pub const SETTINGS_FILE: &str = "settings";
 
@@ -15,6 +19,14 @@ pub const RING_EXTENSION: &str = "ring";
 
 /// An empty file with this extension stands for a process that found no room for a ring.
 pub const NO_ROOM_EXTENSION: &str = "no-room";
+
+/// Whether a tracer is recording into `folder`.
+pub fn has_tracer(folder: &Path) -> bool {
+    let mut options = File::options();
+    options.read(true).custom_flags(sys::O_NOFOLLOW | sys::O_NONBLOCK);
+    let file = options.open(folder.join(SETTINGS_FILE));
+    file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {

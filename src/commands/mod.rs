@@ -1,5 +1,6 @@
 //! One file for each command: its flags as `Args`, and `run`.
 
+pub mod attach;
 pub mod doctor;
 pub mod exec;
 pub mod export;

@@ -31,6 +31,9 @@ pub struct Args {
     /// Leave these files out, besides vendor; may be repeated
     #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
     exclude: Vec<String>,
+    /// Keep no more calls once the recording has this size [default: 512MiB]
+    #[arg(long, value_name = "SIZE")]
+    max_size: Option<bytesize::ByteSize>,
     /// The PHP that the command starts, unless it is a PHP binary itself [default: php]
     #[arg(long, value_name = "BIN")]
     php: Option<PathBuf>,
@@ -51,6 +54,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let launcher = Launcher::new(php)?;
     let (file, mut path) = recordings::create(&config)?.into_parts();
     let session = Session::start(&settings, config.redactor()?, file)?;
+    session.gauges().max_bytes.get_or_init(|| args.max_size.unwrap_or(config.max_size).as_u64());
     let status =
         launcher.command(Mode::Record(session.folder()), &args.command).and_then(child::run);
     let summary = session.finish(PATIENCE);

@@ -52,6 +52,12 @@ const KEYS: &[(&str, Setter)] = &[
     ("redact.personal", |to, value| {
         list(value, parse_personal).map(|it| to.redact.policy.personal = it)
     }),
+    ("record.max_size", |to, value| {
+        size(value, 1 << 40).map(|bytes| to.max_size = ByteSize(bytes as u64))
+    }),
+    ("attach.duration", |to, value| duration(value).map(|time| to.attach.duration = Some(time))),
+    ("attach.pool", |to, value| text(value).map(|name| to.attach.pool = Some(name.into()))),
+    ("attach.root", |to, value| path(&to.root, value).map(|path| to.attach.root = Some(path))),
     ("generate.tests_per_function", |to, value| {
         number(value, 1..=10_000).map(|tests| to.generate.tests_per_function = tests)
     }),

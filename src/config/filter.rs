@@ -32,6 +32,13 @@ pub fn parse_glob(glob: &str) -> Result<String, String> {
 impl Config {
     /// The filter that these flags make of the keys. It is an error if it admits no file.
     pub fn filter(&self, include: &[String], exclude: &[String]) -> Result<Filter> {
+        let filter = self.globs(include, exclude);
+        self.check(&filter)?.iter().for_each(terminal::warn);
+        Ok(filter)
+    }
+
+    /// As [`Config::filter`], without a look at the files.
+    pub fn globs(&self, include: &[String], exclude: &[String]) -> Filter {
         let include = if include.is_empty() { &self.include } else { include }.to_vec();
         let vendor = (!include.iter().any(|glob| self.points_into_vendor(glob))).then_some(VENDOR);
         let mut exclude = match (exclude, &self.exclude) {
@@ -40,16 +47,15 @@ impl Config {
         };
         let out = self.out.strip_prefix(&self.root).unwrap_or(&self.out);
         exclude.extend([out.to_string_lossy().into_owned(), STATE_FOLDER.into()]);
-        let filter = Filter { include, exclude };
-        self.check(&filter)?;
-        Ok(filter)
+        Filter { include, exclude }
     }
 
     fn points_into_vendor(&self, glob: &str) -> bool {
         self.root.join(glob).starts_with(self.root.join(VENDOR))
     }
 
-    fn check(&self, filter: &Filter) -> Result<()> {
+    /// Gives a warning for each glob that admits no file, or an error if none admits any.
+    pub fn check(&self, filter: &Filter) -> Result<Vec<String>> {
         let everything = ["**".to_owned()];
         let globs = if filter.include.is_empty() { &everything } else { &filter.include[..] };
         let idle: Vec<&str> =
@@ -64,10 +70,7 @@ impl Config {
                 filter.exclude.join("`, `"),
             )));
         }
-        for glob in idle {
-            terminal::warn(format!("`{glob}` adds no file to trace"));
-        }
-        Ok(())
+        Ok(idle.iter().map(|glob| format!("`{glob}` adds no file to trace")).collect())
     }
 
     /// Whether `glob` matches a file that `filter` does not exclude.

@@ -8,6 +8,7 @@ pub use filter::parse_glob;
 
 use anyhow::{Context, Result};
 use asis_shim::session::Limits;
+use bytesize::ByteSize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -33,8 +34,19 @@ pub struct Config {
     pub only: Vec<String>,
     pub record: Limits,
     redact: redact::Redact,
+    /// Of one recording.
+    pub max_size: ByteSize,
+    pub attach: Attach,
     pub generate: Generate,
     pub export_out: Option<PathBuf>,
+}
+
+#[derive(Debug, Default)]
+pub struct Attach {
+    pub duration: Option<Duration>,
+    pub pool: Option<String>,
+    /// The project's root as the running PHP sees it.
+    pub root: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -67,6 +79,8 @@ impl Config {
             only: Vec::new(),
             record: Limits::default(),
             redact: redact::Redact::default(),
+            max_size: ByteSize::mib(512),
+            attach: Attach::default(),
             generate: Generate {
                 tests_per_function: 16,
                 case_timeout: Duration::from_secs(5),

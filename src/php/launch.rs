@@ -2,13 +2,12 @@
 
 use super::{Php, extension, version_suffix};
 use anyhow::{Context, Result, ensure};
+use asis_tracer::scratch::Scratch;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, Permissions};
+use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tempfile::TempDir;
 
 const SCAN_VARIABLE: &str = "PHP_INI_SCAN_DIR";
 
@@ -29,26 +28,25 @@ pub struct Launcher {
     pub extension: PathBuf,
     /// PHP's own ini files load the extension, and loading it twice would print a warning.
     pub is_installed: bool,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 impl Launcher {
     pub fn new(program: &Path) -> Result<Self> {
         let php = Php::identify(program)?;
-        let mut scratch = tempfile::Builder::new();
         // Private, since an ini file names the session's folder.
-        let scratch = scratch.prefix("asis-ini-").permissions(Permissions::from_mode(0o700));
+        let scratch = Scratch::create(&std::env::temp_dir(), "asis-ini-");
         Ok(Self {
             extension: extension::ensure(&php)?,
             is_installed: php.loads_asis()?,
-            scratch: scratch.tempdir().context("cannot make a temporary folder; check TMPDIR")?,
+            scratch: scratch.context("cannot make a temporary folder; check TMPDIR")?,
             php,
         })
     }
 
     /// The variables under which [`Launcher::php`] runs with the extension in `mode`.
     pub fn environment(&self, mode: Mode) -> Result<Vec<(OsString, OsString)>> {
-        let folder = tempfile::tempdir_in(&self.scratch)?.keep();
+        let folder = tempfile::tempdir_in(self.scratch.path())?.keep();
         ensure!(
             !folder.as_os_str().as_bytes().contains(&b':'),
             "PHP cannot scan {}, because of the colon; set TMPDIR to another folder",

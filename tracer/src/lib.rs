@@ -1,10 +1,12 @@
 //! Drains the rings of traced PHP processes into recordings, and reads recordings back.
 
+pub mod attach;
 pub mod message;
 pub mod model;
 mod paths;
 pub mod recording;
 pub mod redact;
+pub mod scratch;
 pub mod session;
 
 pub use paths::ProjectRoot;

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod capture;
+mod door;
 mod offline;
 mod recorder;
 mod secrets;

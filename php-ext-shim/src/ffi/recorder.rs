@@ -1,14 +1,11 @@
 //! The life of the process's one recorder, and the events that it follows.
 
-use super::{Bytes, FAULTED, Global};
+use super::{Bytes, FAULTED, Global, door};
 use crate::live::capture::Capture;
 use crate::live::functions::Declaration;
 use crate::live::link::Link;
 use crate::live::recorder::{Entry, Exit, Recorder};
 use crate::ring::ProcessCounter;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
 
@@ -41,14 +38,31 @@ struct Function {
 
 const _: () = assert!(size_of::<Parameter>() == 24 && size_of::<Function>() == 56);
 
-/// Whether this request is recorded. Function indexes hold until the next call of this function.
+/// A process may have inherited its parent's recorder.
+fn is_own(recorder: &Recorder) -> bool {
+    recorder.ring.memory.pid() == std::process::id()
+}
+
+/// Whether an earlier request's recorder serves this one too.
+fn resume(recorder: &Recorder) -> bool {
+    is_own(recorder) && {
+        recorder.ring.memory.set_busy(true);
+        recorder.tracer_is_there()
+    }
+}
+
+/// Whether this request is recorded: into `session`, or if that is empty, by invitation.
+/// Function indexes hold until the next call of this function.
 #[unsafe(no_mangle)]
 extern "C" fn asis_start_request(session: Bytes) -> bool {
     RECORDER.with(false, |recorder| {
-        recorder.take_if(|recorder| !recorder.tracer_is_there());
+        recorder.take_if(|recorder| !resume(recorder));
         if recorder.is_none() && !FAULTED.load(Ordering::Relaxed) {
-            let folder = Path::new(OsStr::from_bytes(session.get()));
-            *recorder = Link::open(folder).and_then(Recorder::new);
+            let link = match session.get() {
+                [] => door::take_invitation().as_ref().and_then(Link::accept),
+                folder => Link::open(folder),
+            };
+            *recorder = link.and_then(Recorder::new);
         }
         recorder.as_ref().map(|it| it.count(ProcessCounter::Requests)).is_some()
     })
@@ -56,16 +70,26 @@ extern "C" fn asis_start_request(session: Bytes) -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn asis_end_request() {
-    with_recorder((), Recorder::end_request);
+    RECORDER.with(None, |recorder| {
+        recorder.take_if(|recorder| {
+            recorder.end_request();
+            recorder.ring.memory.set_busy(false);
+            recorder.ring.memory.is_closed()
+        })
+    });
 }
 
 /// Frees the recorder and its ring.
 #[unsafe(no_mangle)]
 extern "C" fn asis_stop_recording() {
-    if FAULTED.load(Ordering::Relaxed) {
-        with_recorder((), |recorder| recorder.count(ProcessCounter::Faults));
-    }
-    RECORDER.with((), |recorder| *recorder = None);
+    RECORDER.with((), |recorder| {
+        if let Some(recorder) = recorder.take().filter(is_own) {
+            if FAULTED.load(Ordering::Relaxed) {
+                recorder.count(ProcessCounter::Faults);
+            }
+            recorder.ring.memory.set_busy(false);
+        }
+    });
 }
 
 /// Whether the forked child goes on recording. Function indexes stay as they were.

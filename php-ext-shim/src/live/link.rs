@@ -1,45 +1,21 @@
 //! This process's tie to a tracer: the session's folder, and the ring that it creates there.
 #![allow(unsafe_code)]
 
+use crate::door::Invitation;
 use crate::ring::{Mapped, Writer};
-use crate::session::{NO_ROOM_EXTENSION, RING_EXTENSION, SETTINGS_FILE, Settings};
-use std::ffi::{c_int, c_void};
-use std::fs::{self, File, TryLockError};
+use crate::session::{self, NO_ROOM_EXTENSION, RING_EXTENSION, SETTINGS_FILE, Settings};
+use crate::sys::{self, Mapping};
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-/// A ring is halved until it fits its file system, but not below this.
+/// A ring that must be reserved whole is halved until it fits, but not below this.
 const SMALLEST_RING_BYTES: usize = 256 << 10;
-const PROT_READ_WRITE: c_int = 3;
-const MAP_SHARED: c_int = 1;
-
-unsafe extern "C" {
-    fn mmap(
-        at: *mut c_void,
-        length: usize,
-        protection: c_int,
-        flags: c_int,
-        fd: c_int,
-        offset: i64,
-    ) -> *mut c_void;
-    fn munmap(at: *mut c_void, length: usize) -> c_int;
-    fn posix_fallocate(fd: c_int, offset: i64, length: i64) -> c_int;
-}
-
-pub struct Mapping {
-    base: *mut c_void,
-    length: usize,
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: the range came from `mmap`, and the view that used it is being dropped.
-        unsafe { munmap(self.base, self.length) };
-    }
-}
+const HEADER_BYTES: usize = Mapped::<Mapping>::HEADER_BYTES;
 
 pub type Ring = Writer<Mapped<Mapping>>;
 
@@ -50,14 +26,26 @@ pub struct Link {
 
 impl Link {
     /// Gives `None` unless a tracer of this release is recording into `folder`.
-    pub fn open(folder: &Path) -> Option<Self> {
+    pub fn open(folder: &[u8]) -> Option<Self> {
+        let folder = Path::new(OsStr::from_bytes(folder));
         let settings = Settings::decode(&fs::read(folder.join(SETTINGS_FILE)).ok()?)?;
         Some(Self { folder: folder.to_owned(), settings }).filter(Self::tracer_is_there)
     }
 
+    /// As [`Link::open`], for a session that PHP's own settings do not name: it must be root's
+    /// or this user's. Once a tracer has left, anyone can make a folder of that name.
+    pub fn accept(invitation: &Invitation) -> Option<Self> {
+        let settings = Path::new(OsStr::from_bytes(&invitation.folder)).join(SETTINGS_FILE);
+        let is_trusted = |path: &Path| {
+            let about = path.symlink_metadata();
+            about.is_ok_and(|it| !it.is_symlink() && [0, sys::geteuid()].contains(&it.uid()))
+        };
+        // The file, the session's folder and the one that hides it.
+        settings.ancestors().take(3).all(is_trusted).then(|| Self::open(&invitation.folder))?
+    }
+
     pub fn tracer_is_there(&self) -> bool {
-        File::open(self.folder.join(SETTINGS_FILE))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        session::has_tracer(&self.folder)
     }
 
     /// Keeps no descriptor open: a program may close, count or pass on its descriptors.
@@ -69,6 +57,7 @@ impl Link {
         match self.map(&file) {
             Ok(ring) => {
                 ring.initialise(pid);
+                ring.set_busy(true);
                 fs::rename(&draft, draft.with_extension(RING_EXTENSION)).ok()?;
                 Some(Writer::new(ring))
             }
@@ -80,28 +69,33 @@ impl Link {
         }
     }
 
+    /// No page is touched before it has memory, so a full file system cannot raise SIGBUS.
     fn map(&self, file: &File) -> io::Result<Mapped<Mapping>> {
         file.try_lock_shared()?;
-        let mut capacity = self.settings.limits.ring_bytes;
-        // Reserving every page now means that a full file system cannot raise SIGBUS later.
-        let length = loop {
-            let length = Mapped::<Mapping>::HEADER_BYTES + capacity;
-            // SAFETY: the descriptor is open, and the call touches no memory of ours.
-            match unsafe { posix_fallocate(file.as_raw_fd(), 0, length as i64) } {
-                0 => break length,
-                _ if capacity / 2 >= SMALLEST_RING_BYTES => capacity /= 2,
-                error => return Err(io::Error::from_raw_os_error(error)),
-            }
-        };
-        // SAFETY: a new mapping at an address of the kernel's choice overlaps nothing.
-        let base = unsafe {
-            mmap(std::ptr::null_mut(), length, PROT_READ_WRITE, MAP_SHARED, file.as_raw_fd(), 0)
-        };
-        if base as isize == -1 {
-            return Err(io::Error::last_os_error());
+        let allowed = sys::largest_file().checked_sub(HEADER_BYTES);
+        let allowed = allowed.ok_or(io::ErrorKind::FileTooLarge)?;
+        let mut capacity = self.settings.limits.ring_bytes.min(allowed);
+        let mut ring = map_with(file, capacity)?;
+        match ring.grow_on_demand() {
+            // Before Linux 5.14, pages can be reserved only through the descriptor.
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {}
+            grown => return grown.map(|()| ring),
         }
-        // SAFETY: `mmap` returned `length` page-aligned bytes, which stay until `Mapping` drops.
-        unsafe { Mapped::new(Mapping { base, length }, base.cast(), length) }
-            .map_err(|_| io::ErrorKind::InvalidInput.into())
+        loop {
+            match sys::allocate(file, HEADER_BYTES + capacity) {
+                Ok(()) => return map_with(file, capacity),
+                Err(_) if capacity / 2 >= SMALLEST_RING_BYTES => capacity /= 2,
+                Err(error) => return Err(error),
+            }
+        }
     }
+}
+
+fn map_with(file: &File, capacity: usize) -> io::Result<Mapped<Mapping>> {
+    let length = HEADER_BYTES + capacity;
+    file.set_len(length as u64)?;
+    let mapping = Mapping::new(file, length, true)?;
+    let base = mapping.base();
+    // SAFETY: the mapping has `length` page-aligned bytes, which stay until it is dropped.
+    unsafe { Mapped::new(mapping, base, length) }.map_err(|_| io::ErrorKind::FileTooLarge.into())
 }

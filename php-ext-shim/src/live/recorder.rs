@@ -19,7 +19,7 @@ const NESTED_HUNTS: usize = 32;
 /// Features that may wait on one stack for a public caller to end.
 const WAITING_NEWS: usize = 256;
 /// Calls between looks at whether the tracer is still there.
-const CALLS_PER_LOOK: u32 = 1 << 20;
+const CALLS_PER_LOOK: u32 = 1 << 16;
 
 /// What C does at the start of a call.
 #[repr(u32)]

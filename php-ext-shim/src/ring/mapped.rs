@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 use super::{Memory, Position};
+use crate::sys;
+use std::io;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
@@ -15,6 +17,9 @@ pub const VERSION: u32 = 1;
 
 /// How many functions one process can trace.
 pub const FUNCTION_SLOTS: usize = 1 << 16;
+
+/// A ring takes memory in steps of this size, a multiple of every page size.
+const GROWTH_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub enum FunctionCounter {
@@ -54,6 +59,8 @@ struct Layout {
     pid: AtomicU32,
     /// Set by the tracer when it leaves.
     closed: AtomicU32,
+    /// Set by the writer during a request.
+    busy: AtomicU32,
     process: [AtomicU32; 8],
     positions: [CacheLine; 2],
     functions: [[AtomicU32; 5]; FUNCTION_SLOTS],
@@ -69,6 +76,8 @@ pub enum LayoutError {
 pub struct Mapped<Owner> {
     base: NonNull<u8>,
     capacity: usize,
+    /// How much of the file, from its start, is known to have memory behind it.
+    backed: usize,
     _owner: Owner,
 }
 
@@ -84,7 +93,9 @@ impl<Owner> Mapped<Owner> {
     /// `base` must be page-aligned, and readable and writable for `length` bytes while `owner` lives.
     pub unsafe fn new(owner: Owner, base: *mut u8, length: usize) -> Result<Self, LayoutError> {
         match (NonNull::new(base), length.checked_sub(Self::HEADER_BYTES)) {
-            (Some(base), Some(capacity @ 1..)) => Ok(Self { base, capacity, _owner: owner }),
+            (Some(base), Some(capacity @ 1..)) => {
+                Ok(Self { base, capacity, backed: length, _owner: owner })
+            }
             _ => Err(LayoutError::NotARing),
         }
     }
@@ -97,6 +108,22 @@ impl<Owner> Mapped<Owner> {
     fn messages(&self, offset: usize, length: usize) -> *mut u8 {
         assert!(offset + length <= self.capacity);
         self.base.as_ptr().wrapping_add(Self::HEADER_BYTES + offset)
+    }
+
+    /// For a sparse file: gives the header its memory now, and the messages theirs as they come.
+    pub fn grow_on_demand(&mut self) -> io::Result<()> {
+        self.backed = 0;
+        self.grow(1)
+    }
+
+    fn grow(&mut self, end: usize) -> io::Result<()> {
+        let wanted = (Self::HEADER_BYTES + end).next_multiple_of(GROWTH_BYTES);
+        let wanted = wanted.min(Self::HEADER_BYTES + self.capacity);
+        if wanted > self.backed {
+            sys::populate(self.base.as_ptr().wrapping_add(self.backed), wanted - self.backed)?;
+            self.backed = wanted;
+        }
+        Ok(())
     }
 
     /// Marks a zeroed file as a ring.
@@ -121,11 +148,21 @@ impl<Owner> Mapped<Owner> {
 
     /// Tells the writer to stop recording.
     pub fn close(&self) {
-        self.layout().closed.store(1, Ordering::Relaxed);
+        self.layout().closed.store(1, Ordering::SeqCst);
     }
 
     pub fn is_closed(&self) -> bool {
-        self.layout().closed.load(Ordering::Relaxed) != 0
+        self.layout().closed.load(Ordering::SeqCst) != 0
+    }
+
+    /// The writer asks [`Mapped::is_closed`] after each change, and the tracer asks
+    /// [`Mapped::is_busy`] after closing. A writer found idle then touches only the first page.
+    pub fn set_busy(&self, is_busy: bool) {
+        self.layout().busy.store(is_busy.into(), Ordering::SeqCst);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.layout().busy.load(Ordering::SeqCst) != 0
     }
 
     pub fn process_counter(&self, counter: ProcessCounter) -> &AtomicU32 {
@@ -141,6 +178,10 @@ impl<Owner> Mapped<Owner> {
 impl<Owner> Memory for Mapped<Owner> {
     fn capacity(&self) -> usize {
         self.capacity
+    }
+
+    fn back(&mut self, end: usize) -> bool {
+        self.grow(end).is_ok()
     }
 
     fn load(&self, position: Position, order: Ordering) -> u64 {

@@ -11,6 +11,10 @@ use std::sync::atomic::Ordering;
 
 const LENGTH_BYTES: usize = 4;
 
+/// In place of a length: the next message is at the start of the memory. A writer that can get
+/// no more memory goes round in what it has.
+const TURN: u32 = u32::MAX;
+
 #[derive(Clone, Copy)]
 pub enum Position {
     Written,
@@ -20,6 +24,10 @@ pub enum Position {
 /// The memory under a ring: a mapped file, or loom's model of one.
 pub trait Memory {
     fn capacity(&self) -> usize;
+    /// Whether the bytes up to `end`, or all if there are fewer, may be written.
+    fn back(&mut self, _end: usize) -> bool {
+        true
+    }
     fn load(&self, position: Position, order: Ordering) -> u64;
     fn store(&self, position: Position, value: u64, order: Ordering);
     fn copy_in(&self, offset: usize, bytes: &[u8]);
@@ -57,8 +65,24 @@ impl<M: Memory> Writer<M> {
         if (LENGTH_BYTES + length + spare) as u64 > free {
             return false;
         }
+        let (offset, _) = span(&self.memory, self.written, 0);
+        // The second length keeps room for a turn.
+        if !self.memory.back(offset + LENGTH_BYTES + length + LENGTH_BYTES) {
+            return self.turn(offset, free) && self.push(parts);
+        }
         self.append(&(length as u32).to_le_bytes());
         parts.iter().for_each(|part| self.append(part));
+        self.memory.store(Position::Written, self.written, Ordering::Release);
+        true
+    }
+
+    fn turn(&mut self, offset: usize, free: u64) -> bool {
+        let rest = self.memory.capacity() - offset;
+        if offset == 0 || rest < LENGTH_BYTES || rest as u64 > free {
+            return false;
+        }
+        self.memory.copy_in(offset, &TURN.to_le_bytes());
+        self.written += rest as u64;
         self.memory.store(Position::Written, self.written, Ordering::Release);
         true
     }
@@ -95,9 +119,16 @@ impl<M: Memory> Reader<M> {
         if waiting < LENGTH_BYTES as u64 || waiting > self.memory.capacity() as u64 {
             return Err(Corrupt);
         }
+        let (offset, _) = span(&self.memory, self.read, 0);
         let mut length = [0; LENGTH_BYTES];
         self.consume(&mut length);
         let length = u32::from_le_bytes(length);
+        let rest = (self.memory.capacity() - offset) as u64;
+        if length == TURN && offset > 0 && (LENGTH_BYTES as u64..=waiting).contains(&rest) {
+            self.read += rest - LENGTH_BYTES as u64;
+            self.memory.store(Position::Read, self.read, Ordering::Release);
+            return self.pop();
+        }
         if u64::from(length) > waiting - LENGTH_BYTES as u64 {
             return Err(Corrupt);
         }
@@ -112,5 +143,54 @@ impl<M: Memory> Reader<M> {
         self.memory.copy_out(offset, &mut bytes[..before_wrap]);
         self.memory.copy_out(0, &mut bytes[before_wrap..]);
         self.read += bytes.len() as u64;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::{Cell, RefCell};
+
+    /// A ring of 1,000 bytes, of which only as many as `bytes` has can be had.
+    struct Scarce {
+        bytes: RefCell<Vec<u8>>,
+        positions: [Cell<u64>; 2],
+    }
+
+    impl Memory for &Scarce {
+        fn capacity(&self) -> usize {
+            1000
+        }
+        fn back(&mut self, end: usize) -> bool {
+            end <= self.bytes.borrow().len()
+        }
+        fn load(&self, position: Position, _: Ordering) -> u64 {
+            self.positions[position as usize].get()
+        }
+        fn store(&self, position: Position, value: u64, _: Ordering) {
+            self.positions[position as usize].set(value);
+        }
+        fn copy_in(&self, offset: usize, bytes: &[u8]) {
+            self.bytes.borrow_mut()[offset..][..bytes.len()].copy_from_slice(bytes);
+        }
+        fn copy_out(&self, offset: usize, bytes: &mut [u8]) {
+            bytes.copy_from_slice(&self.bytes.borrow()[offset..][..bytes.len()]);
+        }
+    }
+
+    #[test]
+    fn a_ring_that_cannot_grow_goes_round_in_what_it_has() {
+        let memory = Scarce { bytes: vec![0; 100].into(), positions: Default::default() };
+        let (mut writer, mut reader) = (Writer::new(&memory), Reader::new(&memory));
+        for number in 0..200 {
+            let message = vec![number; usize::from(number % 40)];
+            assert!(writer.push(&[&message]));
+            assert_eq!(reader.pop(), Ok(Some(message)));
+        }
+        assert!(!writer.push(&[&[0; 100]]));
+        assert_eq!(reader.pop(), Ok(None));
+        let accepted = (0..50).filter(|&number| writer.push(&[&[number; 6]])).count();
+        let read = Vec::from_iter(std::iter::from_fn(|| reader.pop().unwrap()).map(|it| it[0]));
+        assert_eq!((accepted, read), (9, Vec::from_iter(0..9)));
     }
 }

@@ -124,6 +124,8 @@ pub enum Loss {
     LostSecret,
     /// Calls that waited in memory for redaction when the recording broke off.
     Held,
+    /// Processes that ended in mid-request, and took their open calls along.
+    CutShort,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]

@@ -3,6 +3,7 @@
 use super::folder::Folder;
 use super::queue::{Event, Outbox, RingId};
 use super::ring::Ring;
+use super::shield;
 use crate::recording::Loss;
 use anyhow::{Context, Result};
 use asis_shim::session::{NO_ROOM_EXTENSION, RING_EXTENSION};
@@ -13,6 +14,13 @@ use std::{fs, io, thread};
 pub const BUSY_PAUSE: Duration = Duration::from_millis(1);
 const IDLE_PAUSE: Duration = Duration::from_millis(8);
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy)]
+pub enum Ending {
+    /// When the last writer has ended, but no later than this. Those that remain are a loss.
+    AfterWriters(Instant),
+    Now,
+}
 
 pub struct Drain {
     folder: Folder,
@@ -26,18 +34,26 @@ impl Drain {
         Self { folder, events, rings: Vec::new(), next_id: 0 }
     }
 
-    /// Runs until a deadline has been received, and either it or the last writer has passed.
-    pub fn run(mut self, deadlines: &Receiver<Instant>) -> Result<()> {
-        let mut deadline: Option<Instant> = None;
+    /// Runs until an ending has been received and has come.
+    pub fn run(mut self, endings: &Receiver<Ending>) -> Result<()> {
+        shield::raise().context("cannot handle SIGBUS")?;
+        let mut ending = None;
         let (mut pause, mut counted) = (BUSY_PAUSE, Instant::now());
         while !self.events.is_abandoned() {
             // Ended rings go first: a child that made its ring before its parent ended is then
             // found before the session can seem to be over.
             self.rings.extract_if(.., |ring| ring.is_over()).for_each(|r| r.finish(&self.events));
             self.adopt_new_rings()
-                .with_context(|| format!("cannot read {}", self.folder.path().display()))?;
-            if deadline.is_some_and(|at| self.rings.is_empty() || at <= Instant::now()) {
-                break;
+                .with_context(|| format!("cannot read {}", self.folder.for_php.display()))?;
+            self.events.gauges.workers.set(self.rings.len() as u64);
+            match ending {
+                Some(Ending::AfterWriters(at)) if self.rings.is_empty() || at <= Instant::now() => {
+                    let running = self.rings.iter().filter(|ring| !ring.is_over()).count();
+                    self.events.send(Event::Lost(Loss::StillRunning, running as u64));
+                    break;
+                }
+                Some(Ending::Now) => break,
+                _ => {}
             }
             pause = IDLE_PAUSE.min(pause * 2);
             for ring in &mut self.rings {
@@ -49,26 +65,23 @@ impl Drain {
                 self.rings.iter_mut().for_each(|ring| ring.send_counts(&self.events));
                 counted = Instant::now();
             }
-            match deadline {
+            match ending {
                 Some(_) => thread::sleep(pause),
-                None => match deadlines.recv_timeout(pause) {
-                    Ok(at) => deadline = Some(at),
-                    Err(RecvTimeoutError::Disconnected) => deadline = Some(Instant::now()),
+                None => match endings.recv_timeout(pause) {
+                    Ok(received) => ending = Some(received),
+                    Err(RecvTimeoutError::Disconnected) => ending = Some(Ending::Now),
                     Err(RecvTimeoutError::Timeout) => {}
                 },
             }
         }
-        for ring in self.rings {
-            self.events.send(Event::Lost(Loss::StillRunning, (!ring.is_over()).into()));
-            ring.finish(&self.events);
-        }
+        self.rings.into_iter().for_each(|ring| ring.finish(&self.events));
         Ok(())
     }
 
     /// A ring's name is removed as soon as it is mapped. Its memory then goes back to the system
     /// with its last user, even if the tracer is killed.
     fn adopt_new_rings(&mut self) -> io::Result<()> {
-        for entry in fs::read_dir(self.folder.path())? {
+        for entry in self.folder.entries()? {
             let entry = entry?;
             let path = entry.path();
             let found = match path.extension().and_then(|extension| extension.to_str()) {
@@ -82,7 +95,10 @@ impl Drain {
             }
             match found {
                 Ok(ring) => self.rings.push(ring),
-                Err(loss) => self.events.send(Event::Lost(loss, 1)),
+                Err(loss) => {
+                    self.events.gauges.without_room.add((loss == Loss::NoRoom).into());
+                    self.events.send(Event::Lost(loss, 1));
+                }
             }
             self.next_id += 1;
         }

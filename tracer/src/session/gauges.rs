@@ -30,6 +30,8 @@ pub struct Gauges {
     /// Calls that were new, and so kept.
     pub kept: Gauge,
     pub losses: Gauge,
+    /// Processes that found no room for a ring.
+    pub without_room: Gauge,
     /// Bytes in the recording's file.
     pub written_bytes: Gauge,
     /// Compressed bytes that wait in memory and will go to the file.

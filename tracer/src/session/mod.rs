@@ -8,9 +8,10 @@ mod gauges;
 mod queue;
 mod quota;
 mod ring;
+mod shield;
 
 pub use collector::Summary;
-pub use folder::ring_storage;
+pub use folder::{Storage, ring_storage};
 pub use gauges::Gauges;
 
 use crate::recording::Writer;
@@ -20,7 +21,7 @@ use anyhow::{Context, Result};
 use asis_shim::session::Settings;
 use collector::Collector;
 use crossbeam_channel::Sender;
-use drain::Drain;
+use drain::{Drain, Ending};
 use folder::Folder;
 use gauges::Metered;
 use std::io::Write;
@@ -34,7 +35,7 @@ use std::time::{Duration, Instant};
 pub struct Session {
     folder: PathBuf,
     gauges: Arc<Gauges>,
-    deadline: Sender<Instant>,
+    ending: Sender<Ending>,
     drain: JoinHandle<Result<()>>,
     collector: JoinHandle<Result<Summary>>,
 }
@@ -46,23 +47,33 @@ impl Session {
         redactor: Option<Redactor>,
         out: impl Write + Send + 'static,
     ) -> Result<Self> {
+        Self::start_in(&Storage::default(), settings, redactor, out)
+    }
+
+    /// As [`Session::start`], with the rings in `storage`.
+    pub fn start_in(
+        storage: &Storage,
+        settings: &Settings,
+        redactor: Option<Redactor>,
+        out: impl Write + Send + 'static,
+    ) -> Result<Self> {
         let gauges = Arc::new(Gauges::default());
         let out = Metered(out, gauges.clone());
         let writer = Writer::new(out).context("cannot write the recording")?;
         let collector =
             Collector::new(writer, redactor, ProjectRoot::new(&settings.root), gauges.clone());
-        let folder = Folder::create(settings)?;
-        let path = folder.path().to_owned();
-        let (events, inbox) = queue::open();
-        let (deadline, deadlines) = crossbeam_channel::bounded(1);
+        let folder = Folder::create(storage, settings)?;
+        let path = folder.for_php.clone();
+        let (events, inbox) = queue::open(gauges.clone());
+        let (ending, endings) = crossbeam_channel::bounded(1);
         let collector = thread::Builder::new()
             .name("collector".into())
             .stack_size(STACK_BYTES)
             .spawn(move || collector.run(&inbox).context("cannot write the recording"))?;
         let drain = thread::Builder::new()
             .name("drain".into())
-            .spawn(move || Drain::new(folder, events).run(&deadlines))?;
-        Ok(Self { folder: path, gauges, deadline, drain, collector })
+            .spawn(move || Drain::new(folder, events).run(&endings))?;
+        Ok(Self { folder: path, gauges, ending, drain, collector })
     }
 
     /// The value for the extension's `asis.session` setting.
@@ -70,15 +81,29 @@ impl Session {
         &self.folder
     }
 
-    pub fn gauges(&self) -> &Gauges {
+    pub fn gauges(&self) -> &Arc<Gauges> {
         &self.gauges
+    }
+
+    /// Whether recording has stopped by itself. Ending the session gives the cause.
+    pub fn has_failed(&self) -> bool {
+        self.drain.is_finished()
     }
 
     /// Waits up to `patience` for the processes that still hold rings, completes the recording
     /// and removes the folder.
     pub fn finish(self, patience: Duration) -> Result<Summary> {
+        self.end(Ending::AfterWriters(Instant::now() + patience))
+    }
+
+    /// As [`Session::finish`], for processes that are meant to go on.
+    pub fn leave(self) -> Result<Summary> {
+        self.end(Ending::Now)
+    }
+
+    fn end(self, ending: Ending) -> Result<Summary> {
         // A drain that is gone already has its reason in one of the results below.
-        let _ = self.deadline.send(Instant::now() + patience);
+        let _ = self.ending.send(ending);
         let drained = self.drain.join().unwrap_or_else(|panic| resume_unwind(panic));
         let summary = self.collector.join().unwrap_or_else(|panic| resume_unwind(panic))?;
         drained.map(|()| summary)

@@ -1,5 +1,6 @@
 //! The channel from the drain to the collector, bounded by bytes rather than by events.
 
+use super::gauges::Gauges;
 use crate::recording::{Counts, Loss};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use std::sync::Arc;
@@ -21,6 +22,15 @@ pub enum Event {
 }
 
 impl Event {
+    fn losses(&self) -> u64 {
+        let of_function = |counts: &Counts| counts.losses().iter().map(|it| it.1).sum::<u64>();
+        match self {
+            Self::Lost(_, count) => *count,
+            Self::Counted(_, gains) => gains.iter().map(|gain| of_function(&gain.1)).sum(),
+            Self::Message(..) | Self::Ended(_) => 0,
+        }
+    }
+
     fn bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
@@ -31,20 +41,22 @@ impl Event {
     }
 }
 
-pub fn open() -> (Outbox, Inbox) {
+pub fn open(gauges: Arc<Gauges>) -> (Outbox, Inbox) {
     let (sender, receiver) = crossbeam_channel::unbounded();
     let waiting = Arc::new(AtomicUsize::new(0));
-    (Outbox { sender, waiting: waiting.clone() }, Inbox { receiver, waiting })
+    (Outbox { sender, waiting: waiting.clone(), gauges }, Inbox { receiver, waiting })
 }
 
 pub struct Outbox {
     sender: Sender<Event>,
     waiting: Arc<AtomicUsize>,
+    pub gauges: Arc<Gauges>,
 }
 
 impl Outbox {
     /// Waits while the queue is full. The rings then fill up, and count what they turn away.
     pub fn send(&self, event: Event) {
+        self.gauges.losses.add(event.losses());
         while self.waiting.load(Ordering::Relaxed) > CAPACITY_BYTES && !self.is_abandoned() {
             std::thread::sleep(super::drain::BUSY_PAUSE);
         }

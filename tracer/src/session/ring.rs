@@ -1,17 +1,21 @@
 //! The tracer's end of one process's ring.
 
 use super::queue::{Event, Outbox, RingId};
+use super::shield;
 use crate::recording::{Counts, Loss};
 use asis_shim::ring::{FUNCTION_SLOTS, FunctionCounter, Mapped, Memory, ProcessCounter, Reader};
 use asis_shim::session::Limits;
 use memmap2::{MmapOptions, MmapRaw};
-use nix::fcntl::OFlag;
+use nix::fcntl::{FallocateFlags, OFlag, fallocate};
 use std::fs::File;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 const MAX_FILE_BYTES: usize = Mapped::<MmapRaw>::HEADER_BYTES + Limits::MAX.ring_bytes;
+
+/// The first page, whatever the size of pages. An idle writer still reads its flags there.
+const FLAG_BYTES: i64 = 64 << 10;
 
 const FUNCTION_COUNTERS: [FunctionCounter; 5] = [
     FunctionCounter::Calls,
@@ -37,6 +41,7 @@ pub struct Ring {
     /// The counters as they were last read.
     function_counters: Vec<[u32; FUNCTION_COUNTERS.len()]>,
     process_counters: [u32; PROCESS_LOSSES.len()],
+    requests: u32,
 }
 
 impl Ring {
@@ -56,6 +61,7 @@ impl Ring {
             is_corrupt: false,
             function_counters: Vec::new(),
             process_counters: Default::default(),
+            requests: 0,
         })
     }
 
@@ -69,7 +75,9 @@ impl Ring {
     pub fn send_messages(&mut self, events: &Outbox) -> bool {
         let mut taken = 0;
         while !self.is_corrupt && taken < self.reader.memory.capacity() {
-            match self.reader.pop() {
+            let popped = self.reader.pop();
+            match popped {
+                _ if shield::take_fault() => self.is_corrupt = true,
                 Ok(Some(message)) => {
                     taken += size_of::<u32>() + message.len();
                     events.send(Event::Message(self.id, message));
@@ -97,17 +105,34 @@ impl Ring {
             let counts = Counts { calls, too_large, too_deep, ring_full, low_memory };
             (counts != Counts::default()).then_some((slot, counts))
         });
-        events.send(Event::Counted(self.id, gains.collect()));
-        for ((counter, loss), last) in PROCESS_LOSSES.into_iter().zip(&mut self.process_counters) {
-            events.send(Event::Lost(loss, gain(memory.process_counter(counter), last)));
+        let gains = gains.collect();
+        let requests = gain(memory.process_counter(ProcessCounter::Requests), &mut self.requests);
+        let losses = PROCESS_LOSSES.into_iter().zip(&mut self.process_counters);
+        let losses = Vec::from_iter(losses.map(|((counter, loss), last)| {
+            Event::Lost(loss, gain(memory.process_counter(counter), last))
+        }));
+        self.is_corrupt = shield::take_fault();
+        if !self.is_corrupt {
+            events.gauges.requests.add(requests);
+            events.send(Event::Counted(self.id, gains));
+            losses.into_iter().for_each(|loss| events.send(loss));
         }
     }
 
     /// Stops the writer, if there still is one, and passes on all that is left.
     pub fn finish(mut self, events: &Outbox) {
         self.reader.memory.close();
+        // In this order: a writer that is over can no longer clear the flag.
+        let (is_over, is_busy) = (self.is_over(), self.reader.memory.is_busy());
+        self.is_corrupt |= shield::take_fault();
         self.send_messages(events);
         self.send_counts(events);
+        events.send(Event::Lost(Loss::CutShort, (is_over && is_busy && !self.is_corrupt).into()));
+        if !is_busy && !self.is_corrupt {
+            // An idle worker would hold the memory until its next request, as it does if this fails.
+            let punch = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
+            let _ = fallocate(&self.file, punch, FLAG_BYTES, MAX_FILE_BYTES as i64);
+        }
         events.send(Event::Lost(Loss::CorruptRing, self.is_corrupt.into()));
         events.send(Event::Ended(self.id));
     }
@@ -116,6 +141,8 @@ impl Ring {
 impl Drop for Ring {
     fn drop(&mut self) {
         self.reader.memory.close();
+        // The next ring must not be blamed.
+        shield::take_fault();
     }
 }
 
@@ -131,5 +158,7 @@ fn map(file: &File, length: usize) -> Result<Mapped<MmapRaw>, Loss> {
     // SAFETY: a mapping starts at a page, and this one is shared, writable and `length` bytes
     // long until `mapping` is dropped.
     let memory = unsafe { Mapped::new(mapping, base, length) };
-    memory.and_then(|memory| memory.validate().map(|()| memory)).map_err(|_| Loss::CorruptRing)
+    let memory = memory.and_then(|memory| memory.validate().map(|()| memory)).ok();
+    let has_faulted = shield::take_fault();
+    memory.filter(|_| !has_faulted).ok_or(Loss::CorruptRing)
 }
