@@ -35,6 +35,7 @@ fn a_sound_set_up_passes_every_check() {
     let names = Vec::from_iter(
         done.lines().filter_map(|line| line.strip_prefix("ok")?.split_whitespace().next()),
     );
+    let names = Vec::from_iter(names.into_iter().filter(|name| *name != "pcov"));
     assert_eq!(names.join(" "), "config php headers compiler extension phpunit rings recordings");
 }
 
@@ -77,4 +78,20 @@ fn an_extension_that_does_not_load_is_noticed() {
     let mut doctor = project.asis(&["doctor"]);
     doctor.env("CC", project.path("cc")).env("ASIS_CACHE_DIR", project.beside("cache"));
     assert_failures(&mut doctor, &[("extension", "asis ext build")]);
+}
+
+#[test]
+fn opcaches_inlining_jit_and_preloading_are_named() {
+    let project = project();
+    let extension = project.asis(&["ext", "path"]).assert().success().out();
+    let ini = format!(
+        "extension={extension}opcache.enable_cli=1\nopcache.jit=tracing\n\
+         opcache.jit_buffer_size=8M\nopcache.preload_user=root\nopcache.preload={}\n",
+        project.path("run.php").display()
+    );
+    project.write("ini/more.ini", ini);
+    let mut doctor = project.asis(&["doctor"]);
+    doctor.env("PHP_INI_SCAN_DIR", format!(":{}", project.path("ini").display()));
+    let said = doctor.assert().success().prints("warn  inlining").prints("level=0x7FFE3FFF");
+    said.prints("JIT is configured").prints(" preload ");
 }

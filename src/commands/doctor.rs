@@ -36,6 +36,8 @@ pub struct Args {
 struct Check {
     name: &'static str,
     ok: bool,
+    /// It passed, but the detail should be read.
+    warning: bool,
     /// What was found, or the cause of the failure and its fix.
     detail: String,
 }
@@ -45,6 +47,7 @@ impl Check {
         Self {
             name,
             ok: result.is_ok(),
+            warning: false,
             detail: result.unwrap_or_else(|error| format!("{error:#}")),
         }
     }
@@ -56,8 +59,13 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.json {
         terminal::print_json(&json!({ "ok": ok, "checks": checks }))?;
     } else {
-        for Check { name, ok, detail } in checks {
-            terminal::print(format!("{:4}  {name:10}  {detail}", if ok { "ok" } else { "FAIL" }))?;
+        for Check { name, ok, warning, detail } in checks {
+            let verdict = match (ok, warning) {
+                (false, _) => "FAIL",
+                (true, true) => "warn",
+                (true, false) => "ok",
+            };
+            terminal::print(format!("{verdict:4}  {name:10}  {detail}"))?;
         }
         terminal::note(match ok {
             true => "Next: asis record -- php your-script.php",
@@ -88,6 +96,12 @@ fn examine(args: &Args) -> Result<Vec<Check>> {
             checks.push(Check::new("headers", headers));
             checks.push(Check::new("compiler", compiler));
             checks.extend(can_build.then(|| Check::new("extension", loading(&php))));
+            for remark in php.setup()?.remarks() {
+                checks.push(Check {
+                    warning: remark.is_warning,
+                    ..Check::new(remark.name, Ok(remark.text))
+                });
+            }
             checks.push(Check::new("phpunit", phpunit(&config, args.phpunit.as_deref(), &php)));
         }
         Err(error) => {
@@ -158,7 +172,7 @@ fn ring_room(config: &Config) -> Result<String> {
     let ring = (Mapped::<()>::HEADER_BYTES + config.record.ring_bytes) as u64;
     ensure!(
         free >= ring,
-        "{shown} has {} free, and each PHP process needs {}. Enlarge it (Docker: --shm-size), \
+        "{shown} has {} free, and each PHP process may take {}. Enlarge it (Docker: --shm-size), \
          or lower ring_size under [record] in {FILE_NAME}",
         ByteSize(free),
         ByteSize(ring),

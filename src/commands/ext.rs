@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::php::{Php, extension};
+use crate::php::{Php, extension, install};
 use crate::terminal;
 use anyhow::Result;
 use serde_json::json;
@@ -28,6 +28,12 @@ enum Action {
     /// Print the extension's path, after building it if need be
     #[command(after_help = "Example:\n  php -d extension=\"$(asis ext path)\" --ri asis")]
     Path(Options),
+    /// Have PHP always load the extension, asleep until `asis attach` comes
+    #[command(after_help = "Example:\n  sudo asis ext install --php php-fpm8.3")]
+    Install(Options),
+    /// Remove the files that `install` wrote
+    #[command(after_help = "Example:\n  sudo asis ext uninstall --php php-fpm8.3")]
+    Uninstall(Options),
 }
 
 #[derive(clap::Args)]
@@ -41,11 +47,26 @@ struct Options {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (Action::Build(options) | Action::Path(options)) = &args.action;
+    let (Action::Build(options)
+    | Action::Path(options)
+    | Action::Install(options)
+    | Action::Uninstall(options)) = &args.action;
     let php = Php::identify(Config::load()?.php(options.php.as_deref()))?;
     let path = match args.action {
         Action::Build(_) => extension::rebuild(&php)?,
         Action::Path(_) => extension::ensure(&php)?,
+        Action::Install(_) => {
+            let next = "Next: reload FPM or restart your workers, then asis attach --pid PID";
+            return report(options, &install::install(&php)?, next);
+        }
+        Action::Uninstall(_) => {
+            let files = install::uninstall(&php)?;
+            let next = match files.is_empty() {
+                true => "The extension was not installed for this PHP.",
+                false => "Removed. A running PHP keeps the extension until it is reloaded.",
+            };
+            return report(options, &files, next);
+        }
     };
     match options.json {
         true => terminal::print_json(&json!({
@@ -61,5 +82,15 @@ pub fn run(args: Args) -> Result<Exit> {
             "Built for PHP {version}. Next: asis record -- php your-script.php"
         ));
     }
+    Ok(Exit::Fine)
+}
+
+fn report(options: &Options, files: &[PathBuf], next: &str) -> Result<Exit> {
+    let files = Vec::from_iter(files.iter().map(|file| file.to_string_lossy()));
+    match options.json {
+        true => terminal::print_json(&json!({ "files": files }))?,
+        false => files.iter().try_for_each(terminal::print)?,
+    }
+    terminal::note(next);
     Ok(Exit::Fine)
 }

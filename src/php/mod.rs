@@ -2,9 +2,12 @@
 
 pub mod extension;
 pub mod headers;
+pub mod install;
 mod launch;
+mod setup;
 
 pub use launch::{Launcher, Mode, php_of_command};
+pub use setup::Setup;
 
 use anyhow::{Context, Result, bail};
 use std::ops::RangeInclusive;
@@ -69,6 +72,10 @@ impl Php {
     /// Such as `8.3.6`.
     pub fn version_text(&self) -> String {
         self.version.map(|part| part.to_string()).join(".")
+    }
+
+    pub fn setup(&self) -> Result<Setup> {
+        Ok(Setup { info: output(&self.path, &["-i"])?, version: self.version })
     }
 
     /// Whether its own ini files load the extension.
