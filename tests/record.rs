@@ -158,3 +158,15 @@ fn a_run_that_traces_nothing_says_why_and_leaves_no_recording() {
     project.asis(&["record", "--", "./missing"]).assert().code(2).says("cannot run `./missing`");
     assert_eq!(project.recordings().len(), 0);
 }
+
+#[test]
+fn past_the_size_cap_calls_are_counted_but_not_kept() {
+    let script = "<?php function early($load) {} function late() {}
+        for ($i = 0; $i < 30; $i++) { early(random_bytes(20000)); }
+        sleep(2);
+        late();";
+    let project = Project::new(&[("run.php", script), ("asis.toml", "record.max_size = '100kB'")]);
+    project.record().says("had reached its size cap");
+    assert_eq!(project.functions(), ["early", "late"]);
+    assert!(project.calls("late").is_empty());
+}

@@ -3,6 +3,9 @@
 //! `ASIS_TEST_PHP` and `ASIS_TEST_PHPUNIT` choose the programs under test.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod attach;
+pub mod fpm;
+
 use asis_tracer::model::Call;
 use asis_tracer::recording::{Reader, Record};
 use assert_cmd::assert::Assert;

@@ -192,6 +192,22 @@ fn links_and_other_files_are_not_taken_for_rings() {
     assert!(!target.memory.is_closed());
 }
 
+#[test]
+fn a_writer_that_truncates_its_ring_harms_no_other() {
+    let (session, _file) = start();
+    let path = session.folder().join("vandal");
+    let _mapped = draft(&path);
+    let file = File::options().write(true).open(&path).unwrap();
+    fs::rename(&path, path.with_extension("ring")).unwrap();
+    let mut other = process(&session, 1);
+    wait_until(|| session.gauges().workers.get() == 2);
+    file.set_len(0).unwrap();
+    wait_until(|| session.gauges().workers.get() == 1);
+    assert!(other.push(&[&call(1, 1)]));
+    let summary = session.leave().unwrap();
+    assert_eq!((summary.kept, listed(&summary.losses)), (1, vec![(Loss::CorruptRing, 1)]));
+}
+
 /// Takes the file's header, and fails afterwards.
 struct FullDisk(bool);
 
