@@ -4,11 +4,12 @@ use crate::terminal::{self, count};
 use anyhow::Result;
 use asis_shim::session::Settings;
 use asis_tracer::attach::Target;
-use asis_tracer::session::{Gauges, Session};
+use asis_tracer::session::{Gauges, Session, free_bytes};
 use bytesize::ByteSize;
 use humantime::format_duration;
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -17,7 +18,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// How long a process may show no traced function before that is worth a warning.
 const FIRST_CALL_TIME: Duration = Duration::from_secs(1);
 const SILENCE_TIME: Duration = Duration::from_secs(15);
-/// The site may need `/dev/shm` as well.
+/// The site may need `/dev/shm` and the disk as well.
 const SPARE_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -28,6 +29,7 @@ pub enum End {
     TargetEnded,
     MaxSize,
     NoRoom,
+    DiskFull,
     Failure,
 }
 
@@ -43,6 +45,9 @@ impl End {
             }
             Self::NoRoom => {
                 "/dev/shm is full. Enlarge it (Docker: --shm-size), or record one pool at a time"
+            }
+            Self::DiskFull => {
+                "the disk has no room for more. Make room, or run asis on another disk with --root"
             }
             Self::Failure => "the recording failed",
         }
@@ -73,13 +78,19 @@ impl Watch {
         }
     }
 
-    pub fn run(&self, target: &mut Target, session: &Session, settings: &Settings) -> End {
+    pub fn run(
+        &self,
+        target: &mut Target,
+        session: &Session,
+        settings: &Settings,
+        file: &Path,
+    ) -> End {
         let (gauges, started) = (session.gauges(), Instant::now());
         let mut line = terminal::StatusLine::new();
         let (mut variety, mut last_news) = (0, started);
         let (mut warn_at, mut has_run, mut has_warned) = (started + SILENCE_TIME, false, false);
         loop {
-            if let Some(end) = self.end(target, session, started) {
+            if let Some(end) = self.end(target, session, file, started) {
                 return end;
             }
             let now = Instant::now();
@@ -99,14 +110,24 @@ impl Watch {
         }
     }
 
-    fn end(&self, target: &mut Target, session: &Session, started: Instant) -> Option<End> {
-        let is_short_of_room = target.storage().free_bytes().is_some_and(|it| it < SPARE_BYTES);
+    fn end(
+        &self,
+        target: &mut Target,
+        session: &Session,
+        file: &Path,
+        started: Instant,
+    ) -> Option<End> {
+        let lacks = |path, bytes| free_bytes(path).is_some_and(|free| free < bytes + SPARE_BYTES);
+        let storage = target.storage();
+        // What waits in memory must still fit when it is written, and may compress less well then.
+        let unwritten = 2 * session.gauges().held_bytes.get();
         let ends = [
             (session.has_failed(), End::Failure),
             (self.is_told_to_stop.load(Ordering::Relaxed), End::Signal),
             (self.duration.is_some_and(|most| started.elapsed() >= most), End::Duration),
             (session.gauges().is_full(), End::MaxSize),
-            (is_short_of_room || session.gauges().without_room.get() > 0, End::NoRoom),
+            (lacks(&storage.for_tracer, 0) || session.gauges().without_room.get() > 0, End::NoRoom),
+            (lacks(file, unwritten), End::DiskFull),
             (target.is_gone(), End::TargetEnded),
         ];
         ends.into_iter().find_map(|(applies, end)| applies.then_some(end))

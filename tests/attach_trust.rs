@@ -148,14 +148,35 @@ fn full_shared_memory_ends_the_recording_and_no_request() {
     assert_eq!(fpm.get(4), worker);
 }
 
+/// A tracer whose recordings go to a disk of 4 MB.
+fn on_small_disk(fpm: &Fpm) -> Tracer {
+    let script = "mkdir .asis && mount -t tmpfs -o size=4m disk .asis && exec \"$@\"";
+    let asis = fpm.project.wrapped(&["unshare", "--mount", "sh", "-c", script, "-"], ASIS);
+    Tracer::start(asis, fpm.pid(), &[])
+}
+
 #[test]
 fn a_full_disk_ends_the_recording_and_no_request() {
     let fpm = start(Options::default());
-    let script = "mkdir .asis && mount -t tmpfs -o size=64k disk .asis && exec \"$@\"";
-    let asis = fpm.project.wrapped(&["unshare", "--mount", "sh", "-c", script, "-"], ASIS);
-    let tracer = Tracer::start(asis, fpm.pid(), &["--duration", "2s"]);
+    let tracer = on_small_disk(&fpm);
+    tracer.signal(nix::sys::signal::Signal::SIGSTOP);
+    let filler = format!("/proc/{}/cwd/.asis/filler", tracer.pid());
+    fs::write(filler, vec![0; 4 << 20]).unwrap_err();
     let worker = fpm.ask("www", 1, 30);
+    tracer.signal(nix::sys::signal::Signal::SIGCONT);
     let left = tracer.finish();
     assert!(left.code == Some(3) && left.said.contains("No space left"), "{}", left.said);
     assert_eq!((fpm.get(2), ring_of(worker)), (worker, None));
+}
+
+#[test]
+fn the_recording_ends_while_the_calls_in_memory_still_fit_the_disk() {
+    let fpm = start(Options::default());
+    let tracer = on_small_disk(&fpm);
+    let filler = format!("/proc/{}/cwd/.asis/filler", tracer.pid());
+    fs::write(filler, vec![0; 3 << 20]).unwrap();
+    fpm.ask("www", 1, 30);
+    let left = tracer.finish();
+    assert_eq!((left.code, &left.summary["ended_by"]), (Some(3), &"disk_full".into()));
+    assert_eq!((&left.summary["kept"], left.losses()), (&31.into(), vec![]));
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use asis_shim::ring::Mapped;
 use asis_shim::session::{Limits, Settings};
 use asis_tracer::attach::{Refusal, Target};
-use asis_tracer::session::Session;
+use asis_tracer::session::{Session, free_bytes};
 use bytesize::ByteSize;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use serde_json::json;
@@ -77,8 +77,13 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     warnings.extend(unknown_pool(&target, &workers));
     let storage = target.storage();
-    let limits = fit(config.record, storage.free_bytes(), workers.len());
-    let settings = Settings { root: root.as_os_str().as_bytes().to_vec(), filter, limits, secret_names: config.secret_names() };
+    let limits = fit(config.record, free_bytes(&storage.for_tracer), workers.len());
+    let settings = Settings {
+        root: root.as_os_str().as_bytes().to_vec(),
+        filter,
+        limits,
+        secret_names: config.secret_names(),
+    };
 
     // Each worker's ring takes a descriptor.
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
@@ -94,7 +99,7 @@ pub fn run(args: Args) -> Result<Exit> {
     terminal::note(format!("Recording {} in {}. {}", name(&target), root.display(), watch.plan()));
     warnings.iter().for_each(terminal::warn);
 
-    let end = watch.run(&mut target, &session, &settings);
+    let end = watch.run(&mut target, &session, &settings, &path);
     let summary = session.leave();
     let why_empty = crate::watch::why_empty(&target, &gauges, &settings);
     drop(target);
@@ -135,7 +140,7 @@ pub fn run(args: Args) -> Result<Exit> {
             "losses": losses,
         }))?;
     }
-    Ok(if end == End::NoRoom { Exit::Failure } else { Exit::Fine })
+    Ok(if matches!(end, End::NoRoom | End::DiskFull) { Exit::Failure } else { Exit::Fine })
 }
 
 fn name(target: &Target) -> String {

@@ -30,12 +30,10 @@ impl Default for Storage {
     }
 }
 
-impl Storage {
-    /// Gives `None` for a file system without a limit.
-    pub fn free_bytes(&self) -> Option<u64> {
-        let space = nix::sys::statvfs::statvfs(&self.for_tracer).ok()?;
-        (space.blocks() > 0).then(|| space.blocks_available() * space.fragment_size())
-    }
+/// Of the file system that holds `path`, or `None` if that has no limit.
+pub fn free_bytes(path: &Path) -> Option<u64> {
+    let space = nix::sys::statvfs::statvfs(path).ok()?;
+    (space.blocks() > 0).then(|| space.blocks_available() * space.fragment_size())
 }
 
 /// Removed on drop.

@@ -11,7 +11,7 @@ mod ring;
 mod shield;
 
 pub use collector::Summary;
-pub use folder::{Storage, ring_storage};
+pub use folder::{Storage, free_bytes, ring_storage};
 pub use gauges::Gauges;
 
 use crate::recording::Writer;
