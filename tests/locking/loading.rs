@@ -1,0 +1,59 @@
+//! How the suite loads the project's code.
+
+use crate::common::{Printed, Project};
+use crate::locked::{Locked, program};
+
+#[test]
+fn without_a_bootstrap_the_code_is_loaded_as_the_recording_did_less_its_effects() {
+    let project = Project::new(&[
+        ("config.php", "<?php define('RATE', 20); const UNIT = 'EUR'; touch('started'); echo 'hello'; function unit(): string { return UNIT; }"),
+        ("lib/tax.php", "<?php require_once __DIR__ . '/../config.php'; $names = ['a' => 'Tea']; function tax(int $net): string { return $net * RATE . unit(); } function name(string $key): string { return $GLOBALS['names'][$key]; }"),
+        ("classes/Base.php", "<?php abstract class Base { const START = 1; }"),
+        ("classes/Till.php", "<?php class Till extends Base { public function total(): int { return self::START; } }"),
+        ("run.php", "<?php spl_autoload_register(fn ($class) => require \"classes/$class.php\"); require 'lib/tax.php'; function helper() {} helper(); tax(5); name('a'); (new Till())->total();"),
+    ]);
+    project.record();
+    std::fs::remove_file(project.path("started")).unwrap();
+    let locked = Locked::generate(project).skips("helper", "entry-script", "");
+    std::fs::remove_file(locked.project.path("run.php")).unwrap();
+    locked.plain().success().prints("OK (4 tests");
+    assert!(!locked.project.path("started").exists());
+}
+
+#[test]
+fn a_program_in_one_file_is_locked_without_being_run() {
+    let project = Project::new(&[("run.php", "<?php\nfunction fee(int $n): int { return $n * 2; }\necho fee(2); touch('ran');")]);
+    project.record();
+    std::fs::remove_file(project.path("ran")).unwrap();
+    let locked = Locked::generate(project).locks_all();
+    assert!(!locked.project.path("ran").exists());
+}
+
+#[test]
+fn a_bootstrap_that_fails_or_exits_is_never_green() {
+    let project = program("function fee(): int { return 2; }", "fee();");
+    project.record();
+    let generate = || project.asis(&["generate", "--bootstrap", "boot.php"]).assert();
+    generate().code(2).says("does not exist");
+    project.write("boot.php", "<?php new PDO('sqlite:shop.db');");
+    generate().code(2).says("PDO::__construct (database)");
+    assert!(!project.path("shop.db").exists());
+
+    project.write("boot.php", "<?php require __DIR__ . '/src/code.php';");
+    generate().success();
+    let locked = Locked::generate(project);
+    locked.project.write("boot.php", "<?php die('no database');");
+    locked.plain().failure().prints("exit or die in boot.php");
+    locked.fenced().failure().prints("no database");
+}
+
+#[test]
+fn the_projects_copy_of_a_library_wins_over_phpunits() {
+    let project = Project::new(&[
+        ("autoload.php", r"<?php spl_autoload_register(function ($class) { if ($class === 'PhpParser\Comment') { require __DIR__ . '/Comment.php'; } });"),
+        ("Comment.php", "<?php namespace PhpParser; class Comment { public static function ours(): bool { return true; } }"),
+        ("run.php", r"<?php require 'autoload.php'; PhpParser\Comment::ours();"),
+    ]);
+    project.record();
+    assert_eq!(Locked::generate(project).locks_all().tests(r"PhpParser\Comment::ours"), 1);
+}

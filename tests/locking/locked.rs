@@ -1,0 +1,103 @@
+//! A program that has been recorded and locked.
+
+use crate::common::{Printed, Project, phpunit};
+use assert_cmd::assert::Assert;
+use serde_json::Value;
+
+pub const SUITE: &str = "tests/current-behaviour";
+pub const CODE: &str = "src/code.php";
+
+pub struct Locked {
+    pub project: Project,
+    pub report: Value,
+}
+
+/// A project whose `run.php` loads `code` and then runs `traffic`.
+pub fn program(code: &str, traffic: &str) -> Project {
+    let run = format!("<?php\nrequire __DIR__ . '/{CODE}';\n{traffic}\n");
+    Project::new(&[(CODE, &format!("<?php\n{code}\n")), ("run.php", &run)])
+}
+
+impl Locked {
+    pub fn new(code: &str, traffic: &str) -> Self {
+        let project = program(code, traffic);
+        project.asis(&["record", "--include", "src", "--", "php", "run.php"]).output().unwrap();
+        std::fs::remove_file(project.path("run.php")).unwrap();
+        Self::generate(project)
+    }
+
+    pub fn generate(project: Project) -> Self {
+        let report = project.asis(&["generate", "--json"]).assert().success().json();
+        Self { project, report }
+    }
+
+    fn function(&self, name: &str) -> &Value {
+        let mut functions = self.report["functions"].as_array().unwrap().iter();
+        functions.find(|it| it["name"] == name).unwrap_or_else(|| panic!("no {name} in {:#}", self.report))
+    }
+
+    pub fn tests(&self, name: &str) -> u64 {
+        self.function(name)["tests"].as_u64().unwrap()
+    }
+
+    /// Asserts that every recorded call of every public function held, and that the suite is green.
+    #[track_caller]
+    pub fn locks_all(self) -> Self {
+        for function in self.report["functions"].as_array().unwrap() {
+            let skipped = function["skipped"].as_array().unwrap();
+            assert!(skipped.iter().all(|it| it["reason"] == "not-public"), "{function:#}");
+        }
+        self.plain().success();
+        self
+    }
+
+    #[track_caller]
+    pub fn skips(self, name: &str, reason: &str, detail: &str) -> Self {
+        let function = self.function(name);
+        let first = &function["skipped"][0];
+        assert!(function["tests"] == 0 && first["reason"] == reason, "{function:#}");
+        assert!(first["detail"].as_str().unwrap().contains(detail), "{function:#}");
+        assert!(first["remedy"].as_str().unwrap().len() > 20);
+        self
+    }
+
+    pub fn fixture(&self, folder: &str) -> Value {
+        serde_json::from_str(&self.project.read(&format!("{SUITE}/observations/{folder}/observations.json"))).unwrap()
+    }
+
+    /// The suite on PHPUnit alone.
+    pub fn plain(&self) -> Assert {
+        let mut command = self.project.command("php");
+        command.args([&phpunit(), "-c", &format!("{SUITE}/phpunit.xml"), "--order-by=random"]);
+        Assert::new(command.output().unwrap())
+    }
+
+    /// The suite through `asis exec`.
+    pub fn fenced(&self) -> Assert {
+        self.project.asis(&["exec", "--", "php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")]).assert()
+    }
+
+    /// Runs the suite while the code is edited.
+    #[track_caller]
+    pub fn edited(&self, find: &str, replace: &str, run: fn(&Self) -> Assert) -> Assert {
+        let original = self.project.read(CODE);
+        assert!(original.contains(find), "no {find:?} in the code");
+        self.project.write(CODE, original.replace(find, replace));
+        let result = run(self);
+        self.project.write(CODE, original);
+        result
+    }
+
+    #[track_caller]
+    pub fn breaks(self, find: &str, replace: &str) -> Self {
+        let result = self.edited(find, replace, Self::plain);
+        assert!(matches!(result.get_output().status.code(), Some(1 | 2)), "not red:\n{}", result.out());
+        self
+    }
+
+    #[track_caller]
+    pub fn keeps(self, find: &str, replace: &str) -> Self {
+        self.edited(find, replace, Self::plain).success();
+        self
+    }
+}

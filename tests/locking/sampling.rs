@@ -1,0 +1,46 @@
+//! What is kept follows the variety of behaviour, not the number of calls.
+
+use crate::common::Printed;
+use crate::locked::{Locked, program};
+
+#[test]
+fn a_rare_ending_after_many_ordinary_calls_gets_a_test() {
+    let code = r#"
+        function fee(int $total): int { if ($total === 150000) { return 0; } return $total + 1; }
+        function label(string $code): string { $code = trim($code); if ($code % 1000 === 0 && $code > 90000) { throw new DomainException('round'); } return $code; }
+        class Till { public function change(int $n): int { return $this->round($n); } private function round(int $n): int { if ($n === 170000) { return 1; } return $n; } }"#;
+    let traffic = "$till = new Till(); for ($n = 1; $n <= 200000; $n++) { fee($n); $till->change($n); try { label(\" $n\"); } catch (DomainException) {} }";
+    let locked = Locked::new(code, traffic).locks_all();
+    assert!(locked.project.calls("fee").len() < 100);
+    assert!(locked.tests("fee") < 6);
+    locked.breaks("return 0;", "return 1;").breaks("'round'", "'even'").breaks("{ return 1; }", "{ return 2; }");
+}
+
+#[test]
+fn the_first_distinct_inputs_are_kept_however_late_they_come() {
+    let code = "function size(array $order): int { return count($order['lines']); }";
+    let project = program(code, "for ($n = 0; $n < 100000; $n++) { size(['lines' => [1]]); } size(['lines' => [2]]);");
+    project.record();
+    assert_eq!(project.calls("size").len(), 2);
+    assert_eq!(project.list()["functions"][0]["calls"], 100_001);
+}
+
+#[test]
+fn memory_stays_flat_as_the_traffic_grows() {
+    let traffic = r"
+        $resident = fn () => (int) explode(' ', file_get_contents('/proc/self/statm'))[1] * 4096;
+        for ($n = 0; $n < 1000000; $n++) { $before = $n === 100000 ? $resident() : $before ?? 0; tag(['n' => $n, 'name' => 'item ' . $n]); }
+        echo $resident() - $before;";
+    let project = program("function tag(array $item): array { return [$item, $item['n'] % 7]; }", traffic);
+    let growth: i64 = project.record().out().parse().unwrap();
+    assert!(growth < 1 << 20, "grew by {growth} bytes");
+}
+
+#[test]
+fn values_past_a_limit_are_counted_and_never_asserted() {
+    let code = "function big(int $n): string { return str_repeat('x', $n); } function deep(array $tree): int { return 1; } function fine(): int { return 1; }";
+    let project = program(code, "big(20000); deep([[[[[1]]]]]); fine();");
+    project.write("asis.toml", "[record]\nmax_call_size = \"10kB\"\nmax_depth = 4\n");
+    project.record().says("1 sample passed the size limit").says("1 sample passed the depth limit");
+    Locked::generate(project).skips("big", "too-large", "").skips("deep", "too-large", "");
+}
