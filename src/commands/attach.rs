@@ -100,16 +100,19 @@ pub fn run(args: Args) -> Result<Exit> {
     warnings.iter().for_each(terminal::warn);
 
     let end = watch.run(&mut target, &session, &settings, &path);
-    let summary = session.leave();
+    session.release();
     let why_empty = crate::watch::why_empty(&target, &gauges, &settings);
     drop(target);
+    terminal::note(format!("Left: {}.", end.reason()));
+    let spinner = terminal::spinner("Redacting and writing the recording");
+    let summary = session.leave();
+    drop(spinner);
     // Even after a failure, such as a full disk, the frames written so far are sound.
     path.disable_cleanup(summary.as_ref().map_or(true, |summary| summary.functions > 0));
     let summary = summary.with_context(|| {
         format!("{} is incomplete, and PHP goes on unrecorded", terminal::path(&path))
     })?;
 
-    terminal::note(format!("Left: {}.", end.reason()));
     let is_empty = summary.functions == 0;
     terminal::note(match is_empty {
         true => format!("asis recorded nothing: {why_empty}."),

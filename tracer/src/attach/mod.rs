@@ -19,7 +19,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 enum Way {
-    Server(Server),
+    Server(Box<Server>),
     Script(Script),
 }
 
@@ -50,7 +50,7 @@ impl Target {
         }
         let storage = storage_of(&me, &master)?;
         let way = match Server::claim(&storage.path(), &master)? {
-            Some(server) => Way::Server(server),
+            Some(server) => Way::Server(Box::new(server)),
             None if master.is_server() => return Err(why_no_control_file(&me, &master)),
             None => Way::Script(Script::open(&me, &master)?),
         };

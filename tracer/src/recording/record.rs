@@ -40,7 +40,7 @@ pub struct Redactions {
 
 impl AddAssign<&Self> for Redactions {
     fn add_assign(&mut self, more: &Self) {
-        self.was_off |= more.was_off;
+        self.was_off = self.was_off || more.was_off;
         self.calls = self.calls.saturating_add(more.calls);
         for (found, functions) in &more.secrets {
             let sums = self.secrets.entry(found.clone()).or_default();

@@ -101,6 +101,15 @@ impl Session {
         self.end(Ending::Now)
     }
 
+    /// Lets go of the processes and removes the folder. [`Session::leave`] then completes the
+    /// recording, which may take long.
+    pub fn release(&self) {
+        let _ = self.ending.try_send(Ending::Now);
+        while !self.drain.is_finished() {
+            thread::sleep(drain::BUSY_PAUSE);
+        }
+    }
+
     fn end(self, ending: Ending) -> Result<Summary> {
         // A drain that is gone already has its reason in one of the results below.
         let _ = self.ending.send(ending);
