@@ -70,21 +70,47 @@ static void put_zone(asis_capture *capture, const php_timezone_obj *zone)
 	asis_put_text(capture, (asis_bytes){text.text, text.length});
 }
 
-/* The fields of an interval, with the whole days if they are known. */
-static void put_span(asis_capture *capture, const timelib_rel_time *span)
+typedef struct {
+	const char *name;
+	timelib_sll value;
+} number;
+
+static void put_numbers(asis_capture *capture, const char *field, const number *numbers, size_t count)
 {
-	const struct { const char *name; timelib_sll value; } fields[] = {
+	asis_put_field(capture, ASIS_STATE, field);
+	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {
+		for (size_t i = 0; i < count; i++) {
+			asis_put_text(capture, asis_c_string(numbers[i].name));
+			asis_put_int(capture, numbers[i].value);
+		}
+		asis_close_array(capture);
+	}
+}
+
+/* `rules` holds what PHP reads when it unserializes an interval but never shows. */
+static void put_span(asis_capture *capture, const timelib_rel_time *span, bool follows_wall_clock)
+{
+	const number fields[] = {
 		{"y", span->y}, {"m", span->m}, {"d", span->d}, {"h", span->h}, {"i", span->i}, {"s", span->s},
 		{"us", span->us}, {"invert", span->invert}, {"days", span->days},
 	};
-	const size_t count = sizeof fields / sizeof *fields - (span->days == UNKNOWN_DAYS);
-	asis_put_field(capture, ASIS_STATE, "interval");
-	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {
-		for (size_t i = 0; i < count; i++) {
-			asis_put_text(capture, asis_c_string(fields[i].name));
-			asis_put_int(capture, fields[i].value);
+	number rules[] = {
+		{"civil_or_wall", follows_wall_clock ? PHP_DATE_WALL : 0},
+		{"weekday", span->weekday}, {"weekday_behavior", span->weekday_behavior},
+		{"have_weekday_relative", span->have_weekday_relative},
+		{"first_last_day_of_month", span->first_last_day_of_month},
+		{"special_type", span->special.type}, {"special_amount", span->special.amount},
+		{"have_special_relative", span->have_special_relative},
+	};
+	size_t used = 0;
+	for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+		if (rules[i].value) {
+			rules[used++] = rules[i];
 		}
-		asis_close_array(capture);
+	}
+	put_numbers(capture, "interval", fields, sizeof fields / sizeof *fields - (span->days == UNKNOWN_DAYS));
+	if (used) {
+		put_numbers(capture, "rules", rules, used);
 	}
 }
 
@@ -101,10 +127,7 @@ static void put_interval(asis_capture *capture, const php_interval_obj *interval
 		asis_put_text(capture, asis_string(interval->date_string));
 		return;
 	}
-	put_span(capture, interval->diff);
-	if (interval->civil_or_wall == PHP_DATE_WALL) {
-		put_flag(capture, "wallClock", true);
-	}
+	put_span(capture, interval->diff, interval->civil_or_wall == PHP_DATE_WALL);
 }
 
 static void put_period(asis_capture *capture, const php_period_obj *period)
@@ -113,7 +136,7 @@ static void put_period(asis_capture *capture, const php_period_obj *period)
 	asis_put_class(capture, period->start_ce ?: php_date_get_date_ce());
 	put_time(capture, "start", period->start);
 	put_time(capture, "end", period->end);
-	put_span(capture, period->interval);
+	put_span(capture, period->interval, false);
 	asis_put_field(capture, ASIS_STATE, "recurrences");
 	asis_put_int(capture, period->recurrences);
 	put_flag(capture, "includesStart", period->include_start_date);

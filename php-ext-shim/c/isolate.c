@@ -28,21 +28,35 @@ static void send_report(asis_bytes report)
 
 enum { CHILD_RETURNED, CHILD_BROKE, CHILD_FATAL };
 
-/* After a fatal error the last two reports are its message and what was printed before it. */
+static void (*next_error)(int level, zend_string *file, const uint32_t line, zend_string *message);
+
+/* The child ends at the error itself, since PHP discards its output buffers when memory runs out
+ * and is not sound afterwards. The last two reports are the message and what was printed. */
+static void end_at_fatal_error(int level, zend_string *file, const uint32_t line, zend_string *message)
+{
+	if (level & E_FATAL_ERRORS) {
+		send_report(asis_string(message));
+		send_report(OG(active) ? (asis_bytes){OG(active)->buffer.data, OG(active)->buffer.used} : asis_c_string(""));
+		_exit(CHILD_FATAL);
+	}
+	next_error(level, file, line, message);
+}
+
 static ZEND_NORETURN void be_child(zend_fcall_info *code, zend_fcall_info_cache *cache)
 {
 	zval result;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+	if (!next_error) {
+		next_error = zend_error_cb;
+		zend_error_cb = end_at_fatal_error;
+	}
 	code->retval = &result;
 	zend_try {
 		zend_call_function(code, cache);
 		_exit(EG(exception) ? CHILD_BROKE : CHILD_RETURNED);
 	} zend_end_try();
-
-	send_report(PG(last_error_message) ? asis_string(PG(last_error_message)) : asis_c_string(""));
-	send_report(OG(active) ? (asis_bytes){OG(active)->buffer.data, OG(active)->buffer.used} : asis_c_string(""));
-	_exit(CHILD_FATAL);
+	_exit(CHILD_BROKE);
 }
 
 /* Reads to the end, and returns false if the child fell silent for too long. */

@@ -16,12 +16,19 @@ fn exit_two_frames_down_is_the_outcome_of_both() {
 #[test]
 fn a_timeout_is_a_fatal_error_and_not_a_return() {
     let code = "function outer() { spin(); } function spin() { for ($n = 0; ; $n++); } function last() { return 1; }";
-    under_each_engine("max_execution_time=1", code, "register_shutdown_function('last'); outer();", |run| {
-        for name in ["outer", "spin"] {
-            assert!(run.only(name)["fatal"].as_str().unwrap().starts_with("Maximum execution time"));
-        }
-        assert_eq!(run.only("last")["output"], 1);
-    });
+    under_each_engine(
+        "max_execution_time=1",
+        code,
+        "register_shutdown_function('last'); outer();",
+        |run| {
+            for name in ["outer", "spin"] {
+                assert!(
+                    run.only(name)["fatal"].as_str().unwrap().starts_with("Maximum execution time")
+                );
+            }
+            assert_eq!(run.only("last")["output"], 1);
+        },
+    );
 }
 
 #[test]
@@ -44,11 +51,19 @@ fn a_locals_throwing_destructor_is_not_taken_for_success() {
 fn fibers_interleave_and_a_destroyed_one_has_no_outcome() {
     let code = "function job($name) { return $name . Fiber::suspend(step($name)); } function step($name) { return strtoupper($name); }
         function both() { $a = new Fiber('job'); $b = new Fiber('job'); $a->start('a'); $b->start('b'); $a->resume('1'); return $a->getReturn(); }";
-    under_each_engine("", code, "echo both(); $left = new Fiber('job'); $left->start('c');", |run| {
-        assert_eq!(run.only("both")["output"], "a1");
-        assert_eq!([&run.only("job")["output"], &run.only("job")["incomplete"]], [&json!("a1"), &json!(["fiber"])]);
-        assert_eq!(run.seen("step").len(), 3);
-    });
+    under_each_engine(
+        "",
+        code,
+        "echo both(); $left = new Fiber('job'); $left->start('c');",
+        |run| {
+            assert_eq!(run.only("both")["output"], "a1");
+            assert_eq!(
+                [&run.only("job")["output"], &run.only("job")["incomplete"]],
+                [&json!("a1"), &json!(["fiber"])]
+            );
+            assert_eq!(run.seen("step").len(), 3);
+        },
+    );
 }
 
 #[test]
@@ -59,7 +74,10 @@ fn a_generators_steps_are_one_call_and_an_abandoned_yield_from_claims_nothing() 
     under_each_engine("", code, traffic, |run| {
         let (inner, outer) = (run.only("inner"), run.only("outer"));
         assert_eq!([&inner["sends"], &inner["yields"]], [&json!([5]), &json!([[0, 1], [1, 6]])]);
-        assert_eq!([&outer["yields"], &outer["incomplete"]], [&json!([[0, 0]]), &json!(["generator", "delegation"])]);
+        assert_eq!(
+            [&outer["yields"], &outer["incomplete"]],
+            [&json!([[0, 0]]), &json!(["generator", "delegation"])]
+        );
         assert_eq!(run.only("thrown")["yields"], json!([[0, 1]]));
     });
 }
@@ -75,8 +93,13 @@ fn after_a_fork_the_open_call_is_the_parents_and_both_go_on() {
 
 #[test]
 fn a_closed_stderr_and_stdout_harm_nothing() {
-    under_each_engine("", "function one() { return 1; }", "fclose(STDERR); fclose(STDOUT); exit(one());", |run| {
-        assert_eq!(run.only("one")["output"], 1);
-        run.project.asis(&["list"]).assert().success().prints("1 function");
-    });
+    under_each_engine(
+        "",
+        "function one() { return 1; }",
+        "fclose(STDERR); fclose(STDOUT); exit(one());",
+        |run| {
+            assert_eq!(run.only("one")["output"], 1);
+            run.project.asis(&["list"]).assert().success().prints("1 function");
+        },
+    );
 }

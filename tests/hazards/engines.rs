@@ -39,7 +39,8 @@ impl Run {
 }
 
 pub fn version() -> u32 {
-    let output = std::process::Command::new(php()).args(["-n", "-r", "echo PHP_VERSION_ID;"]).output();
+    let output =
+        std::process::Command::new(php()).args(["-n", "-r", "echo PHP_VERSION_ID;"]).output();
     String::from_utf8(output.unwrap().stdout).unwrap().parse().unwrap()
 }
 
@@ -49,13 +50,17 @@ pub fn under_each_engine(ini: &str, code: &str, traffic: &str, check: impl Fn(&R
     let mut project = Project::new(&[("code.php", &format!("<?php\n{code}\n")), ("run.php", &run)]);
     for (engine, status) in engines() {
         // pcov and Xdebug replace the executor, which switches JIT off.
-        let settings = format!("pcov.enabled=0\nxdebug.mode=off\ndisplay_errors=1\nlog_errors=0\n{engine}{ini}");
+        let settings = format!(
+            "pcov.enabled=0\nxdebug.mode=off\ndisplay_errors=1\nlog_errors=0\n{engine}{ini}"
+        );
         let flags: Vec<&str> = settings.lines().flat_map(|line| ["-d", line]).collect();
         let traced = |script: &[&str]| {
-            let line = [&["record", "--include", "code.php", "--", "php"], &flags[..], script].concat();
+            let line =
+                [&["record", "--include", "code.php", "--", "php"], &flags[..], script].concat();
             project.asis(&line).output().unwrap()
         };
-        let ask = "$s = opcache_get_status(); echo json_encode([(bool) $s, $s['jit']['on'] ?? false]);";
+        let ask =
+            "$s = opcache_get_status(); echo json_encode([(bool) $s, $s['jit']['on'] ?? false]);";
         assert_eq!(String::from_utf8_lossy(&traced(&["-r", ask]).stdout), status, "{engine}");
         let _ = fs::remove_dir_all(project.path(".asis"));
 

@@ -26,18 +26,25 @@ fn object_ids_lifetimes_and_the_heap_are_as_they_are_untraced() {
 
 #[test]
 fn nothing_is_copied_near_the_memory_limit() {
-    let traffic = "$ballast = str_repeat('x', 13 << 20); echo size([1]); unset($ballast); echo size([1, 2]);";
-    under_each_engine("memory_limit=16M", "function size($list) { return count($list); }", traffic, |run| {
-        assert_eq!(run.only("size")["output"], 2);
-        assert_eq!(run.project.list()["functions"][0]["losses"], json!({"low_memory": 1}));
-    });
+    let traffic =
+        "$ballast = str_repeat('x', 13 << 20); echo size([1]); unset($ballast); echo size([1, 2]);";
+    under_each_engine(
+        "memory_limit=16M",
+        "function size($list) { return count($list); }",
+        traffic,
+        |run| {
+            assert_eq!(run.only("size")["output"], 2);
+            assert_eq!(run.project.list()["functions"][0]["losses"], json!({"low_memory": 1}));
+        },
+    );
 }
 
 #[test]
 fn output_is_seen_through_a_chunked_buffer_without_changing_it() {
     let code = "function line($n) { echo str_repeat('x', $n); return ob_get_length(); }";
     under_each_engine("", code, "ob_start(null, 8); echo 'abc', line(2), line(20);", |run| {
-        let mut lengths: Vec<_> = run.seen("line").iter().map(|it| it["printed"].as_str().unwrap().len()).collect();
+        let mut lengths: Vec<_> =
+            run.seen("line").iter().map(|it| it["printed"].as_str().unwrap().len()).collect();
         lengths.sort();
         assert_eq!(lengths, [2, 20]);
     });

@@ -6,12 +6,24 @@ use serde_json::json;
 #[test]
 fn arguments_are_as_passed_before_coercion_defaults_and_assignment() {
     let code = "function mix(int $n, $more = 5) { $n = 0; $local = func_get_args(); return $more; } function tags($first, ...$rest) { return $rest; }";
-    under_each_engine("", code, "mix('7'); mix(1, 2, 'surplus'); tags(1, 2, colour: 'red');", |run| {
-        let inputs: Vec<_> = run.seen("mix").iter().map(|it| it["input"].clone()).collect();
-        assert!(inputs.contains(&json!({"n": "7"})) && inputs.contains(&json!({"n": 1, "more": 2, "2": "surplus"})), "{inputs:?}");
-        let tags = run.only("tags");
-        assert_eq!([&tags["input"], &tags["named"]], [&json!({"first": 1, "1": 2, "colour": "red"}), &json!(["colour"])]);
-    });
+    under_each_engine(
+        "",
+        code,
+        "mix('7'); mix(1, 2, 'surplus'); tags(1, 2, colour: 'red');",
+        |run| {
+            let inputs: Vec<_> = run.seen("mix").iter().map(|it| it["input"].clone()).collect();
+            assert!(
+                inputs.contains(&json!({"n": "7"}))
+                    && inputs.contains(&json!({"n": 1, "more": 2, "2": "surplus"})),
+                "{inputs:?}"
+            );
+            let tags = run.only("tags");
+            assert_eq!(
+                [&tags["input"], &tags["named"]],
+                [&json!({"first": 1, "1": 2, "colour": "red"}), &json!(["colour"])]
+            );
+        },
+    );
 }
 
 #[test]
@@ -20,7 +32,11 @@ fn a_function_that_opcache_would_inline_is_seen_at_every_call() {
     under_each_engine("", code, "for ($n = 0; $n < 5000; $n++) { total($n); }", |run| {
         assert_eq!(run.project.list()["functions"][0]["calls"], 5000);
         assert_eq!(run.only("rate")["output"], 20);
-        assert!(run.seen("total").iter().all(|it| it["output"] == it["input"]["n"].as_i64().unwrap() * 20));
+        assert!(
+            run.seen("total")
+                .iter()
+                .all(|it| it["output"] == it["input"]["n"].as_i64().unwrap() * 20)
+        );
     });
 }
 
@@ -30,7 +46,10 @@ fn trampolines_and_first_class_callables_are_the_functions_behind_them() {
         private function hidden() { return 1; } function reveal() { return $this->hidden(...); } } function first($n) { return $n; }";
     let traffic = "$proxy = new Proxy(); $proxy->find(1, by: 'id'); (Proxy::make(...))(); (first(...))(3); $proxy->reveal()();";
     under_each_engine("", code, traffic, |run| {
-        assert_eq!(run.only("Proxy::__call")["input"], json!({"name": "find", "arguments": {"0": 1, "by": "id"}}));
+        assert_eq!(
+            run.only("Proxy::__call")["input"],
+            json!({"name": "find", "arguments": {"0": 1, "by": "id"}})
+        );
         assert_eq!(run.only("Proxy::__callStatic")["output"], "make");
         assert_eq!(run.only("first")["output"], 3);
         assert!(run.seen("Proxy::hidden").is_empty());
@@ -59,24 +78,39 @@ fn an_anonymous_class_is_named_by_its_place_without_the_nul() {
 
 #[test]
 fn a_ten_megabyte_string_is_counted_and_the_next_call_is_recorded() {
-    under_each_engine("", "function size($text) { return strlen($text); }", "echo size(str_repeat('x', 10 << 20)), size('ab');", |run| {
-        assert_eq!(run.only("size")["output"], 2);
-        assert_eq!(run.project.list()["functions"][0]["losses"], json!({"too_large": 1}));
-    });
+    under_each_engine(
+        "",
+        "function size($text) { return strlen($text); }",
+        "echo size(str_repeat('x', 10 << 20)), size('ab');",
+        |run| {
+            assert_eq!(run.only("size")["output"], 2);
+            assert_eq!(run.project.list()["functions"][0]["losses"], json!({"too_large": 1}));
+        },
+    );
 }
 
 #[test]
 fn floats_are_exact_under_another_precision() {
-    under_each_engine("precision=3\nserialize_precision=3", "function third($n) { return $n / 3; }", "echo third(1.0);", |run| {
-        assert_eq!((run.printed.as_str(), run.only("third")["output"].as_f64()), ("0.333", Some(1.0 / 3.0)));
-    });
+    under_each_engine(
+        "precision=3\nserialize_precision=3",
+        "function third($n) { return $n / 3; }",
+        "echo third(1.0);",
+        |run| {
+            assert_eq!(
+                (run.printed.as_str(), run.only("third")["output"].as_f64()),
+                ("0.333", Some(1.0 / 3.0))
+            );
+        },
+    );
 }
 
 /// Before 8.4, magic methods are the only way to compute a property or to put off its loading.
 #[test]
 fn computed_and_lazy_properties_are_not_woken() {
     let (class, make) = match version() {
-        ..80400 => ("class Row { public $raw = 1; function __get($name) { echo 'woken'; } }", "new Row()"),
+        ..80400 => {
+            ("class Row { public $raw = 1; function __get($name) { echo 'woken'; } }", "new Row()")
+        }
         _ => (
             "class Row { public $raw = 1 { get { echo 'woken'; return $this->raw; } } public $virtual { get { echo 'woken'; } } }",
             "(new ReflectionClass(Row::class))->newLazyGhost(function () { echo 'woken'; })",

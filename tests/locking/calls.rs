@@ -8,14 +8,19 @@ use serde_json::json;
 fn a_small_case_reads_as_a_person_would_write_it() {
     let code = "namespace Shop; class Shipping { public static function fee(float $total, bool $express = false, int $weightKg = 1): float { return $total < 500 ? 49.9 : 1.5; } }";
     let locked = Locked::new(code, r"Shop\Shipping::fee(499.99, weightKg: 2);").locks_all();
-    let test = locked.project.read("tests/current-behaviour/CurrentBehaviour/Shop/ShippingCurrentBehaviourTest.php");
+    let test = locked
+        .project
+        .read("tests/current-behaviour/CurrentBehaviour/Shop/ShippingCurrentBehaviourTest.php");
     insta::assert_snapshot!(test);
 }
 
 #[test]
 fn a_default_that_named_arguments_skipped_stays_a_default() {
     let code = "function pad(string $text, string $with = '.', int $width = 3): string { return str_pad($text, $width, $with); }";
-    Locked::new(code, "pad(strtolower('A'), width: max(1, 5));").locks_all().breaks("= '.'", "= '-'").keeps("$text", "$word");
+    Locked::new(code, "pad(strtolower('A'), width: max(1, 5));")
+        .locks_all()
+        .breaks("= '.'", "= '-'")
+        .keeps("$text", "$word");
 }
 
 #[test]
@@ -100,7 +105,10 @@ fn exit_is_an_outcome_of_its_own_and_needs_the_extension() {
     locked.fenced().success().prints("OK (3 tests");
     locked.plain().failure().prints("needs the asis extension");
     locked.edited("exit($status)", "exit(0)", Locked::fenced).code(1).prints("recorded 3, now 0");
-    locked.edited("exit($status);", "", Locked::fenced).code(1).prints("recorded exit, now a return");
+    locked
+        .edited("exit($status);", "", Locked::fenced)
+        .code(1)
+        .prints("recorded exit, now a return");
 }
 
 #[test]
@@ -111,15 +119,27 @@ fn a_fatal_error_is_an_outcome_of_its_own() {
     assert!(entry["fatal"].as_str().unwrap().contains("final class"), "{entry}");
     assert_eq!(entry["printed"], "start");
     locked.fenced().success().prints("OK (2 tests");
-    locked.edited("Closure", "stdClass", Locked::fenced).code(1).prints("recorded a fatal error, now a return");
+    locked
+        .edited("Closure", "stdClass", Locked::fenced)
+        .code(1)
+        .prints("recorded a fatal error, now a return");
 }
 
 #[test]
 fn a_test_is_red_when_the_code_starts_to_print_warn_or_change_a_global() {
     let locked = Locked::new("function rate(): int { return 20; }", "rate();").locks_all();
-    ["echo ' ';", "trigger_error('old', E_USER_DEPRECATED);", "$GLOBALS['seen'] = 1;", "ini_set('precision', '3');", "exit(0);", "ob_start();"]
-        .into_iter()
-        .fold(locked, |locked, statement| locked.breaks("return 20", &format!("{statement} return 20")));
+    [
+        "echo ' ';",
+        "trigger_error('old', E_USER_DEPRECATED);",
+        "$GLOBALS['seen'] = 1;",
+        "ini_set('precision', '3');",
+        "exit(0);",
+        "ob_start();",
+    ]
+    .into_iter()
+    .fold(locked, |locked, statement| {
+        locked.breaks("return 20", &format!("{statement} return 20"))
+    });
 }
 
 #[test]
@@ -131,7 +151,10 @@ fn code_that_lives_on_state_outside_its_arguments_gets_no_test_but_a_cache_does(
         function square(int $n): int { static $known = []; return $known[$n] ??= $n * $n; }
         function id_of(object $thing): int { return spl_object_id($thing); }
         class Registry { private static array $all = []; public static function set(string $name): bool { self::$all[$name] = 1; return true; } }"#;
-    let locked = Locked::new(code, "ticket(); ticket(); log_in('a'); $rate = 2; vat(5); square(3); square(4); Registry::set('x'); id_of(new stdClass());");
+    let locked = Locked::new(
+        code,
+        "ticket(); ticket(); log_in('a'); $rate = 2; vat(5); square(3); square(4); Registry::set('x'); id_of(new stdClass());",
+    );
     assert_eq!((locked.tests("square"), locked.tests("ticket"), locked.tests("id_of")), (2, 0, 0));
     locked
         .skips("log_in", "changes-state", "$user")

@@ -19,7 +19,9 @@ fn calls_that_reach_outside_are_stopped_and_named() {
         class Flusher { public function __construct(public string $path) {} public function size(): int { return 0; } public function __destruct() { touch($this->path); } }
         function year(): string { return (new DateTime('today'))->format('Y'); }
         function csv(array $row): string { $out = fopen('php://memory', 'w+'); fputcsv($out, $row, ',', '"', ''); rewind($out); return stream_get_contents($out); }"#;
-    let traffic = format!("save('var/a'); careful('var/b'); open('var/c'); run('var/d'); ping({port}); Log::start('var/e'); (new Flusher('var/f'))->size(); year(); csv([1, 'a b']);");
+    let traffic = format!(
+        "save('var/a'); careful('var/b'); open('var/c'); run('var/d'); ping({port}); Log::start('var/e'); (new Flusher('var/f'))->size(); year(); csv([1, 'a b']);"
+    );
     let project = program(code, &traffic);
     let var = project.path("var");
     std::fs::create_dir(&var).unwrap();
@@ -58,7 +60,8 @@ fn a_new_outside_call_is_red_and_is_not_carried_out() {
             locked.edited(result, &format!("{statement} {result}"), Locked::fenced).failure();
         }
     }
-    let at_exit = "register_shutdown_function(fn () => unlink(__DIR__ . '/../precious')); function rate";
+    let at_exit =
+        "register_shutdown_function(fn () => unlink(__DIR__ . '/../precious')); function rate";
     locked.edited("function rate", at_exit, Locked::fenced).prints("OK (2 tests");
     assert_eq!(locked.project.read("precious"), "kept");
 }
@@ -70,10 +73,15 @@ fn a_crash_a_hang_or_an_exit_costs_that_case_alone() {
         function hog(int $n): int { return isset($GLOBALS['live']) ? $n : strlen(str_repeat('x', 1 << 31)); }
         function quit(int $n): int { return isset($GLOBALS['live']) ? $n : exit(0); }
         function dive(int $n): int { return isset($GLOBALS['live']) ? $n : array_sum(array_map('dive', [$n])); }"#;
-    let project = program(code, "$live = true; spin(1); spin(2); spin(3); hog(1); quit(1); dive(1);");
+    let project =
+        program(code, "$live = true; spin(1); spin(2); spin(3); hog(1); quit(1); dive(1);");
     project.write("asis.toml", "[generate]\ncase_timeout = \"2s\"\n");
     project.record();
     let locked = Locked::generate(project);
     assert_eq!((locked.tests("spin"), locked.tests("dive")), (2, 0));
-    locked.skips("hog", "crash", "Allowed memory size").skips("quit", "differs", "now exit").plain().success();
+    locked
+        .skips("hog", "crash", "Allowed memory size")
+        .skips("quit", "differs", "now exit")
+        .plain()
+        .success();
 }

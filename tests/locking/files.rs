@@ -10,7 +10,8 @@ const SHOP: &str = "
     function fee(int $total): int { return $total < 500 ? 49 : 0; }
     function home(string $name): string { return __DIR__ . '/' . $name; }
     class Cart { private array $items = []; public function add(string $sku): void { $this->items[] = $sku; } }";
-const TRAFFIC: &str = "fee(1); fee(900); home('a'); $cart = new Cart(); $cart->add('tea'); $cart->add('jam');";
+const TRAFFIC: &str =
+    "fee(1); fee(900); home('a'); $cart = new Cart(); $cart->add('tea'); $cart->add('jam');";
 const TEST: &str = "tests/current-behaviour/CurrentBehaviour/CartCurrentBehaviourTest.php";
 const FIXTURE: &str = "tests/current-behaviour/observations/fee/observations.json";
 
@@ -34,7 +35,11 @@ fn a_second_run_changes_no_byte_with_or_without_the_recording() {
 fn the_suite_holds_no_path_and_passes_at_another() {
     let mut locked = Locked::new(SHOP, TRAFFIC);
     let root = locked.project.root.to_str().unwrap().to_owned();
-    assert!(suite_files(&locked.project).values().all(|bytes| !String::from_utf8_lossy(bytes).contains(&root)));
+    assert!(
+        suite_files(&locked.project)
+            .values()
+            .all(|bytes| !String::from_utf8_lossy(bytes).contains(&root))
+    );
     locked.project.root = locked.project.beside("a longer name");
     fs::rename(root, &locked.project.root).unwrap();
     locked.plain().success().prints("OK (5 tests");
@@ -63,7 +68,11 @@ fn files_as_windows_saves_them_still_work() {
     let locked = Locked::new(SHOP, TRAFFIC);
     for (path, bytes) in suite_files(&locked.project) {
         let mark = if path.ends_with("observations.json") { "\u{feff}" } else { "" };
-        fs::write(path, format!("{mark}{}", String::from_utf8(bytes).unwrap().replace('\n', "\r\n"))).unwrap();
+        fs::write(
+            path,
+            format!("{mark}{}", String::from_utf8(bytes).unwrap().replace('\n', "\r\n")),
+        )
+        .unwrap();
     }
     locked.plain().success();
     let said = locked.project.asis(&["generate"]).assert().success().says("Wrote 0 files").err();
@@ -89,7 +98,13 @@ fn a_damaged_or_newer_fixture_is_refused_with_its_place() {
     let locked = Locked::new(SHOP, TRAFFIC);
     let text = locked.project.read(FIXTURE);
     locked.project.write(FIXTURE, text.replacen("  {", "<<<<<<< HEAD\n  {", 1));
-    locked.project.asis(&["generate"]).assert().code(2).says("fee/observations.json").says("line 2");
+    locked
+        .project
+        .asis(&["generate"])
+        .assert()
+        .code(2)
+        .says("fee/observations.json")
+        .says("line 2");
     locked.project.write(FIXTURE, text.replace("\"format\": 1", "\"format\": 9"));
     locked.project.asis(&["generate"]).assert().code(2).says("has format 9, and this asis reads 1");
 }
@@ -98,7 +113,11 @@ fn a_damaged_or_newer_fixture_is_refused_with_its_place() {
 fn only_narrows_the_work_and_must_match_something() {
     let project = program(SHOP, TRAFFIC);
     project.record();
-    project.asis(&["generate", "--only", "nothing"]).assert().code(2).says("no recorded function matches");
+    project
+        .asis(&["generate", "--only", "nothing"])
+        .assert()
+        .code(2)
+        .says("no recorded function matches");
     project.asis(&["generate", "--only", "cart"]).assert().success().prints("Locked 1 of 1");
 }
 
@@ -117,11 +136,18 @@ fn locking_nothing_is_a_finding_and_an_empty_suite_is_red() {
 
 #[test]
 fn the_fixtures_of_format_1_still_open_and_fit_their_schema() {
-    let sample = |path: &str| fs::read_to_string(format!("{}/tests/samples/format-1/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let sample = |path: &str| {
+        fs::read_to_string(format!("{}/tests/samples/format-1/{path}", env!("CARGO_MANIFEST_DIR")))
+            .unwrap()
+    };
     let fixture = sample("observations.json");
-    let project = Project::new(&[("code.php", &sample("code.php")), (&format!("{SUITE}/observations/Ledger.post/observations.json"), &fixture)]);
+    let project = Project::new(&[
+        ("code.php", &sample("code.php")),
+        (&format!("{SUITE}/observations/Ledger.post/observations.json"), &fixture),
+    ]);
     project.asis(&["generate", "--bootstrap", "code.php"]).assert().success().prints("(0 new");
-    let schema = serde_json::from_str(&project.read(&format!("{SUITE}/observations.schema.json"))).unwrap();
+    let schema =
+        serde_json::from_str(&project.read(&format!("{SUITE}/observations.schema.json"))).unwrap();
     let fits = |text: &str| jsonschema::is_valid(&schema, &serde_json::from_str(text).unwrap());
     assert!(fits(&fixture));
     assert!(!fits(&fixture.replace("@float", "@flot")));

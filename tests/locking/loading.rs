@@ -6,11 +6,23 @@ use crate::locked::{Locked, program};
 #[test]
 fn without_a_bootstrap_the_code_is_loaded_as_the_recording_did_less_its_effects() {
     let project = Project::new(&[
-        ("config.php", "<?php define('RATE', 20); const UNIT = 'EUR'; touch('started'); echo 'hello'; function unit(): string { return UNIT; }"),
-        ("lib/tax.php", "<?php require_once __DIR__ . '/../config.php'; $names = ['a' => 'Tea']; function tax(int $net): string { return $net * RATE . unit(); } function name(string $key): string { return $GLOBALS['names'][$key]; }"),
+        (
+            "config.php",
+            "<?php define('RATE', 20); const UNIT = 'EUR'; touch('started'); echo 'hello'; function unit(): string { return UNIT; }",
+        ),
+        (
+            "lib/tax.php",
+            "<?php require_once __DIR__ . '/../config.php'; $names = ['a' => 'Tea']; function tax(int $net): string { return $net * RATE . unit(); } function name(string $key): string { return $GLOBALS['names'][$key]; }",
+        ),
         ("classes/Base.php", "<?php abstract class Base { const START = 1; }"),
-        ("classes/Till.php", "<?php class Till extends Base { public function total(): int { return self::START; } }"),
-        ("run.php", "<?php spl_autoload_register(fn ($class) => require \"classes/$class.php\"); require 'lib/tax.php'; function helper() {} helper(); tax(5); name('a'); (new Till())->total();"),
+        (
+            "classes/Till.php",
+            "<?php class Till extends Base { public function total(): int { return self::START; } }",
+        ),
+        (
+            "run.php",
+            "<?php spl_autoload_register(fn ($class) => require \"classes/$class.php\"); require 'lib/tax.php'; function helper() {} helper(); tax(5); name('a'); (new Till())->total();",
+        ),
     ]);
     project.record();
     std::fs::remove_file(project.path("started")).unwrap();
@@ -22,7 +34,10 @@ fn without_a_bootstrap_the_code_is_loaded_as_the_recording_did_less_its_effects(
 
 #[test]
 fn a_program_in_one_file_is_locked_without_being_run() {
-    let project = Project::new(&[("run.php", "<?php\nfunction fee(int $n): int { return $n * 2; }\necho fee(2); touch('ran');")]);
+    let project = Project::new(&[(
+        "run.php",
+        "<?php\nfunction fee(int $n): int { return $n * 2; }\necho fee(2); touch('ran');",
+    )]);
     project.record();
     std::fs::remove_file(project.path("ran")).unwrap();
     let locked = Locked::generate(project).locks_all();
@@ -50,8 +65,14 @@ fn a_bootstrap_that_fails_or_exits_is_never_green() {
 #[test]
 fn the_projects_copy_of_a_library_wins_over_phpunits() {
     let project = Project::new(&[
-        ("autoload.php", r"<?php spl_autoload_register(function ($class) { if ($class === 'PhpParser\Comment') { require __DIR__ . '/Comment.php'; } });"),
-        ("Comment.php", "<?php namespace PhpParser; class Comment { public static function ours(): bool { return true; } }"),
+        (
+            "autoload.php",
+            r"<?php spl_autoload_register(function ($class) { if ($class === 'PhpParser\Comment') { require __DIR__ . '/Comment.php'; } });",
+        ),
+        (
+            "Comment.php",
+            "<?php namespace PhpParser; class Comment { public static function ours(): bool { return true; } }",
+        ),
         ("run.php", r"<?php require 'autoload.php'; PhpParser\Comment::ours();"),
     ]);
     project.record();

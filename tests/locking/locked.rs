@@ -33,7 +33,9 @@ impl Locked {
 
     fn function(&self, name: &str) -> &Value {
         let mut functions = self.report["functions"].as_array().unwrap().iter();
-        functions.find(|it| it["name"] == name).unwrap_or_else(|| panic!("no {name} in {:#}", self.report))
+        functions
+            .find(|it| it["name"] == name)
+            .unwrap_or_else(|| panic!("no {name} in {:#}", self.report))
     }
 
     pub fn tests(&self, name: &str) -> u64 {
@@ -62,7 +64,10 @@ impl Locked {
     }
 
     pub fn fixture(&self, folder: &str) -> Value {
-        serde_json::from_str(&self.project.read(&format!("{SUITE}/observations/{folder}/observations.json"))).unwrap()
+        serde_json::from_str(
+            &self.project.read(&format!("{SUITE}/observations/{folder}/observations.json")),
+        )
+        .unwrap()
     }
 
     /// The suite on PHPUnit alone.
@@ -74,7 +79,9 @@ impl Locked {
 
     /// The suite through `asis exec`.
     pub fn fenced(&self) -> Assert {
-        self.project.asis(&["exec", "--", "php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")]).assert()
+        self.project
+            .asis(&["exec", "--", "php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")])
+            .assert()
     }
 
     /// Runs the suite while the code is edited.
@@ -91,7 +98,11 @@ impl Locked {
     #[track_caller]
     pub fn breaks(self, find: &str, replace: &str) -> Self {
         let result = self.edited(find, replace, Self::plain);
-        assert!(matches!(result.get_output().status.code(), Some(1 | 2)), "not red:\n{}", result.out());
+        assert!(
+            matches!(result.get_output().status.code(), Some(1 | 2)),
+            "not red:\n{}",
+            result.out()
+        );
         self
     }
 

@@ -38,8 +38,23 @@ const COMPARE: &str = r#"<?php
 "#;
 
 fn text() -> impl Strategy<Value = String> {
-    let hex = |bytes: &[u8]| format!("hex2bin('{}')", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
-    let tricky = ["", "0", "-0", "007", "1.5", "@see", "@text:x", "%{root}", "%ff", "\u{feff}", "?>", "9223372036854775808"];
+    let hex = |bytes: &[u8]| {
+        format!("hex2bin('{}')", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+    };
+    let tricky = [
+        "",
+        "0",
+        "-0",
+        "007",
+        "1.5",
+        "@see",
+        "@text:x",
+        "%{root}",
+        "%ff",
+        "\u{feff}",
+        "?>",
+        "9223372036854775808",
+    ];
     prop_oneof![
         prop::collection::vec(any::<u8>(), 0..12).prop_map(move |bytes| hex(&bytes)),
         "\\PC{0,6}".prop_map(move |text| hex(text.as_bytes())),
@@ -49,28 +64,59 @@ fn text() -> impl Strategy<Value = String> {
 }
 
 fn int() -> impl Strategy<Value = String> {
-    prop_oneof![-2..5i64, any::<i64>(), Just(i64::MIN), Just(i64::MAX)].prop_map(|int| format!("(int) '{int}'"))
+    prop_oneof![-2..5i64, any::<i64>(), Just(i64::MIN), Just(i64::MAX)]
+        .prop_map(|int| format!("(int) '{int}'"))
 }
 
 /// A PHP expression.
 fn value() -> impl Strategy<Value = String> {
-    let named = ["null", "true", "false", "NAN", "INF", "-INF", "-0.0", "0.0", "1.0", "1e25", "Suit::Clubs", "[]"];
+    let named = [
+        "null",
+        "true",
+        "false",
+        "NAN",
+        "INF",
+        "-INF",
+        "-0.0",
+        "0.0",
+        "1.0",
+        "1e25",
+        "Suit::Clubs",
+        "[]",
+    ];
     let leaf = prop_oneof![
         int(),
         text(),
         any::<u64>().prop_map(|bits| format!("unpack('E', hex2bin('{bits:016x}'))[1]")),
         prop::sample::select(named.to_vec()).prop_map(str::to_owned),
-        (any::<i32>(), 0..1_000_000).prop_map(|(second, micro)| format!("(new DateTime('@{second}.{micro:06}'))->setTimezone(new DateTimeZone('America/Lima'))")),
+        (any::<i32>(), 0..1_000_000).prop_map(|(second, micro)| format!(
+            "(new DateTime('@{second}.{micro:06}'))->setTimezone(new DateTimeZone('America/Lima'))"
+        )),
     ];
     leaf.prop_recursive(5, 40, 4, |inner| {
         let pairs = prop::collection::vec((prop_oneof![int(), text()], inner.clone()), 0..4);
-        let map = pairs.prop_map(|pairs| format!("[{}]", pairs.iter().map(|(key, item)| format!("{key} => {item}, ")).collect::<String>()));
-        let wrappers = vec!["twice(?)", "aliased(?)", "cyclic(?)", "stacked(?)", "new ArrayObject([?])", "new Child(?, 2)", "new Child(1, ?)"];
+        let map = pairs.prop_map(|pairs| {
+            format!(
+                "[{}]",
+                pairs.iter().map(|(key, item)| format!("{key} => {item}, ")).collect::<String>()
+            )
+        });
+        let wrappers = vec![
+            "twice(?)",
+            "aliased(?)",
+            "cyclic(?)",
+            "stacked(?)",
+            "new ArrayObject([?])",
+            "new Child(?, 2)",
+            "new Child(1, ?)",
+        ];
         prop_oneof![
-            prop::collection::vec(inner.clone(), 0..4).prop_map(|items| format!("[{}]", items.join(", "))),
+            prop::collection::vec(inner.clone(), 0..4)
+                .prop_map(|items| format!("[{}]", items.join(", "))),
             map.clone(),
             map.prop_map(|map| format!("hold({map})")),
-            (prop::sample::select(wrappers), inner).prop_map(|(wrapper, inner)| wrapper.replace('?', &inner)),
+            (prop::sample::select(wrappers), inner)
+                .prop_map(|(wrapper, inner)| wrapper.replace('?', &inner)),
         ]
     })
 }
@@ -78,26 +124,35 @@ fn value() -> impl Strategy<Value = String> {
 #[test]
 fn any_value_comes_back_unchanged_and_its_test_holds() {
     let mut runner = TestRunner::deterministic();
-    let values: String = (0..VALUES).map(|_| value().new_tree(&mut runner).unwrap().current() + ",\n").collect();
-    let keepers: String = (0..VALUES).map(|index| format!("function keep_{index}($value) {{ return $value; }}\n")).collect();
+    let values: String =
+        (0..VALUES).map(|_| value().new_tree(&mut runner).unwrap().current() + ",\n").collect();
+    let keepers: String = (0..VALUES)
+        .map(|index| format!("function keep_{index}($value) {{ return $value; }}\n"))
+        .collect();
     let project = Project::new(&[
         ("asis.toml", "include = [\"keepers.php\"]\n"),
         ("classes.php", CLASSES),
         ("keepers.php", &format!("<?php require_once __DIR__ . '/classes.php';\n{keepers}")),
         ("values.php", &format!("<?php return [\n{values}];")),
-        ("run.php", "<?php require 'keepers.php'; foreach (require 'values.php' as $index => $value) { \"keep_$index\"($value); }"),
+        (
+            "run.php",
+            "<?php require 'keepers.php'; foreach (require 'values.php' as $index => $value) { \"keep_$index\"($value); }",
+        ),
         ("compare.php", COMPARE),
     ]);
     project.record();
     project.asis(&["export", "--out", "out"]).assert().success();
     let support = concat!(env!("CARGO_MANIFEST_DIR"), "/replay/php/autoload.php");
-    let compared = Assert::new(project.command("php").args(["compare.php", support]).output().unwrap());
+    let compared =
+        Assert::new(project.command("php").args(["compare.php", support]).output().unwrap());
     assert_eq!(compared.success().out(), format!("{VALUES} the same"));
 
     let schema = serde_json::from_str(&project.read("out/observations.schema.json")).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     for index in 0..VALUES {
-        let fixture = serde_json::from_str(&project.read(&format!("out/keep_{index}/observations.json"))).unwrap();
+        let fixture =
+            serde_json::from_str(&project.read(&format!("out/keep_{index}/observations.json")))
+                .unwrap();
         assert!(validator.is_valid(&fixture), "{fixture:#}");
     }
     assert_eq!(Locked::generate(project).locks_all().report["tests"], VALUES);

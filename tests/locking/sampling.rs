@@ -13,13 +13,19 @@ fn a_rare_ending_after_many_ordinary_calls_gets_a_test() {
     let locked = Locked::new(code, traffic).locks_all();
     assert!(locked.project.calls("fee").len() < 100);
     assert!(locked.tests("fee") < 6);
-    locked.breaks("return 0;", "return 1;").breaks("'round'", "'even'").breaks("{ return 1; }", "{ return 2; }");
+    locked
+        .breaks("return 0;", "return 1;")
+        .breaks("'round'", "'even'")
+        .breaks("{ return 1; }", "{ return 2; }");
 }
 
 #[test]
 fn the_first_distinct_inputs_are_kept_however_late_they_come() {
     let code = "function size(array $order): int { return count($order['lines']); }";
-    let project = program(code, "for ($n = 0; $n < 100000; $n++) { size(['lines' => [1]]); } size(['lines' => [2]]);");
+    let project = program(
+        code,
+        "for ($n = 0; $n < 100000; $n++) { size(['lines' => [1]]); } size(['lines' => [2]]);",
+    );
     project.record();
     assert_eq!(project.calls("size").len(), 2);
     assert_eq!(project.list()["functions"][0]["calls"], 100_001);
@@ -31,7 +37,8 @@ fn memory_stays_flat_as_the_traffic_grows() {
         $resident = fn () => (int) explode(' ', file_get_contents('/proc/self/statm'))[1] * 4096;
         for ($n = 0; $n < 1000000; $n++) { $before = $n === 100000 ? $resident() : $before ?? 0; tag(['n' => $n, 'name' => 'item ' . $n]); }
         echo $resident() - $before;";
-    let project = program("function tag(array $item): array { return [$item, $item['n'] % 7]; }", traffic);
+    let project =
+        program("function tag(array $item): array { return [$item, $item['n'] % 7]; }", traffic);
     let growth: i64 = project.record().out().parse().unwrap();
     assert!(growth < 1 << 20, "grew by {growth} bytes");
 }

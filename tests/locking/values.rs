@@ -29,8 +29,14 @@ fn a_closure_is_where_it_is_declared_and_what_it_binds() {
     Locked::new(code, traffic)
         .locks_all()
         .keeps("namespace Shop;", "namespace Shop;\n\n// Every line moves.\n")
-        .keeps("(int $step): \\Closure { return fn (int $n) => $n + $step;", "(int $by): \\Closure { return fn (int $m) => $m + $by;")
-        .breaks("{ return fn (int $n) => $n + $step;", "{ $step++; return fn (int $n) => $n + $step;")
+        .keeps(
+            "(int $step): \\Closure { return fn (int $n) => $n + $step;",
+            "(int $by): \\Closure { return fn (int $m) => $m + $by;",
+        )
+        .breaks(
+            "{ return fn (int $n) => $n + $step;",
+            "{ $step++; return fn (int $n) => $n + $step;",
+        )
         .breaks("$a - $b", "$b - $a")
         .breaks("return ++$n;", "return $n + 1;");
 }
@@ -71,7 +77,10 @@ fn dates_keep_their_fold_their_class_and_their_kind_of_zone() {
         days(new DatePeriod(new DateTime('2024-01-01'), DateInterval::createFromDateString('last day of next month'), new DateTime('2024-04-01'), DatePeriod::EXCLUDE_START_DATE));
         $by = new DateInterval('PT24H'); $by->f = 0.000029; var_dump($by);
         later(new Slot('2024-03-30 12:00', $oslo), $by);"#;
-    Locked::new(code, traffic).locks_all().breaks("'P2D'), 3", "'P2D'), 4").breaks("$slot->add(", "$slot->sub(");
+    Locked::new(code, traffic)
+        .locks_all()
+        .breaks("'P2D'), 3", "'P2D'), 4")
+        .breaks("$slot->add(", "$slot->sub(");
 }
 
 #[test]
@@ -114,7 +123,10 @@ fn arrays_keep_their_next_index_and_their_pointer() {
     let traffic = r#"
         $list = ['a', 'b', 'c']; unset($list[2]); append($list);
         $cursor = new Cursor(['x', 'y']); $cursor->advance(); $cursor->now(); $cursor->advance(); $cursor->now();"#;
-    Locked::new(code, traffic).locks_all().breaks("next($this->items);", "").breaks("$list[] =", "$list[count($list)] =");
+    Locked::new(code, traffic)
+        .locks_all()
+        .breaks("next($this->items);", "")
+        .breaks("$list[] =", "$list[count($list)] =");
 }
 
 #[test]
@@ -137,7 +149,10 @@ fn properties_keep_their_references_their_absence_and_their_order() {
         .keeps("public int $left", "protected int $left")
         .breaks("= &$this->left", "= $this->left")
         .breaks("unset($row->old);", "")
-        .breaks(r#"$row->{'@type'} = 1; $row->{"\xff"} = 2;"#, r#"$row->{"\xff"} = 2; $row->{'@type'} = 1;"#);
+        .breaks(
+            r#"$row->{'@type'} = 1; $row->{"\xff"} = 2;"#,
+            r#"$row->{"\xff"} = 2; $row->{'@type'} = 1;"#,
+        );
 }
 
 #[test]
@@ -151,7 +166,10 @@ fn long_chains_dense_cycles_and_reused_ids_are_exact() {
     let traffic = "
         for ($link = null, $n = 0; $n < 3000; $n++) { $link = new Link($n, $link); } length($link);
         mesh(40); renew(new Link(0, new Link(1))); looped();";
-    Locked::new(code, traffic).locks_all().breaks("$i < 4", "$i < 3").breaks("others = $all;", "others = array_map(fn ($it) => clone $it, $all);");
+    Locked::new(code, traffic)
+        .locks_all()
+        .breaks("$i < 4", "$i < 3")
+        .breaks("others = $all;", "others = array_map(fn ($it) => clone $it, $all);");
 }
 
 #[test]

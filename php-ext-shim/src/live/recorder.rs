@@ -208,7 +208,10 @@ impl Recorder {
             stack.frames.pop();
             return Exit::Done;
         }
-        self.signature = mix(mix(frame.shape, way_out), frame.callees);
+        // What is new in private code must set this call apart too, or the tracer would drop it.
+        let inner = stack.news[frame.first_news..].iter().filter(|news| news.0 != frame.function);
+        let own = mix(mix(frame.shape, way_out), frame.callees);
+        self.signature = inner.fold(own, |signature, news| mix(signature, news.1.key()));
         self.leave_notable(has_news)
     }
 

@@ -49,6 +49,13 @@ pub enum Feature {
     Callees(u64),
 }
 
+impl Feature {
+    pub fn key(self) -> u64 {
+        let (Self::WayOut(key) | Self::Callees(key)) = self;
+        key
+    }
+}
+
 #[derive(Default)]
 pub struct Sampler {
     calls: u64,

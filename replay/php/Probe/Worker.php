@@ -69,7 +69,7 @@ final class Worker
      * Loads a file for good, if it loads cleanly in a fork.
      *
      * @param array{file: string, declarationsOnly?: bool} $step
-     * @return array{problem?: string, needless?: bool}
+     * @return array{problem?: string, suspect?: ?string, needless?: bool}
      */
     private function tryStep(array $step, bool $mayPrint): array
     {
@@ -78,6 +78,7 @@ final class Worker
             return ['needless' => true];
         }
         [$ending, $reports] = Engine\isolate(static function () use ($step, $mayPrint, $file): void {
+            $known = get_included_files();
             try {
                 if (isset($step['declarationsOnly']) && Outline::of((string) $file)?->declarations === []) {
                     Engine\report('it declares nothing');
@@ -87,9 +88,13 @@ final class Worker
             } catch (\Throwable $failure) {
                 Engine\report($failure->getMessage());
             }
+            Engine\report(implode(array_slice(array_diff(get_included_files(), $known, [$file]), -1)));
         }, max($this->patienceMs, 30_000));
-        if ($ending !== 'returned' || $reports !== []) {
+        if ($ending !== 'returned') {
             return ['problem' => $reports[0] ?? "it ends in a $ending"];
+        }
+        if (count($reports) > 1) {
+            return ['problem' => $reports[0], 'suspect' => $reports[1] ?: null];
         }
         Boot::step($step);
         return ['needless' => false];

@@ -211,8 +211,8 @@ final class Comparison
             $this->differ($path, Text::quote($expected->label), Text::quote($actual->label));
             return;
         }
-        // PHP does not show which clock an interval follows.
-        $state = array_diff_key($expected->state, ['wallClock' => true]);
+        // PHP does not show the rules that an interval follows.
+        $state = array_diff_key($expected->state, ['rules' => true]);
         $this->entries($state, $actual->state, $path, $expected->kind === Node::REFERENCE ? '' : '{%s}');
         if ($expected->kind === Node::CLOSURE) {
             $this->variables($expected->properties, $actual->properties, $path);

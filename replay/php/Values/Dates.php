@@ -137,6 +137,6 @@ final class Dates
         // PHP 8.2 truncates this fraction, so it is aimed past the microsecond.
         $fraction = ($span['us'] + ($span['us'] <=> 0) / 4) / 1e6;
         unset($span['us']);
-        return $span + ['f' => $fraction, 'days' => false, 'civil_or_wall' => isset($state['wallClock']) ? 2 : 1];
+        return $span + ($state['rules'] ?? []) + ['f' => $fraction, 'days' => false];
     }
 }

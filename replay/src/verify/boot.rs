@@ -10,8 +10,11 @@ use asis_tracer::model::LoadCause;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 const COMPOSER: &str = "vendor/autoload.php";
+/// How far a failure is followed into included files, which may include each other.
+const NESTED_FILES: usize = 3;
 
 /// Paths are relative to the project's root, or absolute if they lie outside.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +53,8 @@ pub struct Booted {
 #[derive(Deserialize)]
 struct Trial {
     problem: Option<String>,
+    /// The last file that it included before the problem.
+    suspect: Option<PathBuf>,
     /// An earlier step loaded the file, or it declares nothing.
     #[serde(default)]
     needless: bool,
@@ -57,6 +62,7 @@ struct Trial {
 
 struct Planner<'a> {
     wishes: &'a Wishes<'a>,
+    root: &'a Path,
     worker: Worker,
     plan: Plan,
     /// Why files could not be loaded.
@@ -85,13 +91,18 @@ pub fn find(lab: &Lab, wishes: &Wishes) -> Result<Booted> {
 
 impl<'a> Planner<'a> {
     /// Loads the bootstrap, or else what the recorded program included before its first call.
-    fn start(lab: &Lab, wishes: &'a Wishes, classes: BTreeMap<String, String>) -> Result<Self> {
+    fn start(lab: &Lab<'a>, wishes: &'a Wishes, classes: BTreeMap<String, String>) -> Result<Self> {
         let plan = Plan { steps: Vec::new(), classes };
-        let mut planner =
-            Self { wishes, worker: lab.start(&plan)?, plan, problems: BTreeMap::new() };
+        let mut planner = Self {
+            wishes,
+            root: lab.root,
+            worker: lab.start(&plan)?,
+            plan,
+            problems: BTreeMap::new(),
+        };
         if let Some(file) = &wishes.bootstrap {
             let step = Step { file: file.clone(), declarations_only: false };
-            if let Some(problem) = planner.attempt(step, true)? {
+            if let Some(problem) = planner.attempt(step, true)?.problem {
                 let advice = "A bootstrap should only load code. Without one, asis loads what the recording did";
                 return Err(
                     BadInput(format!("the bootstrap {file} failed: {problem}\n{advice}")).into()
@@ -110,15 +121,14 @@ impl<'a> Planner<'a> {
         Ok(planner)
     }
 
-    /// Returns why the step cannot be taken.
-    fn attempt(&mut self, step: Step, may_print: bool) -> Result<Option<String>> {
+    fn attempt(&mut self, step: Step, may_print: bool) -> Result<Trial> {
         let trial: Trial = self
             .worker
             .ask(&json!({"do": "try", "step": step, "mayPrint": may_print}).to_string())?;
         if trial.problem.is_none() && !trial.needless {
             self.plan.steps.push(step);
         }
-        Ok(trial.problem)
+        Ok(trial)
     }
 
     fn repeat_earlier_steps(&mut self) -> Result<()> {
@@ -139,12 +149,30 @@ impl<'a> Planner<'a> {
 
     /// Loads a file whole if that has no effect, and otherwise only what it declares.
     fn load(&mut self, file: &str) -> Result<()> {
+        self.load_nested(file, 0)
+    }
+
+    fn load_nested(&mut self, file: &str, depth: usize) -> Result<()> {
         let step = |declarations_only| Step { file: file.into(), declarations_only };
         let is_entry =
             self.ran_as(file, &LoadCause::CliEntry) || self.ran_as(file, &LoadCause::WebEntry);
-        if (is_entry || self.attempt(step(false), false)?.is_some())
-            && let Some(problem) = self.attempt(step(true), false)?
-        {
+        let mut suspects = BTreeSet::new();
+        while let Some(trial) = (!is_entry).then(|| self.attempt(step(false), false)).transpose()? {
+            match trial {
+                Trial { problem: None, .. } => return Ok(()),
+                // Once an included file is declared, PHP no longer runs it for require_once.
+                Trial { suspect: Some(path), .. }
+                    if depth < NESTED_FILES && suspects.insert(path.clone()) =>
+                {
+                    self.load_nested(
+                        &path.strip_prefix(self.root).unwrap_or(&path).to_string_lossy(),
+                        depth + 1,
+                    )?;
+                }
+                _ => break,
+            }
+        }
+        if let Some(problem) = self.attempt(step(true), false)?.problem {
             self.problems.insert(file.into(), problem);
         }
         Ok(())

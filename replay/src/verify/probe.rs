@@ -90,6 +90,7 @@ impl<'a> Prober<'a> {
                 lines[verdicts.len()..].join(",")
             );
             match worker.ask::<Vec<Verdict>>(&request) {
+                Ok(more) if more.is_empty() => anyhow::bail!("PHP gave no verdict on a call"),
                 Ok(more) => verdicts.extend(more),
                 Err(failure) => {
                     *worker = self.lab.start(self.plan)?;
