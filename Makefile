@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: demo test lint lint-rust lint-php lint-c setup-demo setup-test wordpress-attach
+.PHONY: demo test lint lint-rust lint-php lint-c setup-demo setup-test libraries wordpress-attach
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -26,6 +26,11 @@ lint-php: setup-test
 lint-c: setup-demo
 	$(CC) -fsyntax-only -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror \
 		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c
+
+libraries: setup-test
+	scripts/setup libraries
+	cargo build --release --locked
+	bench/libraries/run $(or $(CARGO_TARGET_DIR),target)/release/asis
 
 # Needs root. PHP_FPM=BIN chooses another FPM than the system's.
 wordpress-attach: setup-test

@@ -54,6 +54,7 @@ final class Boot
     {
         Text::$root = $root;
         ExitGuard::install();
+        Fence::coverXmlEntities();
         // These exist only once some file mentions them, which must not pass for a change.
         $superglobals = [$_SERVER, $_ENV, $_REQUEST];
         unset($superglobals);
@@ -94,7 +95,8 @@ final class Boot
             throw new \RuntimeException("Cannot load {$step['file']}: it makes an outside call, $stopped.");
         }
         if ($status !== null) {
-            throw new \RuntimeException("Cannot load {$step['file']}: it exits, after printing " . Text::quote($printed) . '.');
+            $said = Text::quote($printed);
+            throw new \RuntimeException("Cannot load {$step['file']}: it exits, after printing $said.");
         }
         return $printed;
     }

@@ -40,7 +40,8 @@ abstract class CurrentBehaviourTestCase extends TestCase
         $this->surroundings->leave();
         $surprises = [...$this->surroundings->warnings, ...$this->surroundings->leftovers, Fence::stopped()];
         self::assertSame([], array_filter($surprises), self::CHANGED . ' The call has a new warning or effect.');
-        self::assertSame($this->expectedOutput, $this->surroundings->printed, self::CHANGED . ' It prints something else.');
+        $printed = $this->surroundings->printed;
+        self::assertSame($this->expectedOutput, $printed, self::CHANGED . ' The output differs.');
     }
 
     protected function tearDown(): void

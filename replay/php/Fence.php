@@ -45,6 +45,15 @@ final class Fence
         }
     }
 
+    /** libxml opens external entities by itself, unless it is given a function that the fence sees. */
+    public static function coverXmlEntities(): void
+    {
+        if (self::isUp() && function_exists('libxml_set_external_entity_loader')) {
+            $open = static fn (?string $public, ?string $system): mixed => @fopen((string) $system, 'r') ?: null;
+            libxml_set_external_entity_loader($open);
+        }
+    }
+
     /** Fences the rest of the process. */
     public static function seal(): void
     {

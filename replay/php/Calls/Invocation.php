@@ -35,7 +35,7 @@ final class Invocation
             default => self::ofMagic($target, strtolower($method)) ?? [$target, $method],
         };
         if (!is_callable($callable)) {
-            throw new Unavailable("$observation->function is not defined" . ($target === null ? '' : ', or not public'));
+            throw new Unavailable("$observation->function is not defined" . ($target ? ', or not public' : ''));
         }
         return static fn (): mixed => $observation->strictTypes
             ? $callable(...$arguments)

@@ -23,7 +23,8 @@ final class Judge
             return ["cannot make the call: $replay->unavailable"];
         }
         [$expected, $actual] = [$observation->outcome, $replay->outcome];
-        $comparison = new Comparison($observation->nodes, $expected->nodes, $actual->nodes, true, $observation->withPositions);
+        $positions = $observation->withPositions;
+        $comparison = new Comparison($observation->nodes, $expected->nodes, $actual->nodes, true, $positions);
         $comparison->compare($expected->yields, $actual->yields, 'yields');
         if (self::compareEndings($comparison, $expected, $actual) && $expected->ending !== Outcome::FATAL) {
             self::compareInput($comparison, $observation);
@@ -39,8 +40,8 @@ final class Judge
     public static function compareEndings(Comparison $comparison, Outcome $expected, Outcome $actual): bool
     {
         if ($expected->ending === $actual->ending) {
-            $path = [Outcome::RETURNED => 'output', Outcome::THREW => 'exception'][$expected->ending] ?? $expected->ending;
-            $comparison->compare($expected->value, $actual->value, $path);
+            $paths = [Outcome::RETURNED => 'output', Outcome::THREW => 'exception'];
+            $comparison->compare($expected->value, $actual->value, $paths[$expected->ending] ?? $expected->ending);
             return true;
         }
         $comparison->differ('the way it ends', self::ending($expected), self::ending($actual));

@@ -105,7 +105,8 @@ final class Replay
     {
         $given = $this->observation;
         $this->builder = new Builder($given->nodes);
-        [$receiver, $input, $this->sends] = $this->builder->build([$given->receiver, $given->input, $given->sends ?? []]);
+        $terms = [$given->receiver, $given->input, $given->sends ?? []];
+        [$receiver, $input, $this->sends] = $this->builder->build($terms);
         $this->invoke = Invocation::prepare($given, $receiver, $input);
         foreach ($given->released as $id) {
             unset($this->builder->built[$id]);

@@ -37,7 +37,7 @@ final class Decoder
         if (($entry['format'] ?? null) !== self::FORMAT) {
             $found = json_encode($entry['format'] ?? null);
             throw new \UnexpectedValueException(
-                "This observation has format $found, and this support code reads " . self::FORMAT . '. Run `asis generate`.',
+                "This observation has format $found, not " . self::FORMAT . '. Run `asis generate`.',
             );
         }
         $decoder = new self();
@@ -122,7 +122,11 @@ final class Decoder
             isset($json[Tag::FLOAT]) => Tag::of(Tag::FLOAT, $json[Tag::FLOAT]),
             isset($json[Tag::ENUM]) => Tag::of(Tag::ENUM, $this->term($json[Tag::ENUM])),
             isset($json[Tag::UNSET]) => Tag::of(Tag::UNSET),
-            isset($json['@array']) => new Hinted($this->entries($json['@array']), $json['@next'] ?? null, $json['@position'] ?? 0),
+            isset($json['@array']) => new Hinted(
+                $this->entries($json['@array']),
+                $json['@next'] ?? null,
+                $json['@position'] ?? 0,
+            ),
             default => $this->entries($json),
         };
     }
@@ -174,8 +178,10 @@ final class Decoder
             }
         }
         [$state, $properties] = [$this->entries($state), $this->entries($properties)];
-        return $kind === null
-            ? new Node($before->kind, $before->label, array_replace($before->state, $state), array_replace($before->properties, $properties))
-            : new Node($kind, $this->term($json[$kind]), $state, $properties);
+        if ($kind !== null) {
+            return new Node($kind, $this->term($json[$kind]), $state, $properties);
+        }
+        $properties = array_replace($before->properties, $properties);
+        return new Node($before->kind, $before->label, array_replace($before->state, $state), $properties);
     }
 }

@@ -80,7 +80,7 @@ final class Encoder
         }
         $json = [$node->kind => self::term($node->label)];
         // A snapshot cannot see an interval's rules, or tell an unset property from a missing one.
-        $unset = array_filter($before->properties ?? [], static fn (mixed $term): bool => $term === Tag::of(Tag::UNSET));
+        $unset = array_fill_keys(array_keys($before->properties ?? [], Tag::of(Tag::UNSET), true), Tag::of(Tag::UNSET));
         foreach ($node->state + array_intersect_key($before->state ?? [], ['rules' => true]) as $name => $term) {
             $json["@$name"] = self::term($term);
         }

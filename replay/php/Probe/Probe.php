@@ -40,7 +40,9 @@ final class Probe
             }
             $verdict['outcome'] = self::adopt($observation, $replay->outcome);
         }
-        return self::opaqueResult($observation, $replay->outcome) ?? self::changedState($observation, $before) ?? $verdict;
+        return self::opaqueResult($observation, $replay->outcome)
+            ?? self::changedState($observation, $before)
+            ?? $verdict;
     }
 
     /** @return array<string, string> The same for an observation that must hold as it stands. */
@@ -161,13 +163,14 @@ final class Probe
             && Judge::differences($observation, Replay::of($observation)) === []
             && !Engine\coverage()[1]
             && Engine\state() === $after;
-        return $isCache ? null : self::refusal('changes-state', $globals === [] ? $changed[0] : 'the global ' . reset($globals));
+        $root = $globals === [] ? $changed[0] : 'the global ' . reset($globals);
+        return $isCache ? null : self::refusal('changes-state', $root);
     }
 
     private static function showsSomething(Observation $observation): bool
     {
         $outcome = $observation->outcome;
-        $fields = Encoder::outcome($outcome, $observation);
-        return $outcome->value !== null || $outcome->yields !== [] || $outcome->printed !== '' || (array) $fields['changes'] !== [];
+        return $outcome->value !== null || $outcome->yields !== [] || $outcome->printed !== ''
+            || (array) Encoder::outcome($outcome, $observation)['changes'] !== [];
     }
 }

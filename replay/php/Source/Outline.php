@@ -135,7 +135,7 @@ final class Outline
         $body = $tokens->find($open, ...($isArrow ? [T_DOUBLE_ARROW] : ['{', ';']));
         $end = $isArrow ? $tokens->endOfExpression($body + 1) : $tokens->partner($body);
         if ($open - 1 > $index && $tokens->all[$open - 1]->text !== '&') {
-            $name = $class === null ? $this->qualified($open - 1) : "$class::{$tokens->all[$open - 1]->text}";
+            $name = $class === null ? $this->qualified($open - 1) : "$class::" . $tokens->all[$open - 1]->text;
             if ($class === null && $owner === $this->file) {
                 $this->declare("function $name", $index, $end);
             }
@@ -146,7 +146,8 @@ final class Outline
         $mentioned = $tokens->variables($tokens->partner($open), $isArrow ? $end : $body);
         $variables = array_values(array_diff($mentioned, $parameters, ['this']));
         $code = ($tokens->is($index - 1, T_STATIC) ? 'static ' : '') . $tokens->text($index, $end);
-        $this->add($owner . '#' . $this->count("closure $owner"), $this->siteOf($index, $code, $parameters, $variables));
+        $label = $owner . '#' . $this->count("closure $owner");
+        $this->add($label, $this->siteOf($index, $code, $parameters, $variables));
         $this->walk($body, $end, $owner, $classOwner, null);
         return $end;
     }

@@ -69,7 +69,9 @@ final class Tokens
                 $index = $this->find($index, T_DOUBLE_ARROW, '{');
             } elseif ($this->is($index, '?')) {
                 $ternaries++;
-            } elseif ($this->is($index, ',', ';', ')', ']', '}', T_CLOSE_TAG, T_AS) || ($this->is($index, ':') && $ternaries-- === 0)) {
+            } elseif ($this->is($index, ',', ';', ')', ']', '}', T_CLOSE_TAG, T_AS)) {
+                break;
+            } elseif ($this->is($index, ':') && $ternaries-- === 0) {
                 break;
             }
         }

@@ -187,7 +187,8 @@ final class Builder
             return $this->uncallable('the source of a closure is unknown');
         }
         if ($type === \Generator::class) {
-            return (static fn (\Closure $fail): \Generator => yield $fail())($this->uncallable('a generator cannot be rebuilt'));
+            $fail = $this->uncallable('a generator cannot be rebuilt');
+            return (static fn (): \Generator => yield $fail())();
         }
         try {
             return (new \ReflectionClass(Classes::named($type)))->newInstanceWithoutConstructor();

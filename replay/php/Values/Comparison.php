@@ -76,7 +76,8 @@ final class Comparison
 
     private function expectedNode(int $id): Node
     {
-        return $this->expected[$id] ?? $this->given[$id] ?? throw new Unavailable("the observation does not define \"@id\": $id");
+        return $this->expected[$id] ?? $this->given[$id]
+            ?? throw new Unavailable("the observation does not define \"@id\": $id");
     }
 
     private function terms(mixed $expected, mixed $actual, string $path): void
@@ -112,7 +113,8 @@ final class Comparison
     /** A reference that occurs once behaves as its value. */
     private function unwrap(mixed $expected, int $id, string $path): void
     {
-        if ($this->isStrict && (isset($this->unwrapped[$id]) || isset($this->given[$id]) || isset($this->expectedOf[$id]))) {
+        $isShared = isset($this->unwrapped[$id]) || isset($this->given[$id]) || isset($this->expectedOf[$id]);
+        if ($this->isStrict && $isShared) {
             $this->differ($path, 'a value of its own', 'a reference to another');
             return;
         }
@@ -207,7 +209,8 @@ final class Comparison
         if ($expected === $actual) {
             return;
         }
-        if ($expected->kind !== $actual->kind || !in_array($expected->label, [$actual->label, ...$actual->aliases], true)) {
+        $labels = [$actual->label, ...$actual->aliases];
+        if ($expected->kind !== $actual->kind || !in_array($expected->label, $labels, true)) {
             $this->differ($path, Text::quote($expected->label), Text::quote($actual->label));
             return;
         }
@@ -249,7 +252,8 @@ final class Comparison
         if ($this->entries($wanted, $found, $path, '->%s') && count($actual->dynamic) > 1) {
             $order = array_keys(array_intersect_key($wanted, array_flip($actual->dynamic)));
             if ($order !== $actual->dynamic) {
-                $this->differ("the order of properties in $path", implode(', ', $order), implode(', ', $actual->dynamic));
+                $lists = [implode(', ', $order), implode(', ', $actual->dynamic)];
+                $this->differ("the order of properties in $path", ...$lists);
             }
         }
     }

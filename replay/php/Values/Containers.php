@@ -81,7 +81,8 @@ final class Containers
         if ($base === \ArrayObject::class || $base === \ArrayIterator::class) {
             $iterator = isset($state['iterator']) ? [$state['iterator']] : [];
             self::call($object, '__construct', $state['items'], $state['flags'], ...$iterator);
-            while ($base === \ArrayIterator::class && !in_array(self::call($object, 'key'), [$state['key'], null], true)) {
+            $stops = [$state['key'] ?? null, null];
+            while ($base === \ArrayIterator::class && !in_array(self::call($object, 'key'), $stops, true)) {
                 self::call($object, 'next');
             }
             return;
@@ -99,7 +100,8 @@ final class Containers
             };
         }
         if (isset($state['flags'])) {
-            self::call($object, $base === \SplPriorityQueue::class ? 'setExtractFlags' : 'setIteratorMode', $state['flags']);
+            $setter = $base === \SplPriorityQueue::class ? 'setExtractFlags' : 'setIteratorMode';
+            self::call($object, $setter, $state['flags']);
         }
     }
 }
