@@ -98,7 +98,7 @@ static void put_span(asis_capture *capture, const timelib_rel_time *span, bool f
 		{"civil_or_wall", follows_wall_clock ? PHP_DATE_WALL : 0},
 		{"weekday", span->weekday}, {"weekday_behavior", span->weekday_behavior},
 		{"have_weekday_relative", span->have_weekday_relative},
-		{"first_last_day_of_month", span->first_last_day_of_month},
+		{"first_last_day_of", span->first_last_day_of},
 		{"special_type", span->special.type}, {"special_amount", span->special.amount},
 		{"have_special_relative", span->have_special_relative},
 	};
