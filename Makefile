@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: demo test lint lint-rust lint-php lint-c setup-demo setup-test libraries wordpress-attach
+.PHONY: demo test lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -12,7 +12,7 @@ demo: setup-demo
 test: setup-test
 	cargo test --workspace --locked
 
-lint: lint-rust lint-php lint-c
+lint: lint-rust lint-php lint-python lint-c
 
 lint-rust: setup-demo
 	cargo fmt --all --check
@@ -21,6 +21,9 @@ lint-rust: setup-demo
 lint-php: setup-test
 	find $(PHP_FOLDERS) -name '*.php' -print0 | xargs -0 -n1 php -n -d display_errors=stderr -l >/dev/null
 	phpcs -q $(PHP_FOLDERS)
+
+lint-python: setup-test
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null wordpress wordpress-attach
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo

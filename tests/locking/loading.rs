@@ -33,6 +33,16 @@ fn without_a_bootstrap_the_code_is_loaded_as_the_recording_did_less_its_effects(
 }
 
 #[test]
+fn no_test_needs_the_script_that_drove_the_recording() {
+    let code = "function apply(callable $change): int { return $change(1); } function one(): int { return 1; }";
+    let project = program(code, "one(); apply(fn ($n) => $n + 1);");
+    project.record();
+    let locked = Locked::generate(project).skips("apply", "not-rebuildable", "run.php#1");
+    std::fs::remove_file(locked.project.path("run.php")).unwrap();
+    locked.plain().success();
+}
+
+#[test]
 fn a_program_in_one_file_is_locked_without_being_run() {
     let project = Project::new(&[(
         "run.php",

@@ -60,8 +60,9 @@ final class Worker
     private function start(array $request): array
     {
         $this->patienceMs = $request['patienceMs'];
-        Boot::start($request['plan']['root'], $request['plan']['classes']);
-        array_map(Boot::step(...), $request['plan']['steps']);
+        Boot::start($request['root'], $request['classes']);
+        Outline::$offLimits = array_map(Boot::path(...), $request['drivers']);
+        array_map(Boot::step(...), $request['steps']);
         return [];
     }
 

@@ -15,6 +15,9 @@ final class Outline
 {
     public const ANONYMOUS = 'class@anonymous(';
 
+    /** @var list<string> Files that are taken to be missing. */
+    public static array $offLimits = [];
+
     /** @var array<string, ?self> */
     private static array $known = [];
 
@@ -41,7 +44,9 @@ final class Outline
 
     public static function of(string $file): ?self
     {
-        return self::$known[$file] ??= is_file($file) ? new self($file, new Tokens(file_get_contents($file))) : null;
+        return self::$known[$file] ??= is_file($file) && !in_array($file, self::$offLimits, true)
+            ? new self($file, new Tokens(file_get_contents($file)))
+            : null;
     }
 
     /** @return list<string> The files that have been outlined. */

@@ -22,6 +22,9 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Files by class, where the project's autoloader is not among the steps.
     pub classes: BTreeMap<String, String>,
+    /// Scripts that drove a recording. No test may need their source, as they are often deleted.
+    #[serde(skip)]
+    pub drivers: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,7 +95,7 @@ pub fn find(lab: &Lab, wishes: &Wishes) -> Result<Booted> {
 impl<'a> Planner<'a> {
     /// Loads the bootstrap, or else what the recorded program included before its first call.
     fn start(lab: &Lab<'a>, wishes: &'a Wishes, classes: BTreeMap<String, String>) -> Result<Self> {
-        let plan = Plan { steps: Vec::new(), classes };
+        let plan = Plan { classes, ..Plan::default() };
         let mut planner = Self {
             wishes,
             root: lab.root,
@@ -220,6 +223,9 @@ impl<'a> Planner<'a> {
             },
         };
         let undefined = missing.iter().map(|name| (name.clone(), refusal(name))).collect();
-        Ok(Booted { plan: self.plan, undefined })
+        let entries = wishes.corpus.sources.iter().filter(|it| it.cause == LoadCause::CliEntry);
+        let is_unloaded = |file: &String| self.plan.steps.iter().all(|step| step.file != *file);
+        let drivers = entries.map(|it| text::display(&it.file)).filter(is_unloaded).collect();
+        Ok(Booted { plan: Plan { drivers, ..self.plan }, undefined })
     }
 }

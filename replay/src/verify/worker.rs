@@ -48,9 +48,14 @@ impl<'a> Lab<'a> {
             command.spawn().with_context(|| format!("cannot run {}", self.php.binary.display()))?;
         let answers = BufReader::new(process.stdout.take().expect("it is piped"));
         let mut worker = Worker { process, answers, log };
-        let plan = json!({"root": self.root.to_str().context("the project's path must be UTF-8")?, "steps": plan.steps, "classes": plan.classes});
-        let request =
-            json!({"do": "start", "plan": plan, "patienceMs": self.patience.as_millis() as u64});
+        let request = json!({
+            "do": "start",
+            "root": self.root.to_str().context("the project's path must be UTF-8")?,
+            "steps": plan.steps,
+            "classes": plan.classes,
+            "drivers": plan.drivers,
+            "patienceMs": self.patience.as_millis() as u64,
+        });
         worker.ask::<IgnoredAny>(&request.to_string()).context("cannot load the project's code")?;
         Ok(worker)
     }
