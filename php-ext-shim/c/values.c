@@ -57,6 +57,7 @@ static void put_array(asis_capture *capture, HashTable *array)
 	if (!asis_open_array(capture, is_list ? ASIS_TAG_LIST : ASIS_TAG_MAP, zend_hash_num_elements(array))) {
 		return;
 	}
+	uint32_t written = 0;
 	zend_ulong index;
 	zend_string *key;
 	zval *entry;
@@ -67,6 +68,9 @@ static void put_array(asis_capture *capture, HashTable *array)
 			asis_put_int(capture, (zend_long) index);
 		}
 		asis_put_value(capture, entry);
+		if (UNEXPECTED(++written % 64 == 0) && !asis_is_whole(capture)) {
+			break;
+		}
 	} ZEND_HASH_FOREACH_END();
 	asis_close_array(capture);
 }

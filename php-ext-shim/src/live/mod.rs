@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod functions;
 pub mod link;
+mod ration;
 pub mod recorder;
 pub mod sampler;
 pub mod secrets;

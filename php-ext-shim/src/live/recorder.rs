@@ -3,6 +3,7 @@
 use super::capture::Capture;
 use super::functions::{Declaration, Functions, bump};
 use super::link::{Link, Ring};
+use super::ration::Ration;
 use super::sampler::{Feature, Motive, Verdict};
 use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
@@ -49,6 +50,7 @@ pub struct Recorder {
     pub secrets: Secrets,
     pub functions: Functions,
     pub stacks: Stacks,
+    ration: Ration,
     parked: VecDeque<(u64, Box<Sample>)>,
     /// The signature of the call that is ending.
     signature: u64,
@@ -58,9 +60,19 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(link: Link) -> Option<Self> {
         let ring = link.create_ring()?;
-        let (functions, stacks, parked) = Default::default();
+        let (functions, stacks, ration, parked) = Default::default();
         let secrets = Secrets::new(link.settings.secret_names.clone());
-        Some(Self { link, ring, secrets, functions, stacks, parked, signature: 0, calls: 0 })
+        Some(Self {
+            link,
+            ring,
+            secrets,
+            functions,
+            stacks,
+            ration,
+            parked,
+            signature: 0,
+            calls: 0,
+        })
     }
 
     /// The recorder for a forked child. The calls that are open belong to the parent.
@@ -133,8 +145,11 @@ impl Recorder {
     fn start_copy(&mut self, motive: Motive) {
         let &Frame { function, shape, .. } =
             self.stacks.current.frames.last().expect("a call is open");
-        let capture = Capture::new(self.link.settings.limits, motive);
-        self.attach(Box::new(Sample { capture, function, shape, input: 0 }));
+        let mut limits = self.link.settings.limits;
+        let rationed = self.ration.limit(function, motive).filter(|&it| it < limits.call_bytes);
+        limits.call_bytes = rationed.unwrap_or(limits.call_bytes);
+        let (capture, is_rationed) = (Capture::new(limits, motive), rationed.is_some());
+        self.attach(Box::new(Sample { capture, function, shape, input: 0, is_rationed }));
     }
 
     pub fn top_capture(&mut self) -> Option<&mut Capture> {
@@ -178,6 +193,7 @@ impl Recorder {
     /// The input is copied. The capture stays only if the input is new and whole.
     pub fn copied(&mut self) {
         let Some(mut sample) = self.detach() else { return };
+        self.ration.spend(sample.function, sample.capture.size());
         if sample.capture.loss.is_some() {
             self.stacks.current.frames.last_mut().expect("a call is open").is_lost = true;
             return self.discard(&sample);
@@ -252,6 +268,7 @@ impl Recorder {
     pub fn finish(&mut self, is_complete: bool) {
         let sample = self.detach();
         let Some(frame) = self.stacks.current.frames.pop() else { return };
+        self.ration.spend(frame.function, sample.as_ref().map_or(0, |it| it.capture.size()));
         let is_sent = sample.is_some_and(|it| is_complete && self.send(&it, self.signature));
         for (function, feature) in self.stacks.current.news.drain(frame.first_news..) {
             let sampler = &mut self.functions.all[function].sampler;
@@ -265,7 +282,9 @@ impl Recorder {
 
     fn discard(&mut self, sample: &Sample) {
         let loss = sample.capture.loss.expect("only a lost capture is discarded");
-        bump(self.ring.memory.function_counter(sample.function, loss));
+        if !(sample.is_rationed && matches!(loss, FunctionCounter::TooLarge)) {
+            bump(self.ring.memory.function_counter(sample.function, loss));
+        }
         let sampler = &mut self.functions.all[sample.function].sampler;
         // A string past the limit is refused unread, but an array is walked up to it.
         sampler.on_wasted(sample.capture.size());

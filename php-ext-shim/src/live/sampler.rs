@@ -12,7 +12,7 @@ const OPENING_INPUTS: usize = 32;
 const PATIENCE_BYTES: usize = 128 << 10;
 /// Bytes of fruitless copies in one hunt, and in all of a function's hunts.
 const HUNT_BYTES: usize = 128 << 10;
-const ALL_HUNTS_BYTES: usize = 4 << 20;
+const ALL_HUNTS_BYTES: usize = 1 << 20;
 /// What an attempt counts as at least, and at most within a hunt.
 const ATTEMPT_BYTES: (usize, usize) = (48, HUNT_BYTES / 8);
 const SHAPES: usize = 32;

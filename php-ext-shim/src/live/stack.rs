@@ -12,6 +12,8 @@ pub struct Sample {
     pub shape: u64,
     /// The digest of the input.
     pub input: u64,
+    /// Its size limit is lower than the configured one, so passing that is no loss.
+    pub is_rationed: bool,
 }
 
 pub struct Frame {
