@@ -1,7 +1,7 @@
 //! What `generate` writes, and what it leaves alone.
 
 use crate::common::{Printed, Project};
-use crate::locked::{CODE, Locked, SUITE, program};
+use crate::locked::{CODE, Locked, SUITE, fit_schema, program};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -146,10 +146,10 @@ fn the_fixtures_of_format_1_still_open_and_fit_their_schema() {
         (&format!("{SUITE}/observations/Ledger.post/observations.json"), &fixture),
     ]);
     project.asis(&["generate", "--bootstrap", "code.php"]).assert().success().prints("(0 new");
-    let schema =
-        serde_json::from_str(&project.read(&format!("{SUITE}/observations.schema.json"))).unwrap();
-    let fits = |text: &str| jsonschema::is_valid(&schema, &serde_json::from_str(text).unwrap());
-    assert!(fits(&fixture));
-    assert!(!fits(&fixture.replace("@float", "@flot")));
+    project.write("sound.json", &fixture);
+    project.write("unsound.json", fixture.replace("@float", "@flot"));
+    let schema = format!("{SUITE}/observations.schema.json");
+    assert!(fit_schema(&project, &schema, &["sound.json".into()]));
+    assert!(!fit_schema(&project, &schema, &["unsound.json".into()]));
     Locked::generate(project).fenced().success().prints("OK (4 tests");
 }

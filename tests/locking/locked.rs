@@ -18,6 +18,13 @@ pub fn program(code: &str, traffic: &str) -> Project {
     Project::new(&[(CODE, &format!("<?php\n{code}\n")), ("run.php", &run)])
 }
 
+/// Whether all the files fit the schema, by Python's `jsonschema`.
+pub fn fit_schema(project: &Project, schema: &str, files: &[String]) -> bool {
+    let mut command = project.command("jsonschema");
+    command.args(files.iter().flat_map(|file| ["--instance", file])).arg(schema);
+    command.status().expect("these tests need jsonschema: install python3-jsonschema").success()
+}
+
 impl Locked {
     pub fn new(code: &str, traffic: &str) -> Self {
         let project = program(code, traffic);

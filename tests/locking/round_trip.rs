@@ -2,7 +2,7 @@
 //! is the judge, since it shows types, order, aliases and cycles.
 
 use crate::common::{Printed, Project};
-use crate::locked::Locked;
+use crate::locked::{Locked, fit_schema};
 use assert_cmd::assert::Assert;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -147,13 +147,7 @@ fn any_value_comes_back_unchanged_and_its_test_holds() {
         Assert::new(project.command("php").args(["compare.php", support]).output().unwrap());
     assert_eq!(compared.success().out(), format!("{VALUES} the same"));
 
-    let schema = serde_json::from_str(&project.read("out/observations.schema.json")).unwrap();
-    let validator = jsonschema::validator_for(&schema).unwrap();
-    for index in 0..VALUES {
-        let fixture =
-            serde_json::from_str(&project.read(&format!("out/keep_{index}/observations.json")))
-                .unwrap();
-        assert!(validator.is_valid(&fixture), "{fixture:#}");
-    }
+    let files = Vec::from_iter((0..VALUES).map(|it| format!("out/keep_{it}/observations.json")));
+    assert!(fit_schema(&project, "out/observations.schema.json", &files));
     assert_eq!(Locked::generate(project).locks_all().report["tests"], VALUES);
 }
