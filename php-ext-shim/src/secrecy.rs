@@ -5,6 +5,8 @@
 pub enum Secrecy {
     /// `$key`: only a value that is plainly random counts.
     Vague,
+    /// `$password_reset`: a value counts if part of it is noise.
+    Possible,
     /// `$token`: a value counts if it looks like a credential.
     Likely,
     /// `$password`: any text counts, and a number of three digits or more.
@@ -122,14 +124,18 @@ fn built_in(name: &[u8]) -> Option<Secrecy> {
     } else if among(ABOUT, last) || (words.len() > 1 && among(QUESTIONS, &words[0])) {
         None
     } else if ends_surely(words) {
-        Some(Secrecy::Sure)
-    } else if (1..words.len()).any(|end| ends_surely(&words[..end]))
-        || words.iter().any(|word| among(LIKELY_WORDS, word))
+        // A path may be a route as well as a key in a vault.
+        Some(if name.contains(&b'/') { Secrecy::Possible } else { Secrecy::Sure })
+    } else if among(LIKELY_WORDS, last)
         || last.ends_with("token")
         // Constants and environment variables, unlike `$cache_key`, are seldom keys of a table.
         || (last == "key" && words.len() > 1 && !name.iter().any(u8::is_ascii_lowercase))
     {
         Some(Secrecy::Likely)
+    } else if (1..words.len()).any(|end| ends_surely(&words[..end]))
+        || words.iter().any(|word| among(LIKELY_WORDS, word))
+    {
+        Some(Secrecy::Possible)
     } else {
         (last == "key").then_some(Secrecy::Vague)
     }
@@ -187,7 +193,7 @@ impl Topic {
     /// A parser's `$token` says less than others do, and a cipher's `$key` says more.
     pub fn weigh(self, secrecy: Secrecy) -> Secrecy {
         match (self, secrecy) {
-            (Self::Parsing, Secrecy::Likely) => Secrecy::Vague,
+            (Self::Parsing, Secrecy::Possible | Secrecy::Likely) => Secrecy::Vague,
             (Self::Cryptography, Secrecy::Vague) => Secrecy::Likely,
             _ => secrecy,
         }
@@ -202,7 +208,8 @@ mod tests {
     fn names_are_judged_by_their_words() {
         for (names, expected) in [
             ("dbpassword user_pass pass1 $pwd X-API-Key newPasswordHash AUTH_SALT PIN", Some(Sure)),
-            ("token csrfToken LOGGED_IN_KEY session_id passwordHasher HTTP_COOKIE", Some(Likely)),
+            ("token csrfToken LOGGED_IN_KEY session_id HTTP_COOKIE", Some(Likely)),
+            ("passwordHasher auth_code /users/passwords", Some(Possible)),
             ("key cache_key", Some(Vague)),
             ("passenger bypass author shipping password_length hasPassword tokenPos", None),
         ] {

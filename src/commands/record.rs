@@ -1,6 +1,6 @@
 //! `asis record`
 
-use crate::config::{Config, parse_glob};
+use crate::config::{Config, KEY_VARIABLE, parse_glob};
 use crate::exit::Exit;
 use crate::php::{Launcher, Mode, Php, php_of_command};
 use crate::terminal::{self, count};
@@ -56,7 +56,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let session = Session::start(&settings, config.redactor()?, file)?;
     session.gauges().max_bytes.get_or_init(|| args.max_size.unwrap_or(config.max_size).as_u64());
     let status =
-        launcher.command(Mode::Record(session.folder()), &args.command).and_then(child::run);
+        launcher.command(Mode::Record(session.folder()), &args.command).and_then(|mut command| {
+            command.env_remove(KEY_VARIABLE);
+            child::run(command)
+        });
     let summary = session.finish(PATIENCE);
     let status = status?;
 

@@ -5,6 +5,7 @@ mod filter;
 mod redact;
 
 pub use filter::parse_glob;
+pub use redact::KEY_VARIABLE;
 
 use anyhow::{Context, Result};
 use asis_shim::session::Limits;

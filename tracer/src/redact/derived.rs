@@ -5,9 +5,11 @@ use super::known::Secret;
 use super::looks::{self, Reach};
 use super::matcher::Matcher;
 use super::{Key, stand_in};
-use crate::model::{ROOT_MARK, Text};
+use crate::model::{Given, ROOT_MARK, Text};
+use crate::recording::codec;
+use foldhash::HashMap;
 use memchr::memmem;
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 const SHORTEST_FRAGMENT: usize = 4;
@@ -21,9 +23,10 @@ struct Source {
     stand_in: Text,
 }
 
-pub struct Derivation {
-    /// The redacted input, encoded.
-    input: Vec<u8>,
+pub struct Derivation<'a> {
+    /// Redacted already.
+    given: &'a Given,
+    encoded: OnceCell<Vec<u8>>,
     sources: Vec<Source>,
     /// From four bytes in lower case to the sources and places that have them.
     starts: HashMap<[u8; SHORTEST_FRAGMENT], Vec<(usize, usize)>>,
@@ -48,9 +51,9 @@ impl Derived {
     }
 }
 
-impl Derivation {
-    pub fn new(input: Vec<u8>, secrets: impl Iterator<Item = usize>, matcher: &Matcher) -> Self {
-        let (mut sources, mut starts) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+impl<'a> Derivation<'a> {
+    pub fn new(given: &'a Given, secrets: impl Iterator<Item = usize>, matcher: &Matcher) -> Self {
+        let (mut sources, mut starts) = (Vec::new(), HashMap::<_, Vec<_>>::default());
         for secret in secrets {
             let (value, stand_in) = (&matcher.known.all[secret].value, &matcher.stand_ins[secret]);
             let reversed = |text: &Text| text.iter().rev().copied().collect();
@@ -64,16 +67,11 @@ impl Derivation {
                 starts.entry(start_of(window)).or_default().push((index, at));
             }
         }
-        Self { input, sources, starts }
+        Self { given, encoded: OnceCell::new(), sources, starts }
     }
 
     fn explains(&self, part: &[u8]) -> bool {
-        memmem::find(&self.input, part).is_some()
-    }
-
-    /// Whether the input holds this very text.
-    fn has_text(&self, text: &Text) -> bool {
-        self.explains(&crate::recording::codec::to_vec(text))
+        memmem::find(self.encoded.get_or_init(|| codec::to_vec(self.given)), part).is_some()
     }
 
     /// The secret of which `number` is the checksum or the very value, and its stand-in.
@@ -90,13 +88,13 @@ impl Derivation {
         })
     }
 
-    /// `redacted` is `text` with the known secrets replaced.
+    /// For a text that the call was not given. `redacted` has the known secrets replaced.
     pub fn find(&self, text: &Text, redacted: &[u8], key: &Key) -> Vec<Derived> {
         let mut found = self.fragments(text);
         let is_untouched = |place: &Range<usize>| text[place.clone()] == redacted[place.clone()];
         found.retain(|it| is_untouched(&it.place));
         let whole = self.sources.iter().step_by(2).find(|it| it.value == *text);
-        if let Some(source) = whole.filter(|_| text == redacted && !self.has_text(text)) {
+        if let Some(source) = whole.filter(|_| text == redacted) {
             let (place, stand_in) = (0..text.len(), source.stand_in.clone());
             found.push(Derived { place, stand_in, secret: source.secret, is_fragment: true });
         }

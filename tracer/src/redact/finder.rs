@@ -1,5 +1,6 @@
 //! Finds the secrets in one text, by the name that it has, the names within it, and their shape.
 
+use super::naming::Named;
 use super::shapes::Shapes;
 use super::{Policy, looks, pairs};
 use asis_shim::secrecy::{Secrecy, Topic};
@@ -7,21 +8,6 @@ use std::ops::Range;
 
 /// How deep pairs are followed into the values of pairs.
 const DEEPEST: usize = 3;
-
-/// The name under which a value is held.
-#[derive(Clone, Debug)]
-pub struct Named {
-    /// Such as `parameter` or `constant`.
-    pub holder: &'static str,
-    pub name: Vec<u8>,
-    pub secrecy: Secrecy,
-}
-
-impl Named {
-    pub fn about(&self) -> Vec<u8> {
-        [self.holder.as_bytes(), b" ", &self.name].concat()
-    }
-}
 
 /// A secret within a text.
 pub struct Span {

@@ -8,9 +8,10 @@ use super::rewriter::Rewriter;
 use super::{Key, Policy};
 use crate::STACK_BYTES;
 use crate::message::Candidate;
-use crate::model::Call;
+use crate::model::{Call, Text};
 use crate::recording::frame::{Draft, Frame, split_record};
 use crate::recording::{Error, Record, Redactions, Writer, codec};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::mem::take;
 use std::panic::resume_unwind;
@@ -28,7 +29,8 @@ struct Batch {
     risks: Vec<Risk>,
     /// The frame as it is to be written, if that differs.
     redacted: Option<Frame>,
-    account: Redactions,
+    /// By position, for each call that changed: its function, and what gave its secrets away.
+    changes: BTreeMap<usize, (Text, BTreeSet<Text>)>,
 }
 
 pub struct Redactor {
@@ -43,9 +45,9 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new(policy: Policy, key: Key) -> std::io::Result<Self> {
-        let mut learner = Learner::default();
-        learner.known.learn(key.phrase(), b"the redaction key");
         let (finder, draft) = (Finder::new(policy), Draft::new()?);
+        let mut learner = Learner::new(&finder);
+        learner.known.learn(key.phrase(), b"the redaction key");
         Ok(Self { finder, key, learner, batches: Vec::new(), draft, risks: Vec::new() })
     }
 
@@ -76,12 +78,7 @@ impl Redactor {
     pub fn pack(&mut self) -> Result<(), Error> {
         if !self.draft.is_empty() {
             let (frame, risks) = (self.draft.pack()?, take(&mut self.risks));
-            self.batches.push(Batch {
-                frame,
-                risks,
-                redacted: None,
-                account: Redactions::default(),
-            });
+            self.batches.push(Batch { frame, risks, redacted: None, changes: BTreeMap::new() });
         }
         Ok(())
     }
@@ -114,12 +111,22 @@ impl Redactor {
             writer.write_frame(batch.redacted.as_ref().unwrap_or(&batch.frame))?;
             held -= batch.risks.len() as u64;
             writer.write(&Record::Held(held))?;
-            account += &batch.account;
+            account.calls += batch.changes.len() as u64;
+            for (function, abouts) in batch.changes.into_values() {
+                for about in abouts {
+                    *account
+                        .secrets
+                        .entry(about)
+                        .or_default()
+                        .entry(function.clone())
+                        .or_default() += 1;
+                }
+            }
         }
         Ok((account, self.learner.known.turned_away))
     }
 
-    /// Redacts each batch that the secrets from `first_new` on may change. Gives what was derived.
+    /// Redacts anew each call that the secrets from `first_new` on may change. Gives what was derived.
     fn redact_all(&mut self, first_new: usize) -> Result<Vec<Secret>, Error> {
         let matcher = Matcher::new(&self.learner.known, &self.key);
         let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -154,31 +161,33 @@ impl Batch {
         rewriter: &mut Rewriter,
         draft: &mut Draft,
     ) -> Result<(), Error> {
-        let content = self.frame.content()?;
-        if first_new > 0 && !matcher.occurs_in(&content, first_new) {
-            return Ok(());
-        }
-        let (mut rest, mut records) = (&content[..], Vec::new());
-        for &risk in &self.risks {
-            let (record, later) = split_record(rest).expect("each risk has its record");
-            rest = later;
-            let mut changed = None;
+        let (content, mut rewritten) = (self.frame.content()?, BTreeMap::new());
+        for (at, record) in records(&content).enumerate() {
+            let is_evident = first_new == 0 && self.risks[at] == Risk::Evident;
             // Texts lie in a record as they are, so most records need not be decoded.
-            if (risk == Risk::Evident || matcher.occurs_in(record, 0))
+            if (is_evident || matcher.occurs_in(record, first_new))
                 && let Record::Call(mut call) = codec::decode(record)?
-                && rewriter.call(&mut call)
+                && let Some(abouts) = rewriter.call(&mut call)
             {
-                changed = Some(codec::to_vec(&Record::Call(call)));
+                self.changes.insert(at, (call.function.name.clone(), abouts));
+                rewritten.insert(at, codec::to_vec(&Record::Call(call)));
             }
-            records.push((record, changed));
         }
-        self.account = take(&mut rewriter.account);
-        if self.account.calls > 0 {
-            for (record, changed) in records {
-                draft.push_encoded(changed.as_deref().unwrap_or(record))?;
+        if !rewritten.is_empty() {
+            let so_far = self.redacted.as_ref().map_or(Ok(content), Frame::content)?;
+            for (at, record) in records(&so_far).enumerate() {
+                draft.push_encoded(rewritten.get(&at).map_or(record, Vec::as_slice))?;
             }
             self.redacted = Some(draft.pack()?);
         }
         Ok(())
     }
+}
+
+fn records(mut content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let record;
+        (record, content) = split_record(content)?;
+        Some(record)
+    })
 }

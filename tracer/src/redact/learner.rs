@@ -1,14 +1,15 @@
 //! Learns secrets from calls, and from the values that the extension reports on their own.
 
-use super::finder::{Finder, Named};
+use super::finder::Finder;
 use super::known::Known;
+use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
 use super::{encodings, looks};
 use crate::message::Candidate;
 use crate::model::{Array, Call, Key, Text, Value};
 use asis_shim::secrecy::{Secrecy, Topic};
 use asis_shim::wire::Holder;
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::rc::Rc;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -31,21 +32,30 @@ pub enum Risk {
     Evident,
 }
 
-#[derive(Default)]
 pub struct Learner {
+    naming: Naming,
     pub known: Known,
     /// Whether a text that has been searched is an evident risk.
     searched: HashMap<u128, bool>,
 }
 
 impl Learner {
+    pub fn new(finder: &Finder) -> Self {
+        Self {
+            naming: Naming::new(&finder.policy.names),
+            known: Known::default(),
+            searched: HashMap::default(),
+        }
+    }
+
     /// Leaves the call as it is.
     pub fn call(&mut self, finder: &Finder, call: &mut Call) -> Risk {
+        let Self { naming, known, searched } = self;
         let topic = Topic::of(&call.function.name);
-        let mut lesson = Lesson { learner: self, finder, topic, risk: Risk::None };
-        let mut walk = Walk::new(&finder.policy.names);
+        let mut lesson = Lesson { known, searched, finder, topic, risk: Risk::None };
+        let mut walk = Walk::new(naming);
         walk.given(call, &mut lesson);
-        walk.outcome(call, &mut lesson);
+        walk.outcome(&mut call.outcome, &mut lesson);
         lesson.risk
     }
 
@@ -72,44 +82,43 @@ impl Learner {
         let mut named =
             secrecy.map(|secrecy| Rc::new(Named { holder, name: name.into(), secrecy }));
         if !key.is_empty() {
-            named = walk::within(names, &named, "key", key);
+            named = self.naming.within(&named, "key", key);
         }
-        self.search(finder, value, named.as_deref(), Topic::of(function));
-    }
-
-    fn search(
-        &mut self,
-        finder: &Finder,
-        text: &[u8],
-        named: Option<&Named>,
-        topic: Topic,
-    ) -> bool {
-        if self.searched.len() == REMEMBERED {
-            self.searched.clear();
-        }
-        *self.searched.entry(memo_key(text, named, topic)).or_insert_with(|| {
-            let spans = finder.find(text, named, topic);
-            spans.iter().for_each(|span| self.known.learn(&text[span.place.clone()], &span.about));
-            !spans.is_empty() || encodings::is_wrapped(text)
-        })
+        let (Self { known, searched, .. }, topic) = (self, Topic::of(function));
+        Lesson { known, searched, finder, topic, risk: Risk::None }.search(value, named.as_deref());
     }
 }
 
-/// As in `const INVALID_PASSWORD = 'invalid-password'`.
+/// As in `const INVALID_PASSWORD = 'invalid-password'`, or the name of a cookie.
 fn is_label(name: &[u8], value: &[u8]) -> bool {
     let name = name.to_ascii_lowercase();
-    looks::runs(value, u8::is_ascii_alphanumeric)
-        .all(|word| memchr::memmem::find(&name, &value[word].to_ascii_lowercase()).is_some())
+    name.ends_with(b"cookie")
+        || looks::runs(value, u8::is_ascii_alphanumeric)
+            .all(|word| memchr::memmem::find(&name, &value[word].to_ascii_lowercase()).is_some())
 }
 
 /// A text that is shorter is a secret only where it is named.
 pub const SHORTEST_LATENT: usize = 4;
 
 struct Lesson<'a> {
-    learner: &'a mut Learner,
+    known: &'a mut Known,
+    searched: &'a mut HashMap<u128, bool>,
     finder: &'a Finder,
     topic: Topic,
     risk: Risk,
+}
+
+impl Lesson<'_> {
+    fn search(&mut self, text: &[u8], named: Option<&Named>) -> bool {
+        if self.searched.len() == REMEMBERED {
+            self.searched.clear();
+        }
+        *self.searched.entry(memo_key(text, named, self.topic)).or_insert_with(|| {
+            let spans = self.finder.find(text, named, self.topic);
+            spans.iter().for_each(|span| self.known.learn(&text[span.place.clone()], &span.about));
+            !spans.is_empty() || encodings::is_wrapped(text)
+        })
+    }
 }
 
 impl Visitor for Lesson<'_> {
@@ -119,7 +128,7 @@ impl Visitor for Lesson<'_> {
         } else if named.is_none() {
             return;
         }
-        if self.learner.search(self.finder, text, named, self.topic) {
+        if self.search(text, named) {
             self.risk = Risk::Evident;
         }
     }
@@ -127,7 +136,7 @@ impl Visitor for Lesson<'_> {
     fn number(&mut self, number: &mut Value, named: Option<&Named>) {
         if let Some((digits, named)) = walk::secret_digits(number, named).zip(named) {
             if !self.finder.is_exempt(&digits) {
-                self.learner.known.learn(&digits, &named.about());
+                self.known.learn(&digits, &named.about());
                 self.risk = Risk::Evident;
             }
         } else if matches!(number, Value::Int(..=-1000 | 1000..)) {

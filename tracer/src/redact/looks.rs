@@ -65,6 +65,7 @@ pub fn is_secret(value: &[u8], name: &[u8], secrecy: Secrecy) -> bool {
             !is_placeholder(value) && !is_path(value, name) && !is_message(value, name)
         }
         Secrecy::Likely => is_random(value) || is_credential(value),
+        Secrecy::Possible => is_random(value) || (is_credential(value) && has_noise(value)),
         Secrecy::Vague => is_random(value),
     }
 }
@@ -79,14 +80,13 @@ fn is_path(value: &[u8], name: &[u8]) -> bool {
     value.starts_with(ROOT_MARK) || (value[0] == b'/' && name.eq_ignore_ascii_case(b"pwd"))
 }
 
-/// As in `'incorrect_password' => 'Try again.'`.
+/// As in `'incorrect_password' => 'Try again.'` and `'resetpassword' => 'Send a new password'`.
 fn is_message(value: &[u8], name: &[u8]) -> bool {
-    let spaces = value.iter().filter(|&&byte| byte == b' ').count();
-    name.iter().any(|byte| b"_. ".contains(byte))
-        && name.iter().any(u8::is_ascii_lowercase)
-        && spaces >= 2
-        && matches!(value.last(), Some(b'.' | b'>'))
-        && !is_random(value)
+    let is_phrase = value.iter().filter(|&&byte| byte == b' ').count() >= 2 && !is_random(value);
+    let is_compound = name.len() > b"passphrase".len() && name.iter().any(u8::is_ascii_lowercase);
+    is_phrase
+        && is_compound
+        && (matches!(value.last(), Some(b'.' | b'>')) || memmem::find(value, b"assword").is_some())
 }
 
 fn changes(value: &[u8], class: impl Fn(&u8) -> u8) -> usize {
@@ -106,6 +106,15 @@ pub fn is_random(value: &[u8]) -> bool {
         && count(u8::is_ascii_whitespace) * 12 <= value.len()
         && changes(value, class) * 100
             >= value.len() * if count(u8::is_ascii_digit) > 0 { 42 } else { 50 }
+}
+
+/// Whether some part mixes letters and digits as `utf8mb4` and `v2` do not.
+fn has_noise(value: &[u8]) -> bool {
+    value.split(|byte| !byte.is_ascii_alphanumeric()).any(|part| {
+        let changes = changes(part, |byte| byte.is_ascii_digit().into());
+        let has = |class: fn(&u8) -> bool| part.iter().skip(1).any(class);
+        changes > 3 || (changes > 0 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
+    })
 }
 
 /// One word that is no identifier, number, date, path or address.

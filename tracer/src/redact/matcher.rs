@@ -5,11 +5,17 @@ use super::known::{Known, Secret};
 use super::looks::{self, Reach};
 use super::{Key, stand_in};
 use crate::model::Text;
-use aho_corasick::AhoCorasick;
+use crate::recording::codec;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use memchr::memmem;
 use std::collections::HashMap;
 
 /// The automaton holds only this much of each form's end, which bounds its size.
 const ANCHOR_BYTES: usize = 12;
+/// The fastest kind of automaton takes about 6 kB for each.
+const MOST_ANCHORS_IN_DFA: usize = 10_000;
+/// With more, decoding a record is quicker than searching it for each.
+const MOST_NUMBERS_SEARCHED: usize = 64;
 const SHORTEST_DISGUISED: usize = 6;
 
 /// One encoding of one secret.
@@ -46,7 +52,8 @@ impl<'a> Matcher<'a> {
             numbers.extend(number.filter(|it| it.unsigned_abs() >= 1000).map(|it| (it, index)));
         }
         let (anchors, forms): (Vec<Text>, _) = by_anchor.into_iter().unzip();
-        let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors);
+        let kind = (anchors.len() <= MOST_ANCHORS_IN_DFA).then_some(AhoCorasickKind::DFA);
+        let anchors = AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(anchors);
         let anchors = anchors.expect("the number of secrets is bounded");
         let draw =
             |it: &Secret| it.stand_in.clone().unwrap_or_else(|| stand_in::draw(key, &it.value));
@@ -88,9 +95,13 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    /// Whether a secret from the `first` on may lie in these records. A number always may.
+    /// Whether a secret from the `first` on may lie in these records.
     pub fn occurs_in(&self, records: &[u8], first: usize) -> bool {
-        self.numbers.values().any(|&secret| secret >= first)
+        let has = |number| {
+            self.numbers.len() > MOST_NUMBERS_SEARCHED
+                || memmem::find(records, &codec::to_vec(number)).is_some()
+        };
+        self.numbers.iter().any(|(number, &secret)| secret >= first && has(number))
             || self.matches(records).any(|(_, form)| form.secret >= first)
     }
 

@@ -13,6 +13,7 @@ mod known;
 mod learner;
 mod looks;
 mod matcher;
+mod naming;
 mod pairs;
 mod rewriter;
 mod shapes;

@@ -1,18 +1,21 @@
-//! Replaces the secrets of a call with their stand-ins, and keeps the account of that.
+//! Replaces the secrets of a call with their stand-ins.
 
 use super::derived::Derivation;
-use super::finder::{Finder, Named};
+use super::finder::Finder;
 use super::known::Secret;
 use super::learner::{REMEMBERED, SHORTEST_LATENT, memo_key};
 use super::matcher::Matcher;
+use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
 use super::{Key, stand_in};
 use crate::model::{self, Array, Call, Gap, ROOT_MARK, Text, Value};
-use crate::recording::{Redactions, codec};
+
 use asis_shim::secrecy::Topic;
+use foldhash::HashMap;
 use memchr::memmem;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// A text with its stand-ins, and the known secrets that they replace.
 type Rewritten = Rc<(Text, Vec<usize>)>;
@@ -22,45 +25,38 @@ pub struct Rewriter<'a> {
     matcher: &'a Matcher<'a>,
     key: &'a Key,
     memo: HashMap<u128, Option<Rewritten>>,
-    pub account: Redactions,
+    naming: Rc<Naming>,
     /// What calls computed from secrets, and other calls may have been given.
     pub derived: Vec<Secret>,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(finder: &'a Finder, matcher: &'a Matcher, key: &'a Key) -> Self {
-        let (memo, account, derived) = Default::default();
-        Self { finder, matcher, key, memo, account, derived }
+        let naming = Rc::new(Naming::new(&finder.policy.names));
+        Self { finder, matcher, key, memo: HashMap::default(), naming, derived: Vec::new() }
     }
 
-    /// Returns whether the call changed.
-    pub fn call(&mut self, call: &mut Call) -> bool {
-        let (matcher, mut walk) = (self.matcher, Walk::new(&self.finder.policy.names));
-        let topic = Topic::of(&call.function.name);
-        let (secrets, has_changed) = (BTreeSet::new(), false);
-        let mut edit = Edit { rewriter: self, topic, derivation: None, secrets, has_changed };
+    /// If the call changed: what gave each of its secrets away.
+    pub fn call(&mut self, call: &mut Call) -> Option<BTreeSet<Text>> {
+        let (matcher, naming) = (self.matcher, self.naming.clone());
+        let (topic, mut walk) = (Topic::of(&call.function.name), Walk::new(&naming));
+        let (derivation, innocent, secrets, has_changed) = Default::default();
+        let mut edit = Edit { rewriter: self, topic, derivation, innocent, secrets, has_changed };
         walk.given(call, &mut edit);
         if !edit.secrets.is_empty() {
             let secrets = edit.secrets.iter().copied();
-            edit.derivation = Some(Derivation::new(codec::to_vec(&call.given), secrets, matcher));
+            edit.derivation = Some(Derivation::new(&call.given, secrets, matcher));
+            edit.innocent.sort_unstable();
         }
-        walk.outcome(call, &mut edit);
-        let Edit { secrets, has_changed, .. } = edit;
-        if has_changed {
-            call.outcome.gaps.push(Gap::Redacted);
-            self.account.calls += 1;
-            let abouts: BTreeSet<_> =
-                secrets.iter().map(|&it| &matcher.known.all[it].about).collect();
-            for about in abouts {
-                // The name that gave one secret away may hold another.
-                let about = self
-                    .rewrite(about, None, Topic::Other)
-                    .map_or(about.clone(), |it| it.0.clone());
-                let functions = self.account.secrets.entry(about).or_default();
-                *functions.entry(call.function.name.clone()).or_default() += 1;
-            }
-        }
-        has_changed
+        walk.outcome(&mut call.outcome, &mut edit);
+        let Edit { secrets, has_changed: true, .. } = edit else { return None };
+        call.outcome.gaps.push(Gap::Redacted);
+        let abouts = secrets.into_iter().map(|secret| {
+            // The name that gave one secret away may hold another.
+            let about = &matcher.known.all[secret].about;
+            self.rewrite(about, None, Topic::Other).map_or(about.clone(), |it| it.0.clone())
+        });
+        Some(abouts.collect())
     }
 
     fn rewrite(&mut self, text: &[u8], named: Option<&Named>, topic: Topic) -> Option<Rewritten> {
@@ -95,7 +91,9 @@ struct Edit<'e, 'a> {
     rewriter: &'e mut Rewriter<'a>,
     topic: Topic,
     /// Present in the outcome of a call that was given secrets.
-    derivation: Option<Derivation>,
+    derivation: Option<Derivation<'e>>,
+    /// Hashes of the texts that were given and left as they were.
+    innocent: Vec<u64>,
     secrets: BTreeSet<usize>,
     has_changed: bool,
 }
@@ -126,7 +124,12 @@ impl Visitor for Edit<'_, '_> {
             self.secrets.extend(&rewritten.1);
             rewritten.0.clone()
         });
-        if let Some(derivation) = &self.derivation {
+        if self.derivation.is_none() && out.is_none() {
+            self.innocent.push(xxh3_64(text));
+        }
+        if let Some(derivation) = &self.derivation
+            && self.innocent.binary_search(&xxh3_64(text)).is_err()
+        {
             let Rewriter { finder, matcher, key, derived: lessons, .. } = self.rewriter;
             for derived in derivation.find(text, out.as_ref().unwrap_or(text), key) {
                 if !finder.is_exempt(&text[derived.place.clone()]) {

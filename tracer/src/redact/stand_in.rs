@@ -123,3 +123,48 @@ fn address(value: &[u8], draws: &[usize]) -> Vec<u8> {
         });
     octets.map(|octet| octet.to_string()).collect::<Vec<_>>().join(".").into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn key(byte: u8) -> Key {
+        Key::from_phrase(&[byte; 32]).unwrap()
+    }
+
+    fn class(character: char) -> (bool, bool, bool, usize) {
+        let is = |class: fn(&char) -> bool| class(&character);
+        (
+            is(char::is_ascii_digit),
+            is(char::is_ascii_lowercase),
+            is(char::is_ascii_uppercase),
+            character.len_utf8(),
+        )
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn text_keeps_its_classes_and_depends_on_the_key(value in "[g-z]{8}\\PC{0,30}") {
+            let stand_in = String::from_utf8(draw(&key(1), value.as_bytes())).unwrap();
+            prop_assert!(stand_in.chars().map(class).eq(value.chars().map(class)));
+            prop_assert_ne!(&stand_in, &value);
+            prop_assert_ne!(stand_in.into_bytes(), draw(&key(2), value.as_bytes()));
+        }
+
+        #[test]
+        fn any_bytes_keep_their_length(value: Vec<u8>) {
+            prop_assert_eq!(draw(&key(1), &value).len(), value.len());
+        }
+
+        #[test]
+        fn a_card_number_keeps_its_check(value in "4[0-9]{3}( ?[0-9]{4}){3}") {
+            let stand_in = draw(&key(1), value.as_bytes());
+            prop_assert_eq!(looks::luhn(&stand_in), looks::luhn(value.as_bytes()));
+            prop_assert_ne!(stand_in, value.as_bytes());
+        }
+    }
+}

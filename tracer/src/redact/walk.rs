@@ -1,11 +1,10 @@
 //! Visits the values of a call, each with the name that may make it a secret. The names of
 //! classes, functions and parameters are never visited.
 
-use super::finder::Named;
+use super::naming::{Name, Named, Naming, mentions, stronger};
 use crate::model::{Array, Call, Effect, Ending, Given, Key, Node, NodeId, NodeKind, Outcome};
 use crate::model::{Function, Text, Value};
-use asis_shim::secrecy::{Names, Secrecy};
-use memchr::memmem;
+use asis_shim::secrecy::Secrecy;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -17,45 +16,19 @@ pub trait Visitor {
     fn array(&mut self, array: &mut Array);
 }
 
-type Name = Option<Rc<Named>>;
-
 const SETTERS: &[&str] =
     &["set", "define", "put", "store", "save", "bind", "with", "header", "option", "config"];
 const GETTERS: &[&str] = &["get", "generate", "env", "config"];
-/// The entries of `$credentials` that are no secrets.
-const BESIDE_SECRETS: &[&str] =
-    &["user", "login", "mail", "host", "port", "name", "type", "driver", "region", "id", "base"];
-
-fn mentions(name: &[u8], words: &[&str]) -> bool {
-    let name = name.to_ascii_lowercase();
-    words.iter().any(|word| memmem::find(&name, word.as_bytes()).is_some())
-}
-
-/// The name of the entry `key` within what `outer` names.
-pub fn within(names: &Names, outer: &Name, holder: &'static str, key: &[u8]) -> Name {
-    let own = names.judge(key);
-    let inherited = outer.as_ref().filter(|_| !names.is_exempt(key)).map(|outer| {
-        let is_plural = matches!(outer.name.last(), Some(b's' | b'S'));
-        let holds_it = (is_plural && !mentions(key, BESIDE_SECRETS))
-            || matches!(key, b"value" | b"plain" | b"first" | b"second" | b"new" | b"old");
-        match outer.secrecy {
-            Secrecy::Sure if !holds_it => Named { secrecy: Secrecy::Likely, ..Named::clone(outer) },
-            _ => Named::clone(outer),
-        }
-    });
-    let own = own.map(|secrecy| Named { holder, name: key.into(), secrecy });
-    inherited.into_iter().chain(own).max_by_key(|named| named.secrecy).map(Rc::new)
-}
 
 pub struct Walk<'a> {
-    names: &'a Names,
+    names: &'a Naming,
     /// The names under which nodes were mentioned.
     nodes: HashMap<NodeId, Rc<Named>>,
     result: Name,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(names: &'a Names) -> Self {
+    pub fn new(names: &'a Naming) -> Self {
         Self { names, nodes: HashMap::new(), result: None }
     }
 
@@ -67,13 +40,14 @@ impl<'a> Walk<'a> {
         let own_name =
             function.name.rsplit(|byte| b":\\".contains(byte)).next().unwrap_or_default();
         let (sets, gets) = (mentions(own_name, SETTERS), mentions(own_name, GETTERS));
-        self.result = self.suggested("result of", own_name, gets);
+        self.result = self.names.suggested("result of", own_name, gets);
         let mut announced = None;
         for argument in arguments {
             let named = stronger(self.parameter(function, &argument.name), announced.take());
             if let (Value::Text(text), false) = (&argument.value, is_strong(&named)) {
-                announced = self.suggested("value for", text, sets);
-                self.result = stronger(self.result.take(), self.suggested("value for", text, gets));
+                announced = self.names.suggested("value for", text, sets);
+                self.result =
+                    stronger(self.result.take(), self.names.suggested("value for", text, gets));
             }
             self.value(&mut argument.value, &named, visitor);
         }
@@ -82,8 +56,8 @@ impl<'a> Walk<'a> {
         nodes.iter_mut().for_each(|node| self.node(node, visitor));
     }
 
-    pub fn outcome(&mut self, call: &mut Call, visitor: &mut impl Visitor) {
-        let Outcome { ending, yields, effects, nodes, released: _, gaps: _ } = &mut call.outcome;
+    pub fn outcome(&mut self, outcome: &mut Outcome, visitor: &mut impl Visitor) {
+        let Outcome { ending, yields, effects, nodes, released: _, gaps: _ } = outcome;
         let result = self.result.take();
         match ending {
             Ending::Return(value) => self.value(value, &result, visitor),
@@ -93,7 +67,7 @@ impl<'a> Walk<'a> {
         }
         for (key, value) in yields {
             let named = if let Value::Text(key) = key {
-                within(self.names, &None, "key", key)
+                self.names.within(&None, "key", key)
             } else {
                 None
             };
@@ -120,16 +94,6 @@ impl<'a> Walk<'a> {
         }))
     }
 
-    /// A name that stands beside a value, as in `set('password', …)`, rather than over it.
-    fn suggested(&self, holder: &'static str, name: &[u8], is_binding: bool) -> Name {
-        let is_name = name.iter().all(|it| it.is_ascii_alphanumeric() || b"_-.:".contains(it));
-        let secrecy = match self.names.judge(name).filter(|_| is_name)? {
-            Secrecy::Sure if !is_binding => Secrecy::Likely,
-            secrecy => secrecy,
-        };
-        Some(Rc::new(Named { holder, name: name.into(), secrecy }))
-    }
-
     fn node(&mut self, node: &mut Node, visitor: &mut impl Visitor) {
         let is_reference = node.kind == NodeKind::Reference;
         let outer =
@@ -145,7 +109,7 @@ impl<'a> Walk<'a> {
             let own_name = name.rsplit(|&byte| byte == b':').next().unwrap_or_default();
             // A secret object's collaborators are not secret for that.
             let outer = if matches!(value, Value::Node(_)) { &None } else { &outer };
-            self.value(value, &within(self.names, outer, holder, own_name), visitor);
+            self.value(value, &self.names.within(outer, holder, own_name), visitor);
             let is_declarable =
                 name.iter().all(|it| it.is_ascii_alphanumeric() || b"_:\\".contains(it));
             if node.label == b"stdClass" || !is_declarable {
@@ -171,7 +135,7 @@ impl<'a> Walk<'a> {
             let (mut named, mut announces) = (outer.clone(), is_couple && at == 0);
             let mut is_announced = is_couple;
             if let Some(Key::Text(key)) = array.keys.get_mut(at) {
-                named = within(self.names, outer, "key", key);
+                named = self.names.within(outer, "key", key);
                 announces = matches!(&key[..], b"name" | b"key")
                     || key.ends_with(b"_name")
                     || key.ends_with(b"_key");
@@ -182,7 +146,7 @@ impl<'a> Walk<'a> {
                 named = stronger(named, announced.take());
             }
             if let (Value::Text(text), true) = (&*value, announces && !is_strong(&named)) {
-                announced = self.suggested("value for", text, !array.keys.is_empty());
+                announced = self.names.suggested("value for", text, !array.keys.is_empty());
             }
             self.value(value, &named, visitor);
         }
@@ -192,10 +156,6 @@ impl<'a> Walk<'a> {
 
 fn is_strong(named: &Name) -> bool {
     named.as_ref().is_some_and(|named| named.secrecy >= Secrecy::Sure)
-}
-
-fn stronger(first: Name, second: Name) -> Name {
-    second.into_iter().chain(first).max_by_key(|named| named.secrecy)
 }
 
 /// A number's digits, if it is a secret under this name.
