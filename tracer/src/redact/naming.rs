@@ -27,8 +27,9 @@ impl Named {
     }
 
     /// Most entries of a table under a secret's name describe that secret, as a schema does.
-    fn inherited_by(&self, key: &[u8]) -> Self {
-        let is_plural = matches!(self.name.last(), Some(b's' | b'S'));
+    fn inherited_by(&self, holder: &str, key: &[u8]) -> Self {
+        // An object under `application-passwords` is one thing, not a table of passwords.
+        let is_plural = holder == "key" && matches!(self.name.last(), Some(b's' | b'S'));
         let holds_it = || {
             matches!(key, b"value" | b"plain" | b"first" | b"second" | b"new" | b"old")
                 || (is_plural && !mentions(key, BESIDE_SECRETS))
@@ -79,7 +80,7 @@ impl Naming {
         let own =
             self.judge(key).map(|secrecy| Rc::new(Named { holder, name: key.into(), secrecy }));
         let outer = outer.as_ref().filter(|_| !self.names.is_exempt(key));
-        stronger(own, outer.map(|outer| Rc::new(outer.inherited_by(key))))
+        stronger(own, outer.map(|outer| Rc::new(outer.inherited_by(holder, key))))
     }
 
     /// A name that stands beside a value, as in `set('password', …)`, rather than over it.
