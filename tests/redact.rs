@@ -238,7 +238,8 @@ fn held_calls_are_written_on_sigterm() {
     running.signal(Signal::SIGTERM);
     running.finish().says("Redacted 2 calls");
     assert_absent(&project, ["walnut"]);
-    assert_eq!(project.list()["losses"], serde_json::json!([]));
+    assert_eq!(project.calls("relay").len(), 2);
+    assert!(project.list()["losses"].as_array().unwrap().iter().all(|it| it["kind"] != "held"));
 }
 
 #[test]

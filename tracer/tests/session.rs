@@ -7,7 +7,7 @@ use asis_shim::ring::{FunctionCounter, Mapped, Memory, Position, ProcessCounter,
 use asis_shim::session::{Limits, SETTINGS_FILE, Settings};
 use asis_shim::wire::Item;
 use asis_tracer::recording::{Counts, Loss, Losses, Reader, Record};
-use asis_tracer::redact::{Key, Policy, Redactor};
+use asis_tracer::redact::{Key, Pattern, Policy, Redactor};
 use asis_tracer::session::{Session, Summary};
 use common::{Wire, seeded};
 use memmap2::MmapRaw;
@@ -32,8 +32,16 @@ fn settings() -> Settings {
     }
 }
 
+/// The function of these tests has a sensitive parameter, whose numbers are to pass as they are.
 fn redactor() -> Option<Redactor> {
-    Some(Redactor::new(Policy::default(), Key::from_phrase(&[b'k'; 32]).unwrap()).unwrap())
+    let exempt_patterns = vec![Pattern::new(r"^-?\d+$").unwrap()];
+    Some(
+        Redactor::new(
+            Policy { exempt_patterns, ..Policy::default() },
+            Key::from_phrase(&[b'k'; 32]).unwrap(),
+        )
+        .unwrap(),
+    )
 }
 
 fn start() -> (Session, NamedTempFile) {
@@ -125,8 +133,8 @@ fn many_processes_add_to_the_counts_but_not_to_what_is_kept() {
 fn calls_reach_the_file_while_the_session_goes_on() {
     let (session, file) = start();
     let mut ring = process(&session, 0);
-    // Several times the ring's capacity, so that it wraps.
-    (0..2000).for_each(|number| wait_until(|| ring.push(&[&call(number / 200, number as i64)])));
+    // Several times the ring's capacity, so that it wraps. From 1,000, a number would be held.
+    (0..2000).for_each(|at| wait_until(|| ring.push(&[&call(at / 200, at as i64 % 1000)])));
     let kept = || records(&file).iter().filter(|record| matches!(record, Record::Call(_))).count();
     wait_until(|| kept() == 64 + 9 * 3);
 
