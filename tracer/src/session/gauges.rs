@@ -38,6 +38,8 @@ pub struct Gauges {
     pub held_bytes: Gauge,
     /// The first script that PHP was seen to run, relative to the root if it lies within.
     pub first_script: OnceLock<Vec<u8>>,
+    /// Set once the tracer is letting go of the processes.
+    pub leaving: OnceLock<()>,
     /// The size at which the recording takes no more calls.
     pub max_bytes: OnceLock<u64>,
 }

@@ -105,6 +105,7 @@ impl Session {
     /// recording, which may take long.
     pub fn release(&self) {
         let _ = self.ending.try_send(Ending::Now);
+        self.gauges.leaving.get_or_init(|| ());
         while !self.drain.is_finished() {
             thread::sleep(drain::BUSY_PAUSE);
         }

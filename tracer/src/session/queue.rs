@@ -55,9 +55,13 @@ pub struct Outbox {
 
 impl Outbox {
     /// Waits while the queue is full. The rings then fill up, and count what they turn away.
+    /// A tracer that is leaving does not wait: no more than the rings hold is still to come.
     pub fn send(&self, event: Event) {
         self.gauges.losses.add(event.losses());
-        while self.waiting.load(Ordering::Relaxed) > CAPACITY_BYTES && !self.is_abandoned() {
+        while self.waiting.load(Ordering::Relaxed) > CAPACITY_BYTES
+            && self.gauges.leaving.get().is_none()
+            && !self.is_abandoned()
+        {
             std::thread::sleep(super::drain::BUSY_PAUSE);
         }
         self.waiting.fetch_add(event.bytes(), Ordering::Relaxed);
