@@ -67,7 +67,12 @@ static void put_array(asis_capture *capture, HashTable *array)
 		} else if (!is_list) {
 			asis_put_int(capture, (zend_long) index);
 		}
-		asis_put_value(capture, entry);
+		/* An array that holds itself may do so through a reference that nothing else shares. */
+		if (UNEXPECTED(Z_ISREF_P(entry)) && Z_TYPE_P(Z_REFVAL_P(entry)) == IS_ARRAY && Z_ARR_P(Z_REFVAL_P(entry)) == array) {
+			asis_put_reference(capture, Z_REF_P(entry));
+		} else {
+			asis_put_value(capture, entry);
+		}
 		if (UNEXPECTED(++written % 64 == 0) && !asis_is_whole(capture)) {
 			break;
 		}

@@ -88,7 +88,7 @@ final class Containers
             return;
         }
         if ($base === \SplFixedArray::class) {
-            self::call($object, 'setSize', count($state['items']));
+            self::call($object, '__construct', count($state['items']));
         }
         foreach ($state['items'] as $index => $item) {
             match ($base) {
