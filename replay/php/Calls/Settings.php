@@ -62,8 +62,9 @@ final class Settings
     private static function read(): array
     {
         $settings = ini_get_all(null, false);
-        // The fence switches logging off, and `@` leaves the reporting level here as a number.
-        unset($settings['log_errors'], $settings['error_reporting']);
+        // The fence switches logging off, PHPUnit 12 redirects the log in the middle of a test,
+        // and `@` leaves the reporting level here as a number.
+        unset($settings['log_errors'], $settings['error_log'], $settings['error_reporting']);
         foreach (array_filter(self::ACCESSORS, function_exists(...)) as $accessor) {
             $settings["$accessor()"] = $accessor();
         }
