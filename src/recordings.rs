@@ -19,11 +19,7 @@ fn folder(config: &Config) -> PathBuf {
 pub fn create(config: &Config) -> Result<NamedTempFile> {
     let folder = folder(config);
     let create = || {
-        fs::create_dir_all(&folder)?;
-        let ignore = config.root.join(STATE_FOLDER).join(".gitignore");
-        if !ignore.exists() {
-            fs::write(ignore, "*\n")?;
-        }
+        prepare(config)?;
         let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         let (prefix, suffix) = (now.replace([':', '-'], "") + "-", format!(".{EXTENSION}"));
         tempfile::Builder::new().prefix(&prefix).rand_bytes(4).suffix(&suffix).tempfile_in(&folder)
@@ -31,6 +27,13 @@ pub fn create(config: &Config) -> Result<NamedTempFile> {
     create().with_context(|| {
         format!("cannot make a recording in {}, which must be writable", folder.display())
     })
+}
+
+/// Makes the state folder, and keeps it out of version control.
+pub fn prepare(config: &Config) -> io::Result<()> {
+    fs::create_dir_all(folder(config))?;
+    let ignore = config.root.join(STATE_FOLDER).join(".gitignore");
+    if ignore.exists() { Ok(()) } else { fs::write(ignore, "*\n") }
 }
 
 /// The project's recordings, oldest first.

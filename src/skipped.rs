@@ -1,7 +1,7 @@
 //! The result of `generate` in words: what has no test and why, what changed, and the totals.
 
 use crate::terminal::{count, escape};
-use asis_replay::generate::{FunctionReport, Report};
+use asis_replay::generate::{FunctionReport, Report, Skipped};
 use asis_replay::reason::Reason;
 use bytesize::ByteSize;
 use std::collections::BTreeMap;
@@ -42,6 +42,12 @@ pub fn describe(report: &Report) -> String {
     let mut parts: Vec<String> =
         groups.iter().map(|(reason, functions)| group(*reason, functions)).collect();
 
+    for script in report.requests.iter().filter(|script| script.tests == 0) {
+        let Skipped { reason, detail, .. } = &script.skipped[0];
+        let joint = if detail.is_empty() { "" } else { ": " };
+        let line = format!("No test for the script {}, which {}{joint}{detail}", script.name, reason.meaning());
+        parts.push(format!("{}\n  Remedy: {}.\n", escape(line.as_bytes()), reason.remedy()));
+    }
     if !report.changed.is_empty() {
         parts.push(format!(
             "Current behaviour changed in {}, whose tests are now red:",
@@ -61,6 +67,10 @@ pub fn describe(report: &Report) -> String {
         report.new_tests,
         ByteSize(report.fixture_bytes).display().si(),
     ));
+    let requests: usize = report.requests.iter().map(|script| script.tests).sum();
+    if requests > 0 {
+        parts.push(format!("Whole requests and runs of scripts make up {requests} of the tests."));
+    }
     if report.tests_needing_extension > 0 {
         parts.push(format!(
             "Only `asis exec` can run {} of them: the group needs-asis-extension.",

@@ -28,6 +28,25 @@ static inline asis_bytes asis_c_string(const char *text)
 	return (asis_bytes){text, strlen(text)};
 }
 
+static inline bool asis_is(asis_bytes text, const char *other)
+{
+	return text.length == strlen(other) && !memcmp(text.start, other, text.length);
+}
+
+static inline bool asis_contains(asis_bytes text, const char *part)
+{
+	return memmem(text.start, text.length, part, strlen(part));
+}
+
+/* The innermost frame of PHP code from `frame` outwards, or NULL. */
+static inline zend_execute_data *asis_user_frame(zend_execute_data *frame)
+{
+	while (frame && !(frame->func && ZEND_USER_CODE(frame->func->type))) {
+		frame = frame->prev_execute_data;
+	}
+	return frame;
+}
+
 static inline uint64_t asis_mix(uint64_t hash, uint64_t word)
 {
 	return ((hash << 7 | hash >> 57) ^ word) * UINT64_C(0x9e3779b97f4a7c15) + 1;
@@ -48,16 +67,30 @@ typedef struct {
 	size_t length;
 } asis_name;
 
+/* Which objects a copy names without describing them. */
+typedef enum {
+	ASIS_IN_FULL,
+	/* Closures and the program's own objects, which the built-in will only call back. */
+	ASIS_BRIEF_CALLABLES,
+	/* Objects of code that is not traced: those that may become doubles, or all of them. */
+	ASIS_BRIEF_COLLABORATORS,
+	ASIS_BRIEF_FOREIGN,
+} asis_brevity;
+
 /* What a sampled call found on entry. It lives in the capture's scratch space. */
 typedef struct {
 	const zend_execute_data *frame;
 	const void *buffer;
 	const void *error_handler;
+	/* An object that is only named, whatever the brevity. */
+	const zend_object *callee;
 	size_t buffered;
+	asis_brevity brevity;
 	int buffer_level;
 	int error_reporting;
 	uint32_t steps;
 	bool is_new;
+	bool calls_back;
 	bool after_fatal_error;
 	bool saw_error;
 	bool saw_sapi_output;
@@ -66,7 +99,23 @@ typedef struct {
 
 _Static_assert(sizeof(asis_call) <= ASIS_SCRATCH_BYTES, "must fit the scratch space");
 
+/* One call to the outside: of a built-in, or a property or a step of a built-in's object. */
+typedef struct {
+	asis_bytes name;
+	uint8_t kind;
+	zend_object *receiver;
+	/* Holds the arguments, if there are any. */
+	zend_execute_data *frame;
+	/* The rest is for tape.c. */
+	asis_capture *capture;
+	asis_capture *outer_capture;
+	uint32_t floor;
+	bool is_answered;
+} asis_outside;
+
 /* observer.c */
+/* Set while the support code answers for the outside. Nothing that it does is the program's. */
+extern bool asis_backstage;
 void asis_observer_startup(void);
 void asis_observer_start_request(const char *session);
 void asis_observer_end_request(void);
@@ -80,6 +129,46 @@ void asis_waking_shutdown(void);
 
 /* functions.c */
 uint32_t asis_function_index(const zend_op_array *function);
+
+/* roots.c */
+zval *asis_static_variable(asis_bytes name, bool is_needed, zval **initial);
+void asis_copy_root(uint8_t kind, asis_bytes name);
+void asis_copy_request_root(uint8_t kind, asis_bytes name);
+void asis_copy_all_globals(void);
+void asis_copy_change(asis_capture *capture, const asis_root *root);
+void asis_copy_changes(asis_capture *capture);
+void asis_put_root(asis_capture *capture, uint8_t kind, const char *name);
+
+/* mentions.c */
+bool asis_copy_mentions(zend_execute_data *frame);
+void asis_each_constant(zend_ast *ast, void (*visit)(const zend_string *name, bool may_be_global));
+void asis_copy_constant(asis_bytes name);
+
+/* tape.c */
+extern asis_capture *asis_running_exchange;
+bool asis_is_taping(void);
+uint32_t asis_tape_floor(void);
+void asis_open_exchange(asis_outside *call);
+void asis_close_exchange(asis_outside *call, zval *result);
+void asis_note_callback(zend_execute_data *frame);
+void asis_tape_start_over(void);
+
+/* handles.c */
+bool asis_hook_class(zend_class_entry *class);
+void asis_note_bindings(const asis_outside *call);
+zend_reference *asis_binding(const asis_outside *call, uint32_t nth);
+void asis_forget_bindings(void);
+
+/* collaborators.c */
+bool asis_is_brief(const asis_call *call, zend_object *object);
+void asis_enter_collaborator(zend_execute_data *frame);
+void asis_leave_collaborator(zend_execute_data *frame, zval *result);
+void asis_collaborators_start_over(void);
+
+/* request.c */
+extern const zend_string *asis_driver;
+void asis_request_compiled(const zend_op_array *code, bool is_entry);
+void asis_request_ended(void);
 
 /* secrets.c */
 bool asis_has_secret_parameters(uint32_t function);
@@ -95,6 +184,7 @@ uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 
 /* given.c */
 zval *asis_argument(zend_execute_data *frame, uint32_t position);
+void asis_copy_settings(asis_capture *capture);
 void asis_copy_given(asis_capture *capture, zend_execute_data *frame);
 
 /* call_sites.c */
@@ -119,6 +209,7 @@ void asis_note_surroundings(asis_call *call);
 void asis_copy_output(asis_capture *capture);
 
 /* values.c */
+bool asis_keeps_key(asis_capture *capture, const zend_string *key, zend_ulong index);
 void asis_put_text(asis_capture *capture, asis_bytes text);
 void asis_put_value(asis_capture *capture, zval *value);
 void asis_put_reference(asis_capture *capture, zend_reference *reference);
@@ -152,8 +243,12 @@ void asis_watch_compiling(void);
 void asis_unwatch_loading(void);
 void asis_report_loaded_files(void);
 
+/* gates.c */
+void asis_gates_startup(bool are_essential);
+bool asis_intercept(asis_outside *call, zval *result);
+
 /* fence.c */
-typedef enum { ASIS_FENCE_OPEN, ASIS_FENCE_LOADING, ASIS_FENCE_CALL } asis_fence_level;
+typedef enum { ASIS_FENCE_OPEN, ASIS_FENCE_LOADING, ASIS_FENCE_CALL, ASIS_FENCE_REQUEST } asis_fence_level;
 
 typedef struct {
 	asis_fence_level level;
@@ -166,17 +261,50 @@ typedef struct {
 } asis_fence_state;
 
 extern asis_fence_state asis_fence;
+asis_fence_level asis_fence_level_for(const zend_execute_data *call);
+bool asis_fence_permits(const asis_rule *rule, asis_fence_level level);
+void asis_fence_stop(asis_bytes name, asis_bytes domain);
 void asis_fence_startup(void);
 void asis_fence_shutdown(void);
+
+/* answers.c */
+bool asis_answer(asis_outside *call, zval *result);
+void asis_answers_end_request(void);
+
+/* statics.c */
+typedef void asis_static_visitor(void *context, asis_name *owner, const zend_string *name, zval *value, zval *initial, bool is_variable);
+void asis_each_static(asis_static_visitor *visit, void *context);
+void asis_keep_new_statics(void);
+
+/* stage.c */
+void asis_stage_startup(void);
+void asis_forget_constant(zend_execute_data *frame);
+
+/* serve.c */
+void asis_note_served_error(int level, zend_string *message);
+
+/* touches.c */
+void asis_touch_operands(zend_execute_data *frame);
+void asis_touch_result(zval *result);
+
+/* survey.c */
+extern bool asis_wants_names;
+extern uint64_t asis_opcodes_run;
+void asis_survey_startup(void);
 
 /* conditions.c */
 bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call);
 
-/* engine.c, isolate.c and probe.c: the functions in the namespace Asis\Engine */
+/* The functions in the namespace Asis\Engine */
 #define ASIS_FUNCTION(name) ZEND_NS_NAMED_FE("Asis\\Engine", name, name, name##_signature)
 extern const zend_function_entry asis_engine_functions[];
 extern const zend_function_entry asis_isolate_functions[];
+extern const zend_function_entry asis_answer_functions[];
+extern const zend_function_entry asis_static_functions[];
+extern const zend_function_entry asis_stage_functions[];
+extern const zend_function_entry asis_serve_functions[];
 extern const zend_function_entry asis_probe_functions[];
+extern const zend_function_entry asis_survey_functions[];
 void asis_probe_startup(void);
 
 #endif

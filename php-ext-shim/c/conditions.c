@@ -46,7 +46,7 @@ static bool is_local_path(const char *path)
 	if (path && (!strncmp(path, ZEND_STRL("phar://")) || !strncmp(path, ZEND_STRL("file://")))) {
 		path += strlen("phar://");
 	}
-	return path && !strstr(path, "://");
+	return path && (!strstr(path, "://") || !strcasecmp(path, "php://input"));
 }
 
 static bool is_read_mode(const zval *mode)
@@ -82,6 +82,8 @@ bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call)
 	switch (rule->condition) {
 		case ASIS_IF_GIVEN:
 			return value;
+		case ASIS_IF_TRUE:
+			return value && Z_TYPE_P(value) == IS_TRUE;
 		case ASIS_IF_ABSENT:
 			return !value;
 		case ASIS_IF_MEMORY_STREAM:

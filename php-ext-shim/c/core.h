@@ -37,31 +37,50 @@ typedef struct {
 
 typedef struct {
 	uint8_t leave;
+	uint8_t kind;
 	uint8_t condition;
 	uint8_t argument;
 } asis_rule;
 
+typedef struct {
+	asis_bytes name;
+	uint8_t kind;
+} asis_root;
+
+_Static_assert(sizeof(asis_root) == 24, "must match Root");
 _Static_assert(sizeof(asis_identity) == 24, "must match Identity");
 _Static_assert(sizeof(asis_parameter) == 24, "must match Parameter");
 _Static_assert(sizeof(asis_function) == 56, "must match Function");
-_Static_assert(sizeof(asis_rule) == 3, "must match Rule");
+_Static_assert(sizeof(asis_rule) == 4, "must match Rule");
 
 #define ASIS_NO_FUNCTION UINT32_MAX
-#define ASIS_SCRATCH_BYTES 64
+#define ASIS_SCRATCH_BYTES 96
+#define ASIS_THE_REQUEST UINT32_MAX
 
 enum { ASIS_CAUSE_CLI_ENTRY = 1, ASIS_CAUSE_WEB_ENTRY, ASIS_CAUSE_INCLUDED, ASIS_CAUSE_AUTOLOADED };
 
 enum {
-	ASIS_THIS = 1, ASIS_CLASS, ASIS_ARGUMENT, ASIS_NAMED_ARGUMENT, ASIS_SETTING, ASIS_VIA_PARENT,
+	ASIS_THIS = 1, ASIS_CLASS, ASIS_ARGUMENT, ASIS_NAMED_ARGUMENT, ASIS_ROOT, ASIS_VIA_PARENT,
 	ASIS_STRICT, ASIS_SEND, ASIS_NODE, ASIS_STATE, ASIS_PROPERTY, ASIS_OUTCOME, ASIS_RETURN,
 	ASIS_THROW, ASIS_EXIT, ASIS_FATAL, ASIS_YIELD, ASIS_PRINTED, ASIS_WARNING, ASIS_RELEASED,
+	ASIS_RESPONSE = 26,
+};
+
+enum {
+	ASIS_ROOT_SETTING = 1, ASIS_ROOT_GLOBAL, ASIS_ROOT_PROPERTY, ASIS_ROOT_VARIABLE, ASIS_ROOT_CONSTANT,
+	ASIS_ROOT_LOCAL, ASIS_ROOT_TYPES,
+};
+
+enum {
+	ASIS_UNTAPED, ASIS_READ, ASIS_FETCH, ASIS_EFFECT, ASIS_HASH, ASIS_COLLABORATOR, ASIS_CALLBACK,
+	ASIS_WATCHED,
 };
 
 enum { ASIS_KIND_OBJECT = 1, ASIS_KIND_CLOSURE, ASIS_KIND_REFERENCE, ASIS_KIND_OPAQUE };
 
 enum {
 	ASIS_GAP_OUTPUT = 1, ASIS_GAP_GENERATOR, ASIS_GAP_DELEGATION, ASIS_GAP_LATE,
-	ASIS_GAP_DESTRUCTOR, ASIS_GAP_FIBER, ASIS_GAP_OPEN_BUFFER,
+	ASIS_GAP_DESTRUCTOR, ASIS_GAP_FIBER, ASIS_GAP_OPEN_BUFFER, ASIS_GAP_REDACTED,
 };
 
 enum {
@@ -71,14 +90,14 @@ enum {
 
 enum {
 	ASIS_METHOD = 1, ASIS_STATIC = 2, ASIS_CONSTRUCTOR = 4, ASIS_PROTECTED = 8, ASIS_PRIVATE = 16,
-	ASIS_GENERATOR = 32, ASIS_UNNAMED = 64,
+	ASIS_GENERATOR = 32, ASIS_UNNAMED = 64, ASIS_SCRIPT = 128,
 };
 
 #define ASIS_NO_PARAMETER UINT32_MAX
 
 enum {
-	ASIS_HOLDER_PARAMETER = 1, ASIS_HOLDER_CONSTANT = 3, ASIS_HOLDER_ENVIRONMENT, ASIS_HOLDER_SERVER,
-	ASIS_HOLDER_COOKIE, ASIS_HOLDER_FIELD, ASIS_HOLDER_SESSION,
+	ASIS_HOLDER_PARAMETER = 1, ASIS_HOLDER_SENSITIVE, ASIS_HOLDER_CONSTANT, ASIS_HOLDER_ENVIRONMENT,
+	ASIS_HOLDER_SERVER, ASIS_HOLDER_COOKIE, ASIS_HOLDER_FIELD, ASIS_HOLDER_SESSION,
 };
 
 enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
@@ -86,12 +105,14 @@ enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
 typedef enum { ASIS_ENTRY_PASS, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP } asis_entry;
 typedef enum { ASIS_EXIT_DONE, ASIS_EXIT_COPY_OUTCOME, ASIS_EXIT_COPY_LATE } asis_exit;
 
-enum { ASIS_LEAVE_ALWAYS, ASIS_LEAVE_WHILE_LOADING, ASIS_LEAVE_NEVER };
+typedef enum { ASIS_MENTION_SKIP, ASIS_MENTION_KNOWN, ASIS_MENTION_COPY } asis_mention_verdict;
+
+enum { ASIS_LEAVE_ALWAYS, ASIS_LEAVE_WHILE_LOADING, ASIS_LEAVE_IN_REQUESTS, ASIS_LEAVE_NEVER };
 
 enum {
 	ASIS_IF_ALWAYS, ASIS_IF_GIVEN, ASIS_IF_ABSENT, ASIS_IF_MEMORY_STREAM, ASIS_IF_MEMORY_PATH,
 	ASIS_IF_LOCAL_PATH, ASIS_IF_READ_ONLY_OPEN, ASIS_IF_FILE_STREAM, ASIS_IF_ABSOLUTE_DATE,
-	ASIS_IF_ABSOLUTE_FORMAT, ASIS_IF_INERT_XML,
+	ASIS_IF_ABSOLUTE_FORMAT, ASIS_IF_INERT_XML, ASIS_IF_TRUE,
 };
 
 void asis_core_startup(void);
@@ -146,10 +167,31 @@ bool asis_close_note(asis_capture *capture);
 void asis_note_gap(asis_capture *capture, uint8_t gap);
 void asis_note_printed(asis_capture *capture, asis_bytes bytes);
 bool asis_put_printed(asis_capture *capture, asis_bytes buffered, size_t earlier);
+bool asis_is_pruned(asis_capture *capture);
+bool asis_keeps_name(asis_capture *capture, asis_bytes name);
+void asis_close_root(asis_capture *capture);
+bool asis_root_at(asis_capture *capture, uint32_t index, asis_root *out);
+bool asis_open_change(asis_capture *capture, const asis_root *root);
+void asis_close_change(asis_capture *capture);
+void asis_follow_all_globals(asis_capture *capture);
+bool asis_follows_all_globals(asis_capture *capture);
+void asis_note_identified(asis_capture *capture, uint32_t handle);
 void asis_note_low_memory(asis_capture *capture);
 void *asis_scratch(asis_capture *capture);
 asis_capture *asis_digest_start(void);
 uint64_t asis_digest_end(asis_capture *capture);
+
+/* src/ffi/world.rs */
+asis_mention_verdict asis_mention(uint32_t index, const asis_root *root, bool has_value);
+uint32_t asis_capture_depth(void);
+bool asis_wants_exchange(uint32_t floor);
+asis_capture *asis_start_exchange(uint8_t kind, uint32_t floor);
+void asis_end_exchange(asis_capture *call, uint8_t kind, asis_bytes name, uint32_t floor);
+bool asis_is_in_project(asis_bytes file);
+void asis_start_script(uint32_t function, bool is_web);
+asis_capture *asis_request_capture(void);
+void asis_finish_script(uint64_t ending);
+void asis_set_plan(asis_bytes plan);
 
 /* src/ffi/secrets.rs */
 bool asis_wants_secrets(void);
@@ -169,5 +211,13 @@ void asis_forget_sites(void);
 const asis_rule *asis_builtin_rules(asis_bytes name, asis_bytes *domain);
 void asis_cover(uint64_t file_key, asis_bytes file, uint32_t line, uint32_t branch);
 asis_bytes asis_take_coverage(void);
+void asis_touch(asis_bytes name);
+asis_bytes asis_take_names(void);
+void asis_start_survey(asis_bytes wishes);
+bool asis_survey_enter(asis_bytes function, uint64_t frame, uint64_t now);
+bool asis_survey_wants(uint64_t frame);
+void asis_survey_branch(uint64_t frame, uint32_t edge);
+bool asis_survey_leave(uint64_t frame, uint64_t now);
+asis_bytes asis_take_survey(void);
 
 #endif

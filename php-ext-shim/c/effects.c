@@ -19,6 +19,13 @@ static size_t on_sapi_write(const char *text, size_t length)
 		call->saw_sapi_output = true;
 		asis_note_printed(capture, (asis_bytes){text, length});
 	}
+	asis_capture *others[] = {asis_running_exchange, asis_request_capture()};
+	for (size_t i = 0; i < 2 && asis_is_recording(); i++) {
+		if (others[i]) {
+			((asis_call *) asis_scratch(others[i]))->saw_sapi_output = true;
+			asis_note_printed(others[i], (asis_bytes){text, length});
+		}
+	}
 	return sapi_write(text, length);
 }
 
@@ -35,6 +42,7 @@ void asis_unwatch_output(void)
 	if (sapi_module.ub_write == on_sapi_write) {
 		sapi_module.ub_write = sapi_write;
 	}
+	sapi_write = NULL;
 }
 
 static const void *error_handler(void)
@@ -127,6 +135,15 @@ static bool comes_from_loading(int level)
 	return CG(in_compilation) || asis_autoload_depth > 0 || (level == E_DEPRECATED && is_outside_functions);
 }
 
+static void note_warning(asis_capture *capture, int level, const zend_string *message)
+{
+	asis_open_note(capture);
+	asis_put_code(capture, ASIS_WARNING);
+	asis_put_int(capture, level);
+	asis_put_text(capture, asis_string(message));
+	asis_close_note(capture);
+}
+
 static void on_error(int level, zend_string *file, uint32_t line, zend_string *message)
 {
 	asis_capture *capture;
@@ -136,11 +153,15 @@ static void on_error(int level, zend_string *file, uint32_t line, zend_string *m
 		asis_call *call = asis_scratch(capture);
 		call->saw_error = true;
 		if (is_warning && is_followed(call) && !is_hidden_by(call, level)) {
-			asis_open_note(capture);
-			asis_put_code(capture, ASIS_WARNING);
-			asis_put_int(capture, level);
-			asis_put_text(capture, asis_string(message));
-			asis_close_note(capture);
+			note_warning(capture, level, message);
+		}
+	}
+	/* Replay raises a built-in's warnings again, hidden or not. */
+	if (asis_running_exchange && !asis_backstage) {
+		asis_call *call = asis_scratch(asis_running_exchange);
+		call->saw_error = true;
+		if (is_warning && call->frame == EG(current_execute_data)) {
+			note_warning(asis_running_exchange, level, message);
 		}
 	}
 }

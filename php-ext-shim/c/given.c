@@ -91,16 +91,16 @@ static void copy_precision(asis_capture *capture, const char *name, zend_long di
 	if (digits != usual) {
 		char text[MAX_LENGTH_OF_LONG + 1];
 		snprintf(text, sizeof text, ZEND_LONG_FMT, digits);
-		asis_put_field(capture, ASIS_SETTING, name);
+		asis_put_root(capture, ASIS_ROOT_SETTING, name);
 		asis_put_text(capture, asis_c_string(text));
 	}
 }
 
-static void copy_settings(asis_capture *capture)
+void asis_copy_settings(asis_capture *capture)
 {
 	const char *zone = asis_default_timezone();
 	if (strcmp(zone, "UTC") != 0) {
-		asis_put_field(capture, ASIS_SETTING, "date.timezone");
+		asis_put_root(capture, ASIS_ROOT_SETTING, "date.timezone");
 		asis_put_text(capture, asis_c_string(zone));
 	}
 	copy_precision(capture, "precision", EG(precision), 14);
@@ -126,6 +126,6 @@ void asis_copy_given(asis_capture *capture, zend_execute_data *frame)
 	}
 	copy_receiver(capture, frame, call);
 	copy_arguments(capture, frame);
-	copy_settings(capture);
+	asis_copy_settings(capture);
 	asis_put_nodes(capture);
 }

@@ -31,10 +31,10 @@ enum { CHILD_RETURNED, CHILD_BROKE, CHILD_FATAL };
 static void (*next_error)(int level, zend_string *file, const uint32_t line, zend_string *message);
 
 /* The child ends at the error itself, since PHP discards its output buffers when memory runs out
- * and is not sound afterwards. The last two reports are the message and what was printed. */
+ * and is not sound afterwards; only a whole request goes on. The last two reports are the message and what was printed. */
 static void end_at_fatal_error(int level, zend_string *file, const uint32_t line, zend_string *message)
 {
-	if (level & E_FATAL_ERRORS) {
+	if ((level & E_FATAL_ERRORS) && asis_fence.level != ASIS_FENCE_REQUEST) {
 		send_report(asis_string(message));
 		send_report(OG(active) ? (asis_bytes){OG(active)->buffer.data, OG(active)->buffer.used} : asis_c_string(""));
 		_exit(CHILD_FATAL);

@@ -26,6 +26,7 @@ static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
 	if (bailed_out) {
 		zend_bailout();
 	}
+	asis_keep_new_statics();
 	return class;
 }
 
@@ -46,10 +47,13 @@ static void report(const zend_file_handle *file, const zend_op_array *code)
 /* An observer would miss the files that only declare things: the engine never runs those. */
 static zend_op_array *on_compile(zend_file_handle *file, int type)
 {
+	/* The compiler would put the values of known constants in the place of their names. */
+	CG(compiler_options) |= asis_is_recording() ? ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION : 0;
 	zend_op_array *code = engine_compile(file, type);
 	if (code && asis_is_recording()) {
 		asis_name_closures_of(code);
 		report(file, code);
+		asis_request_compiled(code, file->primary_script);
 	}
 	return code;
 }
@@ -92,6 +96,7 @@ void asis_report_loaded_files(void)
 	ZEND_HASH_FOREACH_STR_KEY(&EG(included_files), path) {
 		if (is_entry) {
 			is_entry = false;
+			asis_driver = path;
 			asis_report_source(ASIS_CAUSE_CLI_ENTRY, asis_string(path), (asis_bytes){NULL, 0});
 		} else if (declares_function(path) || !report_classes_of(path)) {
 			asis_report_source(ASIS_CAUSE_INCLUDED, asis_string(path), (asis_bytes){NULL, 0});

@@ -20,9 +20,13 @@ static PHP_MINIT_FUNCTION(asis)
 
 	asis_core_startup();
 	asis_watch_autoloading();
-	if (mode == MODE_RECORD) {
+	asis_gates_startup(mode != MODE_RECORD);
+	/* Probing records too, when it carves calls out of a request. */
+	if (mode != MODE_REPLAY) {
 		asis_observer_startup();
 		asis_effects_startup();
+	}
+	if (mode == MODE_RECORD) {
 		strlcpy(session, INI_STR("asis.session"), sizeof session);
 		if (!*session) {
 			asis_waking_startup();
@@ -30,11 +34,19 @@ static PHP_MINIT_FUNCTION(asis)
 		return SUCCESS;
 	}
 	asis_fence_startup();
-	zend_register_functions(NULL, asis_engine_functions, NULL, type);
-	zend_register_functions(NULL, asis_isolate_functions, NULL, type);
+	asis_stage_startup();
+	const zend_function_entry *const groups[] = {
+		asis_engine_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions,
+		asis_stage_functions, asis_serve_functions,
+	};
+	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
+		zend_register_functions(NULL, groups[i], NULL, type);
+	}
 	if (mode == MODE_PROBE) {
 		asis_probe_startup();
+		asis_survey_startup();
 		zend_register_functions(NULL, asis_probe_functions, NULL, type);
+		zend_register_functions(NULL, asis_survey_functions, NULL, type);
 	}
 	return SUCCESS;
 }
@@ -62,6 +74,8 @@ static PHP_RINIT_FUNCTION(asis)
 static PHP_RSHUTDOWN_FUNCTION(asis)
 {
 	asis_secrets_end_request();
+	asis_request_ended();
+	asis_answers_end_request();
 	return SUCCESS;
 }
 
@@ -70,6 +84,7 @@ static PHP_RSHUTDOWN_FUNCTION(asis)
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(asis)
 {
 	asis_observer_end_request();
+	asis_forget_bindings();
 	return SUCCESS;
 }
 

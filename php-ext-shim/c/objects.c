@@ -32,7 +32,8 @@ static void put_declared_property(asis_capture *capture, const zend_object *obje
 	const char *mangled_class;
 	asis_bytes name;
 	zend_unmangle_property_name_ex(property->name, &mangled_class, &name.start, &name.length);
-	if (is_position_of_throwable(object, property, name)) {
+	bool is_pruned = property->ce->type == ZEND_USER_CLASS && !asis_keeps_name(capture, name);
+	if (is_pruned || is_position_of_throwable(object, property, name)) {
 		return;
 	}
 	asis_put_code(capture, ASIS_PROPERTY);
@@ -75,7 +76,7 @@ static void put_dynamic_properties(asis_capture *capture, const zend_object *obj
 	zval *value;
 	ZEND_HASH_FOREACH_KEY_VAL(object->properties, index, name, value) {
 		char digits[MAX_LENGTH_OF_LONG + 1];
-		if (Z_TYPE_P(value) == IS_INDIRECT) {
+		if (Z_TYPE_P(value) == IS_INDIRECT || !asis_keeps_key(capture, name, index)) {
 			continue;
 		}
 		if (!name) {
@@ -161,6 +162,9 @@ static bool mirrors_state(const zend_object *object)
 /* Writes a node's kind, label and contents. */
 void asis_put_object_node(asis_capture *capture, zend_object *object)
 {
+	if (UNEXPECTED(asis_is_brief(asis_scratch(capture), object))) {
+		return put_opaque(capture, object);
+	}
 	if (object->ce == zend_ce_closure) {
 		return put_closure(capture, object);
 	}
@@ -171,7 +175,8 @@ void asis_put_object_node(asis_capture *capture, zend_object *object)
 #endif
 	bool is_date = !is_plain(object) && asis_is_date(object->ce);
 	if (!is_plain(object) && !is_date && !asis_is_container(object->ce)) {
-		return put_opaque(capture, object);
+		put_opaque(capture, object);
+		return put_declared_properties(capture, object, true);
 	}
 	asis_put_int(capture, ASIS_KIND_OBJECT);
 	asis_put_class(capture, object->ce);

@@ -6,6 +6,8 @@
 
 static enum { ASLEEP, RECORDING, FORKED } state;
 
+bool asis_backstage;
+
 /* The slot in each function's run-time cache that holds a `function_note`. It is zero while the
  * function has no handlers of ours. */
 static int index_slot;
@@ -24,6 +26,11 @@ _Static_assert(sizeof(function_note) == sizeof(void *), "must fit the slot");
 
 /* Counts the recorders of this request from 1. A long-running CLI may see several. */
 static uint32_t epoch;
+
+/* The slot that holds the value of `copies` at which a function's mentions were last copied. */
+static int mentions_slot;
+static uintptr_t copies = 1;
+#define NO_MENTIONS UINTPTR_MAX
 
 static void stop(void)
 {
@@ -44,7 +51,7 @@ bool asis_is_recording(void)
 	if (UNEXPECTED(state == FORKED)) {
 		state = asis_record_in_child() ? RECORDING : ASLEEP;
 	}
-	return state == RECORDING;
+	return state == RECORDING && !asis_backstage;
 }
 
 static void set_index(zend_op_array *function, uint32_t index)
@@ -64,21 +71,25 @@ static function_note note_of(zend_op_array *function)
 	return note;
 }
 
-static void on_begin(zend_execute_data *frame)
+/* Once for each function and copy, unless the roots that it means depend on the class called. */
+static void copy_mentions(zend_execute_data *frame)
 {
-	if (!asis_is_recording()) {
-		return;
+	void **slot = &ZEND_OP_ARRAY_EXTENSION(&frame->func->op_array, mentions_slot);
+	if ((uintptr_t) *slot < copies && !asis_autoload_depth) {
+		bool is_constant = !frame->func->common.scope || Z_TYPE(frame->This) == IS_OBJECT;
+		*slot = (void *) (!asis_copy_mentions(frame) ? NO_MENTIONS : is_constant ? copies : 0);
 	}
-	function_note note = note_of(&frame->func->op_array);
+}
+
+static void begin_traced(zend_execute_data *frame, function_note note)
+{
 	uint32_t function = note.index;
-	if (UNEXPECTED(function == ASIS_NO_FUNCTION)) {
-		return;
-	}
 	if (UNEXPECTED(note.has_secrets)) {
 		asis_tell_arguments(function, frame);
 	}
 	if (UNEXPECTED(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
 		if (!asis_generator_is_starting(frame)) {
+			copies++;
 			asis_generator_resume(function, frame);
 			return;
 		}
@@ -92,10 +103,41 @@ static void on_begin(zend_execute_data *frame)
 		entry = asis_glanced(glance, is_whole);
 	}
 	if (entry == ASIS_ENTRY_COPY) {
+		copies++;
 		asis_copy_given(asis_top_capture(), frame);
 		asis_copied();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_STOP)) {
 		stop();
+	}
+}
+
+static void on_begin(zend_execute_data *frame)
+{
+	if (!asis_is_recording()) {
+		return;
+	}
+	if (UNEXPECTED(asis_running_exchange)) {
+		asis_note_callback(frame);
+	}
+	bool is_within_copy = asis_open_capture(0);
+	uintptr_t earlier = copies;
+	if (is_within_copy) {
+		asis_enter_collaborator(frame);
+	}
+	function_note note = note_of(&frame->func->op_array);
+	if (note.index != ASIS_NO_FUNCTION) {
+		begin_traced(frame, note);
+	}
+	if (is_within_copy || (copies != earlier && asis_open_capture(0))) {
+		copy_mentions(frame);
+	}
+}
+
+/* A file that a copied call includes may use globals and constants too. */
+static void on_file(zend_execute_data *frame)
+{
+	if (asis_is_recording() && !asis_autoload_depth && asis_open_capture(0)) {
+		asis_copy_mentions(frame);
 	}
 }
 
@@ -108,11 +150,8 @@ static bool copy_late(asis_capture *capture, zend_execute_data *frame, zval *res
 	return asis_copy_outcome(capture, frame, result);
 }
 
-static void on_end(zend_execute_data *frame, zval *result)
+static void end_traced(zend_execute_data *frame, zval *result)
 {
-	if (!asis_is_recording()) {
-		return;
-	}
 	bool is_generator = frame->func->common.fn_flags & ZEND_ACC_GENERATOR;
 	if (UNEXPECTED(is_generator) && asis_generator_pause(frame, result)) {
 		return;
@@ -131,19 +170,30 @@ static void on_end(zend_execute_data *frame, zval *result)
 	}
 }
 
-/* Runs at each function's first call in each request. */
+static void on_end(zend_execute_data *frame, zval *result)
+{
+	if (!asis_is_recording()) {
+		return;
+	}
+	if (note_of(&frame->func->op_array).index != ASIS_NO_FUNCTION) {
+		end_traced(frame, result);
+	}
+	asis_leave_collaborator(frame, result);
+}
+
+/* Runs at each function's first call in each request. Code that is not traced is followed too,
+ * for the state that it reads on behalf of its callers. */
 static zend_observer_fcall_handlers on_first_call(zend_execute_data *frame)
 {
 	zend_op_array *function = &frame->func->op_array;
-	if (function->type != ZEND_USER_FUNCTION || !function->function_name || !asis_is_recording()) {
+	if (!ZEND_USER_CODE(function->type) || !asis_is_recording()) {
 		return (zend_observer_fcall_handlers){NULL, NULL};
+	}
+	if (!function->function_name) {
+		return (zend_observer_fcall_handlers){on_file, NULL};
 	}
 	asis_name_closures_of(function);
-	uint32_t index = asis_function_index(function);
-	if (index == ASIS_NO_FUNCTION) {
-		return (zend_observer_fcall_handlers){NULL, NULL};
-	}
-	set_index(function, index);
+	set_index(function, asis_function_index(function));
 	return (zend_observer_fcall_handlers){on_begin, on_end};
 }
 
@@ -157,9 +207,8 @@ void asis_observe_late(zend_op_array *function)
 		return;
 	}
 	asis_name_closures_of(function);
-	uint32_t index = ZEND_OP_ARRAY_EXTENSION(function, index_slot) ? ASIS_NO_FUNCTION : asis_function_index(function);
-	if (index != ASIS_NO_FUNCTION) {
-		set_index(function, index);
+	if (!ZEND_OP_ARRAY_EXTENSION(function, index_slot)) {
+		set_index(function, asis_function_index(function));
 		zend_observer_add_begin_handler((zend_function *) function, on_begin);
 		zend_observer_add_end_handler((zend_function *) function, on_end);
 	}
@@ -170,6 +219,7 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 	if (!asis_is_recording()) {
 		return;
 	}
+	copies++;
 	/* A fiber clears `caller` just before it suspends. */
 	bool suspends = from->kind == zend_ce_fiber && !zend_fiber_from_context(from)->caller;
 	if (suspends || from->status == ZEND_FIBER_STATUS_DEAD) {
@@ -182,6 +232,7 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 void asis_observer_startup(void)
 {
 	index_slot = zend_get_op_array_extension_handle("asis");
+	mentions_slot = zend_get_op_array_extension_handle("asis");
 	zend_observer_fcall_register(on_first_call);
 	zend_observer_fiber_switch_register(on_fiber_switch);
 	pthread_atfork(NULL, NULL, on_fork);
@@ -192,6 +243,8 @@ void asis_observer_start_request(const char *session)
 	if (asis_start_request(asis_c_string(session))) {
 		state = RECORDING;
 		asis_secrets_start_over();
+		asis_tape_start_over();
+		asis_collaborators_start_over();
 		epoch++;
 		asis_watch_output();
 		asis_watch_compiling();
@@ -216,5 +269,6 @@ void asis_observer_end_request(void)
 	}
 	state = ASLEEP;
 	epoch = 0;
+	asis_driver = NULL;
 	asis_forget_sites();
 }

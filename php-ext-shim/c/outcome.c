@@ -133,6 +133,7 @@ bool asis_copy_outcome(asis_capture *capture, zend_execute_data *frame, zval *re
 	if (!asis_copy_ending(capture, call->is_new && result ? &frame->This : result)) {
 		return false;
 	}
+	asis_copy_changes(capture);
 	asis_put_nodes(capture);
 	asis_copy_output(capture);
 	if (has_pending_destructor(capture, frame)) {

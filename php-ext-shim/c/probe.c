@@ -54,13 +54,23 @@ static int on_opcode(zend_execute_data *frame)
 {
 	const zend_op_array *code = &frame->func->op_array;
 	const zend_op *op = frame->opline;
-	if (asis_fence.level != ASIS_FENCE_CALL || asis_autoload_depth || !code->function_name || !asis_has_opline(frame)) {
+	asis_forget_constant(frame);
+	if (asis_fence.level < ASIS_FENCE_CALL || asis_autoload_depth || asis_backstage || !asis_has_opline(frame)) {
+		return ZEND_USER_OPCODE_DISPATCH;
+	}
+	asis_opcodes_run++;
+	if (asis_wants_names) {
+		asis_touch_operands(frame);
+	}
+	/* A file that a call loads runs for that call alone. */
+	if (!code->function_name && asis_fence.level == ASIS_FENCE_CALL) {
 		return ZEND_USER_OPCODE_DISPATCH;
 	}
 	uint64_t file_key = zend_string_hash_val(code->filename);
 	if (last_branch >= code->opcodes && last_branch < code->opcodes + code->last) {
 		uint32_t edge = asis_mix(last_branch - code->opcodes, op - code->opcodes) >> 40 | 1;
 		asis_cover(file_key, asis_string(code->filename), last_branch->lineno, edge);
+		asis_survey_branch(ASIS_ADDRESS(frame), edge);
 	}
 	if (op - 1 != last_op || op == code->opcodes || op[-1].lineno != op->lineno) {
 		asis_cover(file_key, asis_string(code->filename), op->lineno, 0);
@@ -101,7 +111,8 @@ static ZEND_NAMED_FUNCTION(watch)
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(coverage_signature, 0, 0, IS_ARRAY, 0)
 ZEND_END_ARG_INFO()
 
-/* What ran since this was last asked, and whether that wrote to a static property. */
+/* What ran since this was last asked, whether that wrote to a static property, and the keys and
+ * names that it used. */
 static ZEND_NAMED_FUNCTION(coverage)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
@@ -109,6 +120,8 @@ static ZEND_NAMED_FUNCTION(coverage)
 	array_init(return_value);
 	add_next_index_stringl(return_value, report.length ? report.start : "", report.length);
 	add_next_index_bool(return_value, wrote_static_property);
+	asis_bytes names = asis_take_names();
+	add_next_index_stringl(return_value, names.length ? names.start : "", names.length);
 	wrote_static_property = false;
 	last_op = last_branch = NULL;
 }
@@ -124,52 +137,16 @@ static zend_long digest(zval *value)
 }
 
 /* A root whose first value is a constant expression is left out: evaluating it is no change. */
-static void add_root(zval *roots, asis_name *owner, const char *joint, const zend_string *name, zval *value, zval *initial)
+static void add_root(void *roots, asis_name *owner, const zend_string *name, zval *value, zval *initial, bool is_variable)
 {
-	ZVAL_DEINDIRECT(initial);
 	zend_long now = Z_TYPE_P(initial) == IS_CONSTANT_AST ? 0 : digest(value);
 	if (now && now != digest(initial)) {
 		size_t length = owner->length;
-		asis_append(owner, asis_c_string(joint));
+		asis_append(owner, asis_c_string(!length ? "$" : is_variable ? "() static $" : "::$"));
 		asis_append(owner, asis_string(name));
 		add_assoc_long_ex(roots, owner->text, owner->length, now);
 		owner->length = length;
 	}
-}
-
-static void add_static_variables(zval *roots, HashTable *functions, const zend_class_entry *scope)
-{
-	zend_function *function;
-	ZEND_HASH_FOREACH_PTR(functions, function) {
-		if (function->type != ZEND_USER_FUNCTION || function->common.scope != scope || !function->op_array.static_variables) {
-			continue;
-		}
-		HashTable *variables = ZEND_MAP_PTR_GET(function->op_array.static_variables_ptr);
-		asis_name owner = {.length = 0};
-		zend_string *name;
-		zval *initial;
-		asis_append_function(&owner, function);
-		ZEND_HASH_FOREACH_STR_KEY_VAL(function->op_array.static_variables, name, initial) {
-			if (variables) {
-				add_root(roots, &owner, "() static $", name, zend_hash_find(variables, name), initial);
-			}
-		} ZEND_HASH_FOREACH_END();
-	} ZEND_HASH_FOREACH_END();
-}
-
-static void add_static_properties(zval *roots, zend_class_entry *class)
-{
-	zval *values = class->default_static_members_count ? CE_STATIC_MEMBERS(class) : NULL;
-	zend_string *name;
-	const zend_property_info *property;
-	asis_name owner;
-	owner.length = 0;
-	asis_append(&owner, asis_string(class->name));
-	ZEND_HASH_FOREACH_STR_KEY_PTR(&class->properties_info, name, property) {
-		if (values && (property->flags & ZEND_ACC_STATIC) && property->ce == class) {
-			add_root(roots, &owner, "::$", name, &values[property->offset], &class->default_static_members_table[property->offset]);
-		}
-	} ZEND_HASH_FOREACH_END();
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(state_signature, 0, 0, IS_ARRAY, 0)
@@ -180,23 +157,15 @@ static ZEND_NAMED_FUNCTION(state)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
 	asis_name nobody = {.length = 0};
-	zend_class_entry *class;
 	zend_string *name;
 	zval *value;
 	array_init(return_value);
 	ZEND_HASH_FOREACH_STR_KEY_VAL(&EG(symbol_table), name, value) {
 		if (name) {
-			add_root(return_value, &nobody, "$", name, value, &EG(uninitialized_zval));
+			add_root(return_value, &nobody, name, value, &EG(uninitialized_zval), false);
 		}
 	} ZEND_HASH_FOREACH_END();
-	add_static_variables(return_value, EG(function_table), NULL);
-	ZEND_HASH_FOREACH_PTR(EG(class_table), class) {
-		if (class->type == ZEND_USER_CLASS && (class->ce_flags & ZEND_ACC_LINKED)
-				&& strncmp(ZSTR_VAL(class->name), ZEND_STRL("Asis\\")) != 0) {
-			add_static_properties(return_value, class);
-			add_static_variables(return_value, &class->function_table, class);
-		}
-	} ZEND_HASH_FOREACH_END();
+	asis_each_static(add_root, return_value);
 }
 
 const zend_function_entry asis_probe_functions[] = {

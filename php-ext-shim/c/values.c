@@ -1,5 +1,7 @@
 /* Copies values by reading the engine's structures. No user code runs and nothing is allocated. */
 #include "asis.h"
+#include "ext/standard/file.h"
+#include "zend_closures.h"
 #include "zend_enum.h"
 
 void asis_put_text(asis_capture *capture, asis_bytes text)
@@ -39,6 +41,24 @@ static uint32_t pointer_position(const HashTable *array)
 	return position;
 }
 
+bool asis_keeps_key(asis_capture *capture, const zend_string *key, zend_ulong index)
+{
+	char digits[MAX_LENGTH_OF_LONG + 1];
+	const char *start = key ? NULL : zend_print_long_to_buf(digits + sizeof digits - 1, (zend_long) index);
+	return asis_keeps_name(capture, key ? asis_string(key) : asis_c_string(start));
+}
+
+static uint32_t count_kept(asis_capture *capture, HashTable *array)
+{
+	uint32_t count = 0;
+	zend_ulong index;
+	zend_string *key;
+	ZEND_HASH_FOREACH_KEY(array, index, key) {
+		count += asis_keeps_key(capture, key, index);
+	} ZEND_HASH_FOREACH_END();
+	return count;
+}
+
 static void put_array(asis_capture *capture, HashTable *array)
 {
 	bool has_next_index = has_own_next_index(array);
@@ -54,7 +74,11 @@ static void put_array(asis_capture *capture, HashTable *array)
 	}
 
 	bool is_list = zend_array_is_list(array);
-	if (!asis_open_array(capture, is_list ? ASIS_TAG_LIST : ASIS_TAG_MAP, zend_hash_num_elements(array))) {
+	bool is_pruned = !is_list && asis_is_pruned(capture);
+	uint32_t kept = is_pruned ? count_kept(capture, array) : zend_hash_num_elements(array);
+	/* Its first entry keeps a pruned array from being empty. */
+	bool needs_witness = is_pruned && !kept;
+	if (!asis_open_array(capture, is_list ? ASIS_TAG_LIST : ASIS_TAG_MAP, kept + needs_witness)) {
 		return;
 	}
 	uint32_t written = 0;
@@ -62,6 +86,9 @@ static void put_array(asis_capture *capture, HashTable *array)
 	zend_string *key;
 	zval *entry;
 	ZEND_HASH_FOREACH_KEY_VAL(array, index, key, entry) {
+		if (is_pruned && (needs_witness ? written > 0 : !asis_keeps_key(capture, key, index))) {
+			continue;
+		}
 		if (key) {
 			asis_put_text(capture, asis_string(key));
 		} else if (!is_list) {
@@ -93,6 +120,11 @@ void asis_put_object(asis_capture *capture, zend_object *object)
 		asis_put_bytes(capture, asis_string(Z_STR_P(zend_enum_fetch_case_name(object))));
 		return;
 	}
+	const asis_call *call = asis_scratch(capture);
+	if (UNEXPECTED(call->brevity == ASIS_BRIEF_CALLABLES) && object != call->callee
+			&& (object->ce == zend_ce_closure || object->ce->type == ZEND_USER_CLASS)) {
+		return asis_put_text(capture, asis_c_string("callable"));
+	}
 	asis_put_node(capture, &(asis_identity){ASIS_ADDRESS(object), ASIS_ADDRESS(object->ce), object->handle, IS_OBJECT});
 }
 
@@ -114,7 +146,7 @@ void asis_put_value(asis_capture *capture, zval *value)
 		case IS_OBJECT:
 			return asis_put_object(capture, Z_OBJ_P(value));
 		case IS_RESOURCE:
-			return asis_put_node(capture, &(asis_identity){.address = ASIS_ADDRESS(Z_RES_P(value)), .kind = IS_RESOURCE});
+			return asis_put_node(capture, &(asis_identity){ASIS_ADDRESS(Z_RES_P(value)), 0, -Z_RES_HANDLE_P(value), IS_RESOURCE});
 		case IS_REFERENCE:
 			/* A reference that nothing shares behaves as its value. */
 			if (Z_REFCOUNT_P(value) == 1
@@ -124,6 +156,17 @@ void asis_put_value(asis_capture *capture, zval *value)
 			return asis_put_reference(capture, Z_REF_P(value));
 		default:
 			return asis_put_code(capture, ASIS_TAG_NULL);
+	}
+}
+
+/* A stream context is all in its options, such as the body of an HTTP request. */
+static void put_resource_node(asis_capture *capture, const zend_resource *resource)
+{
+	asis_put_int(capture, ASIS_KIND_OPAQUE);
+	asis_put_text(capture, asis_c_string("resource"));
+	if (resource->type == php_le_stream_context()) {
+		asis_put_field(capture, ASIS_STATE, "options");
+		asis_put_value(capture, &((php_stream_context *) resource->ptr)->options);
 	}
 }
 
@@ -141,8 +184,7 @@ void asis_put_nodes(asis_capture *capture)
 			asis_put_field(capture, ASIS_STATE, "value");
 			asis_put_value(capture, &((zend_reference *) address)->val);
 		} else {
-			asis_put_int(capture, ASIS_KIND_OPAQUE);
-			asis_put_text(capture, asis_c_string("resource"));
+			put_resource_node(capture, address);
 		}
 	}
 }

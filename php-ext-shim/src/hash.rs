@@ -17,6 +17,13 @@ pub fn of_bytes(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
+/// Quicker than [`of_bytes`] for the short texts that keys and names are.
+pub fn of_name(name: &[u8]) -> u64 {
+    name.chunks(8).fold(name.len() as u64, |hash, chunk| {
+        mix(hash, chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+    })
+}
+
 #[derive(Default)]
 pub struct WordHasher(u64);
 

@@ -77,8 +77,8 @@ codes! {
         Argument = 3,
         /// Name, value.
         NamedArgument = 4,
-        /// Name, value: an ini setting that is not at its usual value.
-        Setting = 5,
+        /// [`RootKind`], name, value. After `Outcome`, a root appears again only if it changed.
+        Root = 5,
         /// Nothing follows. The call came through `parent::`, past an override.
         ViaParent = 6,
         /// Nothing follows. The caller has `strict_types`.
@@ -109,6 +109,48 @@ codes! {
         Released = 20,
         /// A [`Gap`].
         Gap = 21,
+        /// [`ExchangeKind`], the callee's name, and a text that holds the items of that call.
+        Exchange = 22,
+        /// Nothing follows. A collaborator's call starts, and its `Exchange` comes as it ends.
+        Enter = 23,
+        /// A list with the engine's number for each node, negative for a resource.
+        Handles = 24,
+        /// The number of an object whose id the code asked for.
+        Identified = 25,
+        /// The HTTP status, and a list of headers.
+        Response = 26,
+    }
+}
+
+codes! {
+    /// A kind of state outside the arguments.
+    RootKind {
+        Setting = 1,
+        /// Superglobals too.
+        Global = 2,
+        /// `Class::$name`.
+        Property = 3,
+        /// `function::$name`.
+        Variable = 4,
+        Constant = 5,
+        /// A variable that a built-in sets in its caller.
+        Local = 6,
+        /// The parents and interfaces of a collaborator's class.
+        Types = 7,
+    }
+}
+
+codes! {
+    /// How a call to the outside is matched in replay.
+    ExchangeKind {
+        Read = 1,
+        /// A read that moves on through a stream or a result.
+        Fetch = 2,
+        Effect = 3,
+        Hash = 4,
+        Collaborator = 5,
+        /// A built-in called the program back.
+        Callback = 6,
     }
 }
 
@@ -131,6 +173,8 @@ codes! {
         Destructor = 5,
         Fiber = 6,
         OpenBuffer = 7,
+        Redacted = 8,
+        Pruned = 9,
     }
 }
 
@@ -170,6 +214,8 @@ pub mod function_flags {
     pub const GENERATOR: u32 = 32;
     /// Closures and property hooks steer the sampling of their callers and are never announced.
     pub const UNNAMED: u32 = 64;
+    /// An entry script, named by its path. Its calls are whole requests.
+    pub const SCRIPT: u32 = 128;
 }
 
 pub mod parameter_flags {

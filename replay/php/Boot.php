@@ -8,6 +8,7 @@ use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Text;
 use Asis\Source\Classes;
 use Asis\Source\Fragment;
+use Asis\Tape\Sinks;
 
 /** Loads the project's code inside the fence, by the steps that `asis generate` found to work. */
 final class Boot
@@ -15,13 +16,29 @@ final class Boot
     /** The folder that holds the observations. */
     public static string $fixtures;
 
+    /** @var array<string, mixed>|null The suite's plan, until the code is loaded by it. */
+    private static ?array $plan = null;
+
     /** Starts the test suite whose support code is in this folder. */
     public static function suite(): void
     {
-        $plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
+        self::$plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
         self::$fixtures = dirname(__DIR__) . '/observations';
-        self::start(realpath(dirname(__DIR__) . '/' . $plan['root']), $plan['classes']);
-        self::beforeOtherAutoloaders(static fn (): array => array_map(self::step(...), $plan['steps']));
+        self::start(realpath(dirname(__DIR__) . '/' . self::$plan['root']), self::$plan['ignoreSinks'] ?? []);
+        // PHPUnit starts a process like this for each whole request, which loads the code itself.
+        if (!function_exists('__phpunit_run_isolated_test')) {
+            self::loadProject();
+        }
+    }
+
+    /** May be called again, to no effect. */
+    public static function loadProject(): void
+    {
+        [$plan, self::$plan] = [self::$plan, null];
+        if ($plan !== null) {
+            self::findClassesIn($plan['classes']);
+            self::beforeOtherAutoloaders(static fn (): array => array_map(self::step(...), $plan['steps']));
+        }
     }
 
     /**
@@ -49,15 +66,21 @@ final class Boot
         }
     }
 
-    /** @param array<string, string> $classes Files by class, for what the project's autoloaders miss. */
-    public static function start(string $root, array $classes): void
+    /** @param list<string> $ignoredSinks */
+    public static function start(string $root, array $ignoredSinks): void
     {
         Text::$root = $root;
+        Sinks::$patterns = $ignoredSinks;
         ExitGuard::install();
         Fence::coverXmlEntities();
         // These exist only once some file mentions them, which must not pass for a change.
         $superglobals = [$_SERVER, $_ENV, $_REQUEST];
         unset($superglobals);
+    }
+
+    /** @param array<string, string> $classes Files by class, for what the project's autoloaders miss. */
+    public static function findClassesIn(array $classes): void
+    {
         $classes = array_change_key_case($classes);
         spl_autoload_register(static function (string $class) use ($classes): void {
             $file = $classes[strtolower($class)] ?? null;

@@ -8,8 +8,9 @@ use Asis\Calls\Judge;
 use Asis\Calls\Replay;
 use Asis\Calls\Surroundings;
 use Asis\Fixtures\Decoder;
-use Asis\Fixtures\Outcome;
+use Asis\Fixtures\Shared;
 use Asis\Fixtures\Text;
+use Asis\Tape\Sinks;
 use PHPUnit\Framework\TestCase;
 
 /**
@@ -25,13 +26,20 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** @var array{string, array<string, array<string, mixed>>}|null The last fixture, with entries by id. */
     private static ?array $fixture = null;
 
+    /** False where the tests are whole requests. */
+    protected bool $loadsProject = true;
+
     private ?Surroundings $surroundings = null;
     private string $expectedOutput = '';
 
     protected function setUp(): void
     {
+        if ($this->loadsProject) {
+            Boot::loadProject();
+        }
         ExitGuard::$activity = $this->toString();
         $this->surroundings = new Surroundings();
+        Sinks::listen();
         Fence::guard($this);
     }
 
@@ -39,6 +47,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
     {
         $this->surroundings->leave();
         $surprises = [...$this->surroundings->warnings, ...$this->surroundings->leftovers, Fence::stopped()];
+        array_push($surprises, ...array_keys($this->surroundings->changedSettings));
         self::assertSame([], array_filter($surprises), self::CHANGED . ' The call has a new warning or effect.');
         $printed = $this->surroundings->printed;
         self::assertSame($this->expectedOutput, $printed, self::CHANGED . ' The output differs.');
@@ -90,11 +99,11 @@ abstract class CurrentBehaviourTestCase extends TestCase
             self::$fixture = [$file, array_column(Decoder::json(file_get_contents($file)), null, 'id')];
         }
         $entry = self::$fixture[1][$id] ?? self::fail("$file has no observation $id. Run `asis generate`.");
-        $observation = Decoder::observation($entry);
+        $observation = Decoder::observation(Shared::expand($entry, Boot::$fixtures));
         if ($observation->gaps !== []) {
             self::fail("Observation $id in $file is incomplete. Run `asis generate`.");
         }
-        if (in_array($observation->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true) && !Fence::isUp()) {
+        if ($observation->needsExtension() && !Fence::isUp()) {
             self::fail('This test needs the asis extension. Run PHPUnit through `asis exec -- ...`.');
         }
         $differences = Judge::differences($observation, Replay::of($observation));

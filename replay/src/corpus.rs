@@ -1,12 +1,13 @@
 //! What the recordings hold, gathered by function.
 
 use crate::fixture::text;
-use asis_tracer::model::{Call, Function, Source, Visibility};
+use asis_tracer::model::{Call, Function, FunctionKind, Source, Visibility};
 use asis_tracer::recording::{self, Counts, Record};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The encoded calls that are held of one function, unless all are wanted.
 const BYTES_PER_FUNCTION: usize = 16 << 20;
+const BYTES_PER_SCRIPT: usize = 256 << 20;
 
 struct Held {
     signature: u64,
@@ -36,17 +37,31 @@ impl Recorded {
         });
     }
 
+    fn most_bytes(&self) -> usize {
+        if self.function.kind == FunctionKind::Script { BYTES_PER_SCRIPT } else { BYTES_PER_FUNCTION }
+    }
+
     fn shed(&mut self) {
         self.rank();
-        while self.held_bytes > BYTES_PER_FUNCTION / 2 && self.held.len() > 4 {
+        while self.held_bytes > self.most_bytes() / 2 && self.held.len() > 4 {
             self.held_bytes -= self.held.pop().map_or(0, |held| held.call.len());
         }
     }
 
+    /// The positions in [`Self::calls`] of those with each signature.
+    pub fn kinds(&self) -> Vec<Vec<usize>> {
+        let mut kinds: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+        self.held.iter().enumerate().for_each(|(at, it)| kinds.entry(it.signature).or_default().push(at));
+        kinds.into_values().collect()
+    }
+
+    pub fn call(&self, position: usize) -> Call {
+        recording::decode_call(&self.held[position].call).expect("it was just encoded")
+    }
+
     /// Unlike calls first, and among those the smaller.
     pub fn calls(&self) -> impl Iterator<Item = Call> {
-        let decode = |held: &Held| recording::decode_call(&held.call).expect("it was just encoded");
-        self.held.iter().map(decode)
+        (0..self.held.len()).map(|position| self.call(position))
     }
 }
 
@@ -61,6 +76,8 @@ pub enum Keep {
 pub struct Corpus {
     /// By name, as [`text::display`] writes it.
     pub functions: BTreeMap<String, Recorded>,
+    /// Entry scripts by path. Their calls are whole requests.
+    pub scripts: BTreeMap<String, Recorded>,
     /// In the order in which PHP first ran them.
     pub sources: Vec<Source>,
 }
@@ -89,12 +106,18 @@ impl Corpus {
                 _ => {}
             }
         }
-        corpus.functions.values_mut().for_each(Recorded::rank);
+        corpus.functions.values_mut().chain(corpus.scripts.values_mut()).for_each(Recorded::rank);
         Ok(corpus)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&String, &Recorded)> {
+        self.functions.iter().chain(&self.scripts)
+    }
+
     fn of(&mut self, function: &Function) -> &mut Recorded {
-        self.functions.entry(text::display(&function.name)).or_insert_with(|| Recorded {
+        let is_script = function.kind == FunctionKind::Script;
+        let table = if is_script { &mut self.scripts } else { &mut self.functions };
+        table.entry(text::display(&function.name)).or_insert_with(|| Recorded {
             function: function.clone(),
             counts: Counts::default(),
             held: Vec::new(),
@@ -107,7 +130,7 @@ impl Corpus {
         let held = Held { signature: call.signature, id, call: recording::encode_call(call) };
         recorded.held_bytes += held.call.len();
         recorded.held.push(held);
-        if keep == Keep::Enough && recorded.held_bytes > BYTES_PER_FUNCTION {
+        if keep == Keep::Enough && recorded.held_bytes > recorded.most_bytes() {
             recorded.shed();
         }
     }

@@ -23,6 +23,9 @@ pub enum Reason {
     Lost,
     NeverEnded,
     OverBudget,
+    OnlyADouble,
+    LargeState,
+    ScriptGone,
 }
 
 impl Reason {
@@ -38,16 +41,16 @@ impl Reason {
     fn wording(self) -> (&'static str, &'static str) {
         match self {
             Self::OutsideCall => (
-                "reaches outside the process, which the fence stops",
-                "Move the logic into a function that takes the outside's answer as an argument, and record again",
+                "makes an outside call that the tape does not hold",
+                "Record again. If the built-in cannot be taped, call it from a class that is not traced, which then gets a double",
             ),
             Self::Differs => (
                 "gives another outcome than was recorded",
-                "If the code has changed, record again. Otherwise it reads globals, statics or constants: set them in the bootstrap, or pass them as arguments",
+                "If the code has changed, record again. Otherwise generate with the PHP version and extensions that were recorded",
             ),
             Self::ChangesState => (
-                "changes state outside its arguments, which a test would not check",
-                "Return the new value, or keep it in an object that the function is given",
+                "leaves a handler, a buffer or other state behind that a test cannot check",
+                "Record a caller that undoes it, or the whole request, whose test covers this one",
             ),
             Self::NotRebuildable => (
                 "was given something that cannot be rebuilt",
@@ -104,6 +107,18 @@ impl Reason {
             Self::NeverEnded => (
                 "had no call that ended in the process that began it",
                 "Record a run in which it returns",
+            ),
+            Self::OnlyADouble => (
+                "only passes on what a collaborator returns, so its test would check its own double",
+                "Make the collaborator loadable, or record a caller that uses the result",
+            ),
+            Self::LargeState => (
+                "reads more state than is copied in a request, and no request that calls it could be replayed",
+                "See why the requests have no test, and record again",
+            ),
+            Self::ScriptGone => (
+                "is no longer there",
+                "If it only drove the traffic, nothing is lost. Otherwise restore it",
             ),
             Self::OverBudget => (
                 "has only observations that do not fit the fixtures' size limit",

@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
         |name: &str| args.only.is_empty() || args.only.iter().any(|only| corpus::names(only, name));
     let corpus = Corpus::gather(recordings::read(&paths), is_wanted, Keep::All)?;
     if let Some(only) =
-        args.only.iter().find(|only| !corpus.functions.keys().any(|name| corpus::names(only, name)))
+        args.only.iter().find(|only| !corpus.all().any(|(name, _)| corpus::names(only, name)))
     {
         return Err(usage(format!(
             "no recorded function matches `{}`. `asis list` shows their names",
@@ -58,9 +58,9 @@ pub fn run(args: Args) -> Result<Exit> {
     }
 
     let mut exported = Vec::new();
-    let bar = terminal::progress("Writing", corpus.functions.len() as u64);
+    let bar = terminal::progress("Writing", corpus.all().count() as u64);
     for (name, recorded) in
-        bar.wrap_iter(corpus.functions.iter()).filter(|(_, it)| it.calls().next().is_some())
+        bar.wrap_iter(corpus.all()).filter(|(_, it)| it.calls().next().is_some())
     {
         let file = store::path(&out, name);
         let mut entries = store::read(&file)?;

@@ -8,8 +8,15 @@ use crate::{recordings, skipped};
 use anyhow::Result;
 use asis_replay::Php;
 use asis_replay::corpus::{Corpus, Keep};
-use asis_replay::generate::{self, Options, Report};
+use asis_replay::generate::{self, Carving, Options, Report};
+use asis_shim::session::Settings;
+use asis_tracer::model::LoadCause;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
+
+/// The default limits on the size of the fixtures.
+const FIXTURE_BYTES: usize = 12_000_000;
+const FIXTURE_BYTES_WITH_REQUESTS: usize = 80_000_000;
 
 /// Select and verify recorded calls, and write them as fixtures and PHPUnit tests
 #[derive(clap::Args)]
@@ -55,6 +62,21 @@ fn resolved(path: &Path) -> Result<PathBuf> {
     Ok(resolved)
 }
 
+fn carving() -> Result<Carving> {
+    let config = Config::load()?;
+    let settings = Settings {
+        root: config.root.as_os_str().as_bytes().to_vec(),
+        filter: config.globs(&["**".into()], &[]),
+        limits: config.record,
+        secret_names: config.secret_names(),
+    };
+    let redactor = Box::new(move || {
+        recordings::prepare(&config)?;
+        config.redactor()
+    });
+    Ok(Carving { settings, redactor })
+}
+
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let out = resolved(args.out.as_ref().unwrap_or(&config.out))?;
@@ -81,19 +103,24 @@ pub fn run(args: Args) -> Result<Exit> {
             environment: launcher.environment(mode)?,
         })
     };
-    let options = Options {
+    let mut options = Options {
         root: config.root.clone(),
         out,
         bootstrap,
         only: if args.only.is_empty() { config.only.clone() } else { args.only },
         tests_per_function: config.generate.tests_per_function,
         case_timeout: config.generate.case_timeout,
-        max_fixture_bytes: config.generate.max_fixture_size as usize,
+        max_fixture_bytes: FIXTURE_BYTES,
+        ignore_sinks: config.generate.ignore_sinks.clone(),
+        carving: carving()?,
         probing: php(Mode::Probe)?,
         testing: (php(Mode::Replay)?, config.phpunit(args.phpunit.as_deref())?),
     };
     let corpus =
         Corpus::gather(recordings::read(&paths), |name| options.wants(name), Keep::Enough)?;
+    let is_of_server = corpus.sources.iter().any(|source| source.cause == LoadCause::WebEntry);
+    let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
+    options.max_fixture_bytes = config.generate.max_fixture_size.map_or(usual, |it| it as usize);
     let report = generate::run(&corpus, &options, &Stages::default())?;
 
     match args.json {

@@ -6,7 +6,7 @@ use crate::losses::{self, Explained};
 use crate::terminal::{self, count, escape};
 use crate::{recordings, redactions};
 use anyhow::Result;
-use asis_tracer::model::{Call, Ending, Function, Gap, Text, Value, Visibility};
+use asis_tracer::model::{Call, Ending, Function, FunctionKind, Gap, Text, Value, Visibility};
 use asis_tracer::recording::{Counts, Ledger, Losses, Redactions};
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -30,6 +30,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Listing {
     functions: Vec<Row>,
+    /// Entry scripts, whose calls are whole requests.
+    requests: Vec<Row>,
     /// Those of the functions, and those that belong to none.
     losses: Vec<Explained>,
     redactions: redactions::Summary,
@@ -47,6 +49,8 @@ struct Row {
     redacted: u64,
     outcomes: BTreeMap<String, u64>,
     losses: BTreeMap<&'static str, u64>,
+    #[serde(skip)]
+    is_script: bool,
     #[serde(skip)]
     counts: Counts,
     /// Several recordings may hold the same call.
@@ -95,8 +99,10 @@ fn summarise(paths: &[PathBuf]) -> Result<Listing> {
         // A torn recording may lack the last counts.
         row.calls = row.counts.calls.max(row.observations);
     }
+    let (requests, functions) = rows.into_values().partition(|row| row.is_script);
     Ok(Listing {
-        functions: rows.into_values().collect(),
+        functions,
+        requests,
         losses: losses::explain(&all_losses),
         redactions: redactions::summarise(&redacted),
     })
@@ -112,6 +118,7 @@ fn row<'a>(rows: &'a mut BTreeMap<(Text, Text), Row>, function: &Function) -> &'
             Visibility::Protected => "protected",
             Visibility::Private => "private",
         },
+        is_script: function.kind == FunctionKind::Script,
         ..Row::default()
     })
 }
@@ -138,7 +145,7 @@ fn table(listing: &Listing) -> String {
         format!("{name:width$}  {calls:>11}  {kept:>5}  {remarks}").trim_end().to_owned()
     };
     let mut lines = vec![line("FUNCTION", "CALLS", "KEPT", "OUTCOMES AND LOSSES")];
-    for row in rows {
+    for row in rows.iter().chain(&listing.requests) {
         let hidden =
             (row.visibility != "public").then(|| format!("{}, counted only", row.visibility));
         let outcomes = row.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}"));

@@ -64,12 +64,12 @@ pub fn run(args: Args) -> Result<Exit> {
     let status = status?;
 
     // Even after a failure, such as a full disk, the frames written so far are sound.
-    path.disable_cleanup(summary.as_ref().map_or(true, |summary| summary.functions > 0));
+    path.disable_cleanup(summary.as_ref().map_or(true, |summary| summary.functions + summary.scripts > 0));
     let summary = summary.map_err(|error| {
         error.context(format!("{} is incomplete (the command's {status})", terminal::path(&path)))
     })?;
     terminal::note(match summary.functions {
-        0 => format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, &config)),
+        0 if summary.scripts == 0 => format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, &config)),
         functions => format!(
             "asis recorded {} in {}: {} seen, {} kept.",
             count(functions, "function"),
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<Exit> {
     });
     redactions::report(&summary.redactions);
     losses::explain(&summary.losses).iter().for_each(terminal::note);
-    if summary.functions > 0 {
+    if summary.functions + summary.scripts > 0 {
         terminal::note(format!("Wrote {}\nNext: asis generate", terminal::path(&path)));
     }
     Ok(Exit::Like(status))

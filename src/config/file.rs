@@ -65,7 +65,10 @@ const KEYS: &[(&str, Setter)] = &[
         duration(value).map(|timeout| to.generate.case_timeout = timeout)
     }),
     ("generate.max_fixture_size", |to, value| {
-        size(value, 1 << 40).map(|bytes| to.generate.max_fixture_size = bytes as u64)
+        size(value, 1 << 40).map(|bytes| to.generate.max_fixture_size = Some(bytes as u64))
+    }),
+    ("generate.ignore_sinks", |to, value| {
+        list(value, |sink| Ok(sink.into())).map(|sinks| to.generate.ignore_sinks = sinks)
     }),
     ("export.out", |to, value| path(&to.root, value).map(|path| to.export_out = Some(path))),
 ];

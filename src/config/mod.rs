@@ -54,7 +54,8 @@ pub struct Attach {
 pub struct Generate {
     pub tests_per_function: usize,
     pub case_timeout: Duration,
-    pub max_fixture_size: u64,
+    pub max_fixture_size: Option<u64>,
+    pub ignore_sinks: Vec<String>,
 }
 
 impl Config {
@@ -85,7 +86,8 @@ impl Config {
             generate: Generate {
                 tests_per_function: 16,
                 case_timeout: Duration::from_secs(5),
-                max_fixture_size: 12_000_000,
+                max_fixture_size: None,
+                ignore_sinks: Vec::new(),
             },
             export_out: None,
         }

@@ -1,5 +1,6 @@
 //! Writing values into a capture. C holds the capture only while its call is open.
 
+use super::world::Root;
 use super::{Bytes, guarded};
 use crate::live::capture::{Capture, Identity};
 use crate::live::sampler::Motive;
@@ -44,11 +45,23 @@ export! {
     asis_put_printed(capture, buffered: Bytes, earlier: usize) -> bool {
         capture.put_printed(buffered.get(), earlier)
     }
+    asis_is_pruned(capture) -> bool { capture.world.names.is_some() }
+    asis_keeps_name(capture, name: Bytes) -> bool { capture.world.keeps(name.get()) }
+    asis_close_root(capture) { capture.close_root() }
+    asis_root_at(capture, index: u32, out: &mut Root) -> bool {
+        let root = capture.world.root(index as usize);
+        root.map(|(kind, name)| *out = Root { kind, name: Bytes::of(name) }).is_some()
+    }
+    asis_open_change(capture, root: &Root) -> bool { capture.open_change(root.kind, root.name.get()) }
+    asis_close_change(capture) { capture.close_change() }
+    asis_follow_all_globals(capture) { capture.world.has_all_globals = true }
+    asis_follows_all_globals(capture) -> bool { capture.world.has_all_globals }
+    asis_note_identified(capture, handle: u32) { capture.note_identified(handle) }
     asis_note_low_memory(capture) { capture.loss = Some(FunctionCounter::LowMemory) }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_scratch(capture: &mut Capture) -> &mut [u64; 8] {
+extern "C" fn asis_scratch(capture: &mut Capture) -> &mut [u64; 12] {
     &mut capture.scratch
 }
 

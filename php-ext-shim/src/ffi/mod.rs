@@ -11,6 +11,7 @@ mod offline;
 mod recorder;
 mod secrets;
 mod sites;
+mod world;
 
 use std::cell::UnsafeCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};

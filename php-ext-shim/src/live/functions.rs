@@ -29,6 +29,8 @@ pub struct Function {
     pub key: u64,
     /// Whether its calls can be copied. Other code is reached through its callers.
     pub is_public: bool,
+    /// The number of the last request that called it.
+    pub last_request: u32,
     /// The message that announces it; empty for a closure.
     announcement: Vec<u8>,
     is_announced: bool,
@@ -78,6 +80,7 @@ impl Functions {
             sampler: Sampler::default(),
             key: hash::of_bytes(declaration.name),
             is_public: declaration.flags & hidden == 0,
+            last_request: 0,
             announcement: announcement(index, declaration),
             is_announced: false,
         });

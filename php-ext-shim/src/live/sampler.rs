@@ -32,6 +32,8 @@ pub enum Motive {
     Hunt,
     /// It showed something new and is copied as it ends.
     Late,
+    /// Replay asked for it.
+    Carved,
 }
 
 pub enum Verdict {
@@ -58,6 +60,9 @@ impl Feature {
 
 #[derive(Default)]
 pub struct Sampler {
+    /// A call has read state or reached outside, so equal arguments no longer mean equal input.
+    pub is_worldly: bool,
+    is_left_to_carving: bool,
     calls: u64,
     inputs: WordSet,
     glances: WordSet,
@@ -82,14 +87,14 @@ impl Sampler {
         if new_shape {
             self.shapes.push(shape);
         }
-        if self.inputs.len() < OPENING_INPUTS {
+        if self.inputs.len() < OPENING_INPUTS && !self.is_left_to_carving {
             Verdict::Glance
         } else if new_shape {
             Verdict::Copy(Motive::NewShape)
         } else if self.calls >= self.due {
             self.due = self.calls + self.calls / 2;
             Verdict::Copy(Motive::Spot)
-        } else if self.is_hunting(shape) {
+        } else if self.is_hunting(shape) && !self.is_left_to_carving {
             Verdict::Copy(Motive::Hunt)
         } else {
             Verdict::Pass
@@ -100,6 +105,7 @@ impl Sampler {
     pub fn on_glance(&mut self, shape: u64, glance: u64, is_whole: bool) -> Option<Motive> {
         let has_room = self.glances.len() < 4 * OPENING_INPUTS;
         let is_new = !self.glances.contains(&glance);
+        let is_whole = is_whole && !self.is_worldly;
         if (is_new && has_room) || ((is_new || !is_whole) && self.calls >= self.due) {
             if has_room {
                 self.glances.insert(glance);
@@ -115,9 +121,11 @@ impl Sampler {
 
     /// Whether the input that was just copied is worth following to the end of the call.
     pub fn on_copied(&mut self, motive: Motive, digest: u64, bytes: usize) -> bool {
-        if !matches!(motive, Motive::Opening(_)) {
-            return true;
-        }
+        !matches!(motive, Motive::Opening(_)) || self.is_worldly || self.is_distinct(digest, bytes)
+    }
+
+    /// Counts one of the first inputs, unless it is a repeat.
+    pub fn is_distinct(&mut self, digest: u64, bytes: usize) -> bool {
         let is_new = self.inputs.insert(digest);
         if is_new {
             self.stride /= 2;
@@ -133,6 +141,15 @@ impl Sampler {
         if self.wasted_bytes > PATIENCE_BYTES {
             self.stride += self.stride / 2 + 1;
             self.due = self.due.max(self.calls + self.stride);
+        }
+    }
+
+    /// A call's state was too large to copy. The same is likely of the calls after it.
+    pub fn on_large_state(&mut self, bytes: usize) {
+        self.is_worldly = true;
+        self.on_wasted(bytes.max(PATIENCE_BYTES / 4));
+        if self.wasted_bytes > PATIENCE_BYTES {
+            self.is_left_to_carving = true;
         }
     }
 

@@ -1,5 +1,6 @@
 //! Reads the table in `builtins/`, which classes PHP's built-in functions and methods.
 
+use crate::wire::ExchangeKind;
 use std::collections::HashMap;
 
 #[cfg(not(inside_php))]
@@ -13,11 +14,33 @@ const FILES: &[(&str, &str)] = include!(env!("ASIS_BUILTINS"));
 pub enum Leave {
     Always,
     WhileLoading,
+    /// While loading, and in a whole request.
+    InRequests,
     Never,
 }
 
+/// [`Rule::kind`] of a built-in that is not taped, and of one that reads state which is.
+const UNTAPED: u8 = 0;
+const WATCHED: u8 = 7;
+
+/// The word for each class, when its members may run and how they are taped.
+const CLASSES: [(&str, Leave, u8); 12] = [
+    ("pure", Leave::Always, UNTAPED),
+    ("contained", Leave::Always, UNTAPED),
+    ("watched", Leave::Always, WATCHED),
+    ("hash", Leave::Always, ExchangeKind::Hash as u8),
+    ("read", Leave::WhileLoading, ExchangeKind::Read as u8),
+    ("scan", Leave::WhileLoading, ExchangeKind::Fetch as u8),
+    ("local", Leave::WhileLoading, ExchangeKind::Effect as u8),
+    ("setup", Leave::InRequests, UNTAPED),
+    ("query", Leave::Never, ExchangeKind::Read as u8),
+    ("fetch", Leave::Never, ExchangeKind::Fetch as u8),
+    ("effect", Leave::Never, ExchangeKind::Effect as u8),
+    ("unsupported", Leave::Never, UNTAPED),
+];
+
 /// What a rule can ask about an argument. A rule holds a position in this list.
-const CONDITIONS: [&str; 11] = [
+const CONDITIONS: [&str; 12] = [
     "",
     "given",
     "absent",
@@ -29,19 +52,22 @@ const CONDITIONS: [&str; 11] = [
     "absolute-date",
     "absolute-format",
     "inert-xml",
+    "true",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Rule {
     pub leave: Leave,
+    /// An [`ExchangeKind`], or one of the two above.
+    pub kind: u8,
     /// 0 for a rule that always holds.
     pub condition: u8,
     /// Counted from 1.
     pub argument: u8,
 }
 
-const _: () = assert!(size_of::<Rule>() == 3);
+const _: () = assert!(size_of::<Rule>() == 4);
 
 #[derive(Debug)]
 pub struct Builtin {
@@ -60,12 +86,7 @@ pub struct Table {
 
 fn parse_header(header: &str) -> Option<Rule> {
     let words: Vec<&str> = header.split_whitespace().collect();
-    let leave = match *words.first()? {
-        "pure" | "contained" => Leave::Always,
-        "setup" | "read" => Leave::WhileLoading,
-        "effect" => Leave::Never,
-        _ => return None,
-    };
+    let &(_, leave, kind) = CLASSES.iter().find(|class| Some(&class.0) == words.first())?;
     let (condition, argument) = match words[1..] {
         [] => (0, 0),
         ["if", condition, argument] => {
@@ -73,7 +94,7 @@ fn parse_header(header: &str) -> Option<Rule> {
         }
         _ => return None,
     };
-    Some(Rule { leave, condition, argument })
+    Some(Rule { leave, kind, condition, argument })
 }
 
 impl Table {
@@ -106,7 +127,7 @@ impl Table {
         }
         let mut prefixes: Vec<_> = exact.extract_if(|name, _| name.ends_with('*')).collect();
         prefixes.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-        let never = Rule { leave: Leave::Never, condition: 0, argument: 0 };
+        let never = Rule { leave: Leave::Never, kind: UNTAPED, condition: 0, argument: 0 };
         Ok(Self {
             exact,
             prefixes,
@@ -118,7 +139,8 @@ impl Table {
     pub fn find(&self, name: &str) -> &Builtin {
         let name = name.to_lowercase();
         let by_prefix = || {
-            let mut prefixes = self.prefixes.iter();
+            // `$properties` and `$foreach` are no methods, so no wildcard lists them.
+            let mut prefixes = self.prefixes.iter().filter(|_| !name.contains('$'));
             prefixes
                 .find(|(prefix, _)| name.starts_with(prefix.trim_end_matches('*')))
                 .map(|it| &it.1)

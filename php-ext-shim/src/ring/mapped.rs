@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 const MAGIC: u64 = u64::from_le_bytes(*b"asisring");
 
 /// Covers this layout, the messages and the session's settings.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// How many functions one process can trace.
 pub const FUNCTION_SLOTS: usize = 1 << 16;

@@ -17,7 +17,7 @@ final class Judge
     public static function differences(Observation $observation, Replay $replay): array
     {
         if ($replay->stopped !== null) {
-            return ["unexpected outside call: $replay->stopped"];
+            return ["unexpected outside call: $replay->stopped", ...$replay->departures];
         }
         if ($replay->unavailable !== null) {
             return ["cannot make the call: $replay->unavailable"];
@@ -28,12 +28,16 @@ final class Judge
         $comparison->compare($expected->yields, $actual->yields, 'yields');
         if (self::compareEndings($comparison, $expected, $actual) && $expected->ending !== Outcome::FATAL) {
             self::compareInput($comparison, $observation);
+            self::compareState($comparison, $observation, $actual);
+            $comparison->compare($expected->state['ini'] ?? [], $actual->state['ini'] ?? [], 'the changed settings');
             array_map($comparison->compareGiven(...), array_keys($observation->nodes));
         }
-        $comparison->compare($expected->printed, $actual->printed, 'printed');
+        if (!$observation->standIns || !Text::behind($observation->standIns, $expected->printed, $actual->printed)) {
+            $comparison->compare($expected->printed, $actual->printed, 'printed');
+        }
         $comparison->compare($expected->warnings, $actual->warnings, 'warnings');
         $leftovers = array_map(static fn (string $what): string => "it now changes $what", $replay->leftovers);
-        return [...$comparison->differences, ...$leftovers];
+        return [...$replay->departures, ...$comparison->differences, ...$leftovers];
     }
 
     /** Returns whether the call ended in the same way, whatever the value. */
@@ -52,6 +56,16 @@ final class Judge
     {
         foreach (['this' => $observation->receiver] + $observation->input as $name => $term) {
             $comparison->compare($term, $term, "\$$name");
+        }
+    }
+
+    public static function compareState(Comparison $comparison, Observation $observation, Outcome $actual): void
+    {
+        foreach (array_diff_key($actual->state, ['ini' => true]) as $group => $roots) {
+            foreach ($roots as $name => $term) {
+                $path = ['globals' => "the global \$$name", 'constants' => "the constant $name"][$group] ?? $name;
+                $comparison->compare(Roots::expected($observation, $group, $name), $term, $path);
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use Asis\Engine;
 use Asis\Fence;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Tape\Outside;
 use Asis\Values\Builder;
 use Asis\Values\Snapshot;
 use Asis\Values\Unavailable;
@@ -23,6 +24,9 @@ final class Replay
     /** The outside call that the fence stopped. */
     public ?string $stopped = null;
 
+    /** @var list<string> How the calls to the outside departed from the tape. */
+    public array $departures = [];
+
     /** What could not be loaded or rebuilt. */
     public ?string $unavailable = null;
 
@@ -31,6 +35,8 @@ final class Replay
 
     private ?Builder $builder = null;
     private ?\Closure $invoke = null;
+    private ?Roots $roots = null;
+    private ?Outside $outside = null;
 
     /** @var list<mixed> Live values, unlike the outcome's. */
     private array $sends = [];
@@ -46,7 +52,7 @@ final class Replay
     public static function of(Observation $observation): self
     {
         $replay = new self($observation);
-        if ($observation->outcome->ending === Outcome::FATAL) {
+        if ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null) {
             $replay->runApart();
         } else {
             $replay->run();
@@ -74,14 +80,18 @@ final class Replay
     private function run(): void
     {
         $backstage = new Surroundings();
+        $rewinds = $this->observation->needsExtension();
+        if ($rewinds) {
+            Engine\keep_statics();
+        }
         try {
             if ($this->backstage($this->build(...))) {
-                $this->call();
+                $this->observation->sapi === null ? $this->call() : $this->serve();
                 $this->backstage($this->describe(...));
             }
         } finally {
             // The destructors of what was built are no part of the call, but are fenced all the same.
-            Fence::load($this->release(...));
+            Fence::load(fn () => $this->release($rewinds));
             $backstage->leave();
         }
         $this->stopped ??= Fence::stopped();
@@ -104,10 +114,14 @@ final class Replay
     private function build(): void
     {
         $given = $this->observation;
-        $this->builder = new Builder($given->nodes);
-        $terms = [$given->receiver, $given->input, $given->sends ?? []];
-        [$receiver, $input, $this->sends] = $this->builder->build($terms);
-        $this->invoke = Invocation::prepare($given, $receiver, $input);
+        $this->outside = new Outside($given);
+        $this->builder = new Builder($given->nodes, $this->outside->handles);
+        $terms = [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds];
+        [$receiver, $input, $this->sends, $state, $handles, $objectIds] = $this->builder->build($terms);
+        $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
+        $this->outside->introduce($handles, $objectIds);
+        $this->roots = new Roots($given);
+        $this->roots->set($state);
         foreach ($given->released as $id) {
             unset($this->builder->built[$id]);
         }
@@ -115,7 +129,8 @@ final class Replay
 
     private function call(): void
     {
-        $surroundings = new Surroundings($this->observation->settings);
+        $surroundings = new Surroundings($this->observation->settings, $this->roots->names['globals']);
+        $this->outside->listen($surroundings->settings, $this->roots);
         $status = Fence::call(function (): void {
             try {
                 $this->results[0] = ($this->invoke)();
@@ -126,15 +141,27 @@ final class Replay
                 [$this->outcome->ending, $this->results[0]] = [Outcome::THREW, $thrown];
             }
         });
+        $this->departures = $this->outside->finish();
         $surroundings->leave();
         if ($status !== null) {
             [$this->outcome->ending, $this->results[0]] = [Outcome::EXITED, $status];
         }
         $this->outcome->printed = $surroundings->printed;
         $this->outcome->warnings = $surroundings->warnings;
+        $this->outcome->state = array_filter(['ini' => $surroundings->changedSettings]);
         $this->leftovers = $surroundings->leftovers;
         $this->stopped = Fence::stopped();
         $this->unavailable = $this->builder->calledStandIn;
+    }
+
+    private function serve(): void
+    {
+        $settings = new Settings($this->observation->settings, true);
+        $this->outside->listen($settings, null);
+        $this->results[0] = Request::serve($this->observation, $this->outcome);
+        $this->departures = $this->outside->finish();
+        $settings->restore();
+        $this->stopped = Fence::stopped();
     }
 
     private function drive(\Generator $generator): void
@@ -153,17 +180,23 @@ final class Replay
 
     private function describe(): void
     {
-        $snapshot = new Snapshot($this->observation->nodes, $this->builder, $this->observation->withPositions);
+        $given = $this->observation;
+        $snapshot = new Snapshot($given->nodes, $this->builder, $given->withPositions, $this->outside->handles);
         $this->outcome->value = $snapshot->term($this->results[0]);
         $this->outcome->yields = $snapshot->term($this->results[1]);
+        $this->outcome->state += $this->roots->describe($snapshot);
         $this->outcome->nodes = $snapshot->nodes();
     }
 
-    private function release(): void
+    private function release(bool $rewinds): void
     {
         do {
             try {
-                $this->builder = $this->invoke = null;
+                $this->roots?->restore();
+                if ($rewinds) {
+                    Engine\rewind_statics();
+                }
+                $this->builder = $this->invoke = $this->roots = $this->outside = null;
                 $this->sends = $this->results = [];
                 gc_collect_cycles();
                 return;

@@ -16,6 +16,9 @@ final class Settings
         'html_errors' => '0',
     ];
 
+    /** Settings of the machine, which would hamper the tests. The code only believes that it has them. */
+    private const PRETENDED = '/^(memory_limit|max_execution_time|open_basedir|error_log|log_errors|(zlib|session|xdebug|opcache)\..*)$/D';
+
     /** Functions that return a setting when called alone, and take the same value to set it. */
     private const ACCESSORS = [
         'bcscale',
@@ -35,16 +38,44 @@ final class Settings
     /** @var array<string, mixed> */
     private array $pinned;
 
-    /** @param array<string, string> $ini */
-    public function __construct(array $ini)
+    /** @var array<string, string> What ini_get() says of the settings that could not be made. */
+    private array $pretended = [];
+
+    /** @var array<string, string> */
+    private readonly array $firstPretended;
+
+    /**
+     * @param array<string, string> $ini
+     * @param bool $isRequest Whether errors are reported and displayed as recorded, not collected.
+     */
+    public function __construct(array $ini, bool $isRequest = false)
     {
         $this->outer = self::read();
-        $ini += self::PINNED;
-        self::write(['error_reporting()' => E_ALL, 'the time zone' => $ini['date.timezone']] + $ini);
+        $isReal = static fn (string $name): bool => !preg_match(self::PRETENDED, $name) && $name !== 'error_reporting'
+            && ($isRequest || ($name !== 'display_errors' && $name !== 'html_errors'));
+        $real = array_filter($ini, $isReal, ARRAY_FILTER_USE_KEY) + self::PINNED;
+        $level = $isRequest && is_numeric($ini['error_reporting'] ?? '') ? (int) $ini['error_reporting'] : E_ALL;
+        self::write(['error_reporting()' => $level, 'the time zone' => $real['date.timezone']] + $real);
         $this->pinned = self::read();
+        foreach ($ini as $name => $value) {
+            if (ini_get($name) !== $value) {
+                $this->pretended[$name] = $value;
+            }
+        }
+        $this->firstPretended = $this->pretended;
     }
 
-    /** @return list<string> The settings that the call left changed. */
+    /** Answers ini_get() and ini_set() for a pretended setting; null for a real one. */
+    public function pretend(string $name, ?string $newValue): ?string
+    {
+        $old = $this->pretended[$name] ?? (preg_match(self::PRETENDED, $name) ? ini_get($name) : false);
+        if ($old !== false && $newValue !== null) {
+            $this->pretended[$name] = $newValue;
+        }
+        return $old === false ? null : $old;
+    }
+
+    /** @return array<string, mixed> The settings that the call left changed, with their values. */
     public function restore(): array
     {
         $now = self::read();
@@ -53,9 +84,9 @@ final class Settings
             static fn (mixed $value, string $name): bool => $value !== $now[$name],
             ARRAY_FILTER_USE_BOTH,
         );
-        $changed = $now === $this->pinned ? [] : array_keys($differing($this->pinned));
+        $changed = $now === $this->pinned ? [] : array_intersect_key($now, $differing($this->pinned));
         self::write($differing($this->outer));
-        return $changed;
+        return $changed + array_diff_assoc($this->pretended, $this->firstPretended);
     }
 
     /** @return array<string, mixed> */
@@ -80,7 +111,7 @@ final class Settings
                 $name === 'the locale' => setlocale(LC_ALL, $value),
                 str_ends_with($name, '()') => substr($name, 0, -2)($value),
                 $value === null => ini_restore($name),
-                default => ini_set($name, $value),
+                default => @ini_set($name, $value),
             };
         }
     }

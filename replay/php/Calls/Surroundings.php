@@ -7,7 +7,7 @@ namespace Asis\Calls;
 /** Watches what a call prints, warns of and leaves behind, and then undoes what it left. */
 final class Surroundings
 {
-    private const LEVELS = [
+    public const LEVELS = [
         E_WARNING => 'E_WARNING',
         E_NOTICE => 'E_NOTICE',
         E_DEPRECATED => 'E_DEPRECATED',
@@ -26,17 +26,23 @@ final class Surroundings
     /** @var list<string> What the call changed outside its arguments, such as "the global $user". */
     public array $leftovers = [];
 
-    private readonly Settings $settings;
+    /** @var array<string, mixed> */
+    public array $changedSettings = [];
+
+    public readonly Settings $settings;
     private readonly int $bufferLevel;
     private ?\Closure $handler;
 
     /** @var array<mixed> */
     private readonly array $globals;
 
-    /** @param array<string, string> $ini */
-    public function __construct(array $ini = [])
+    /**
+     * @param array<string, string> $ini
+     * @param array<string, mixed> $ownGlobals By name, those that are compared and restored elsewhere.
+     */
+    public function __construct(array $ini = [], private readonly array $ownGlobals = [])
     {
-        $this->globals = self::globals();
+        $this->globals = $this->globals();
         $this->settings = new Settings($ini);
         set_error_handler($this->handler = $this->onError(...));
         ob_start(function (string $text, int $phase): string {
@@ -69,9 +75,7 @@ final class Surroundings
             continue;
         }
         $this->removeHandlers();
-        foreach ($this->settings->restore() as $name) {
-            $this->leftovers[] = "the setting $name";
-        }
+        $this->changedSettings = $this->settings->restore();
         $this->restoreGlobals();
     }
 
@@ -92,18 +96,18 @@ final class Surroundings
     }
 
     /** @return array<mixed> Copies, not references. */
-    private static function globals(): array
+    private function globals(): array
     {
         $values = [];
         foreach ($GLOBALS as $name => $value) {
             $values[$name] = $value;
         }
-        return $values;
+        return array_diff_key($values, $this->ownGlobals);
     }
 
     private function restoreGlobals(): void
     {
-        foreach (self::globals() + $this->globals as $name => $_) {
+        foreach ($this->globals() + $this->globals as $name => $_) {
             [$before, $now] = [$this->globals[$name] ?? null, $GLOBALS[$name] ?? null];
             if ($before !== $now && !(is_float($before) && is_nan($before))) {
                 $this->leftovers[] = "the global \$$name";

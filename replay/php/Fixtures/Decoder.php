@@ -11,9 +11,10 @@ use Asis\Values\Tag;
 /** Reads observations from the JSON that observations.schema.json describes. */
 final class Decoder
 {
-    public const FORMAT = 1;
+    public const FORMATS = [1, 2];
     public const JSON_DEPTH = 1 << 14;
 
+    private const ROOTS = ['globals', 'statics', 'variables', 'constants'];
     private const KINDS = [Node::OBJECT, Node::CLOSURE, Node::REFERENCE, Node::OPAQUE];
 
     /** @var array<int, Node> */
@@ -34,12 +35,22 @@ final class Decoder
     /** @param array<string, mixed> $entry */
     public static function observation(array $entry): Observation
     {
-        if (($entry['format'] ?? null) !== self::FORMAT) {
+        if (!in_array($entry['format'] ?? null, self::FORMATS, true)) {
             $found = json_encode($entry['format'] ?? null);
             throw new \UnexpectedValueException(
-                "This observation has format $found, not " . self::FORMAT . '. Run `asis generate`.',
+                "This observation has format $found, which this code cannot read. Run `asis generate`.",
             );
         }
+        return self::call($entry);
+    }
+
+    /**
+     * An observation, or one exchange of its tape.
+     *
+     * @param array<string, mixed> $entry
+     */
+    public static function call(array $entry): Observation
+    {
         $decoder = new self();
         $observation = $decoder->given($entry);
         $decoder->nodes = [];
@@ -51,15 +62,23 @@ final class Decoder
     private function given(array $entry): Observation
     {
         $given = new Observation();
-        $given->function = $this->term($entry['function']);
+        $given->function = $this->term($entry['function'] ?? '');
         $given->class = $this->term($entry['class'] ?? null);
         $given->receiver = $this->term($entry['this'] ?? null);
-        $given->input = $this->entries($entry['input']);
+        $given->input = $this->entries($entry['input'] ?? []);
         $given->named = $this->entries($entry['named'] ?? []);
         $given->viaParent = $entry['viaParent'] ?? false;
         $given->strictTypes = $entry['strictTypes'] ?? false;
         $given->sends = $this->term($entry['sends'] ?? null);
-        $given->settings = $entry['state']['ini'] ?? [];
+        $state = array_map($this->entries(...), $entry['state'] ?? []);
+        $given->settings = $state['ini'] ?? [];
+        $given->objectIds = $state['objectIds'] ?? [];
+        $given->handles = $state['handles'] ?? [];
+        $given->doubles = $state['doubles'] ?? [];
+        $given->standIns = $state['standIns'] ?? [];
+        $given->state = array_intersect_key($state, array_flip(self::ROOTS));
+        $given->tape = $entry['tape'] ?? [];
+        $given->sapi = $entry['sapi'] ?? null;
         $given->released = $entry['released'] ?? [];
         $given->gaps = $entry['incomplete'] ?? [];
         $this->table($entry['objects'] ?? []);
@@ -72,16 +91,17 @@ final class Decoder
     {
         $outcome = new Outcome();
         [$outcome->ending, $value] = match (true) {
-            isset($entry['exception']) => [Outcome::THREW, $entry['thrown']],
+            isset($entry['thrown']) => [Outcome::THREW, $entry['thrown']],
             isset($entry['exit']) => [Outcome::EXITED, $entry['exit']],
             isset($entry['fatal']) => [Outcome::FATAL, $entry['fatal']],
             isset($entry['suspended']) => [Outcome::SUSPENDED, null],
-            default => [Outcome::RETURNED, $entry['output']],
+            default => [Outcome::RETURNED, $entry['output'] ?? null],
         };
         $outcome->value = $this->term($value);
         $outcome->yields = $this->entries($entry['yields'] ?? []);
         $outcome->printed = $this->term($entry['printed'] ?? '');
         $outcome->warnings = $this->entries($entry['warnings'] ?? []);
+        $outcome->state = array_map($this->entries(...), $entry['stateChanges'] ?? []);
         $this->table($entry['created'] ?? []);
         $this->sawPosition = false;
         foreach ($entry['changes'] ?? [] as $id => $change) {

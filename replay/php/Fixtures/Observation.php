@@ -32,6 +32,27 @@ final class Observation
     /** @var array<string, string> */
     public array $settings = [];
 
+    /** @var array<string, array<string, mixed>> Roots by group (see Asis\Calls\Roots) and name. */
+    public array $state = [];
+
+    /** @var array<int, mixed> The object for each id that the code asks for; null for a new one. */
+    public array $objectIds = [];
+
+    /** @var array<int, mixed> What the tape knows by each of its numbers. */
+    public array $handles = [];
+
+    /** @var array<string, list<string>> The classes that get doubles, with their parents and interfaces. */
+    public array $doubles = [];
+
+    /** @var list<string> Stand-ins for secrets that the code brings along itself. */
+    public array $standIns = [];
+
+    /** @var list<array<string, mixed>> The exchanges with the outside, as JSON. */
+    public array $tape = [];
+
+    /** What ran the entry script, if this is a whole request. */
+    public ?string $sapi = null;
+
     /** @var array<int, Node> */
     public array $nodes = [];
 
@@ -45,6 +66,13 @@ final class Observation
     public array $gaps = [];
 
     public Outcome $outcome;
+
+    public function needsExtension(): bool
+    {
+        $groups = $this->state + $this->outcome->state;
+        return $this->tape !== [] || $this->objectIds !== [] || isset($groups['variables']) || isset($groups['constants'])
+            || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true);
+    }
 
     public function lacks(string ...$gaps): bool
     {

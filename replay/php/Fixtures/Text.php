@@ -47,6 +47,31 @@ final class Text
         ], '$1', $text) ?? $text;
     }
 
+    /**
+     * If `$actual` is `$expected` with other texts in the place of some stand-ins: those texts.
+     *
+     * @param list<string> $standIns
+     * @return list<string>|null
+     */
+    public static function behind(array $standIns, string $expected, string $actual): ?array
+    {
+        $gap = "\0\xffgap\0";
+        $parts = explode($gap, strtr($expected, array_fill_keys($standIns, $gap)));
+        [$first, $last] = [array_shift($parts), array_pop($parts)];
+        if ($last === null || !str_starts_with($actual, $first)) {
+            return null;
+        }
+        [$found, $at] = [[], strlen($first)];
+        foreach (array_filter($parts, strlen(...)) as $part) {
+            if (($next = strpos($actual, $part, $at)) === false) {
+                return null;
+            }
+            [$found[], $at] = [substr($actual, $at, $next - $at), $next + strlen($part)];
+        }
+        $length = strlen($actual) - strlen($last) - $at;
+        return $length >= 0 && str_ends_with($actual, $last) ? [...$found, substr($actual, $at, $length)] : null;
+    }
+
     /** Escapes control characters, and every byte past ASCII if they are not printable UTF-8. */
     public static function forTerminal(string $text): string
     {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Probe;
 
+use Asis\Calls\Roots;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Fixtures\Text;
@@ -37,7 +38,14 @@ final class Encoder
                 $changes[$id] = self::node($node, $before);
             }
         }
+        $state = [];
+        foreach ($outcome->state as $group => $roots) {
+            $isChanged = static fn (mixed $term, int|string $name): bool
+                => $group === 'ini' || $term !== Roots::given($given, $group, $name);
+            $state[$group] = (object) self::entries(array_filter($roots, $isChanged, ARRAY_FILTER_USE_BOTH));
+        }
         return $fields + [
+            'stateChanges' => (object) $state,
             'sends' => self::term($given->sends),
             'yields' => self::term($outcome->yields),
             'changes' => (object) $changes,
@@ -47,7 +55,7 @@ final class Encoder
         ];
     }
 
-    private static function term(mixed $term): mixed
+    public static function term(mixed $term): mixed
     {
         return match (true) {
             is_string($term) => ($escaped = Text::escape($term)) === null ? $term : ['@text' => $escaped],

@@ -6,9 +6,11 @@ namespace Asis\Probe;
 
 use Asis\Calls\Judge;
 use Asis\Calls\Replay;
+use Asis\Calls\Roots;
 use Asis\Engine;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Fixtures\Text;
 use Asis\Values\Comparison;
 use Asis\Values\Node;
 use Asis\Values\Tag;
@@ -30,9 +32,13 @@ final class Probe
         }
         Engine\coverage();
         $replay = Replay::of($observation);
-        $verdict = ['coverage' => Engine\coverage()[0]];
+        [$coverage, , $names] = Engine\coverage();
+        $verdict = ['coverage' => $coverage];
         if (($refusal = self::obstacle($replay)) !== null) {
             return $refusal;
+        }
+        if ($observation->state !== []) {
+            $verdict += ['names' => $names, 'loaded' => Roots::asLoaded($observation)];
         }
         if ($observation->gaps !== [] || Judge::differences($observation, $replay) !== []) {
             if (($refusal = self::disagreement($observation, $replay->outcome)) !== null) {
@@ -60,9 +66,11 @@ final class Probe
     }
 
     /** @return array{reason: string, detail: string}|null */
-    private static function obstacle(Replay $replay): ?array
+    public static function obstacle(Replay $replay): ?array
     {
+        $departure = implode(', ', array_map(Text::forTerminal(...), $replay->departures));
         return match (true) {
+            $replay->departures !== [] && $replay->unavailable === null => self::refusal('differs', $departure),
             $replay->stopped !== null => self::refusal('outside-call', $replay->stopped),
             $replay->unavailable !== null => self::refusal('not-rebuildable', $replay->unavailable),
             $replay->leftovers !== [] => self::refusal('changes-state', $replay->leftovers[0]),
@@ -81,14 +89,16 @@ final class Probe
         $recorded = $observation->outcome;
         $comparison = new Comparison($observation->nodes, $recorded->nodes, $actual->nodes, false, false);
         $isPartial = $observation->lacks('generator', 'late', 'destructor');
+        $comparison->isPartial = $observation->lacks('pruned');
         $endingIsKnown = !$observation->lacks('delegation')
             && !($observation->lacks('destructor') && $actual->ending === Outcome::THREW);
         $comparison->compare($recorded->yields, array_slice($actual->yields, 0, count($recorded->yields)), 'yields');
         if ($endingIsKnown) {
             Judge::compareEndings($comparison, $recorded, $actual);
         }
-        if (!$isPartial && $recorded->ending !== Outcome::FATAL && $comparison->differences === []) {
+        if (!$isPartial && !$comparison->isPartial && $recorded->ending !== Outcome::FATAL && !$comparison->differences) {
             Judge::compareInput($comparison, $observation);
+            Judge::compareState($comparison, $observation, $actual);
         }
         if (!$isPartial && !$observation->lacks('output')) {
             $comparison->compare($recorded->printed, $actual->printed, 'printed');
@@ -98,7 +108,7 @@ final class Probe
             return null;
         }
         foreach ($actual->ending === Outcome::THREW ? $observation->nodes : [] as $node) {
-            if ($node->kind === Node::OPAQUE) {
+            if ($node->kind === Node::OPAQUE && $observation->handles === []) {
                 return self::refusal('not-rebuildable', "it may use a $node->label, whose state cannot be recorded");
             }
         }
@@ -115,7 +125,7 @@ final class Probe
         $thrown = static fn (Outcome $outcome): ?string => $outcome->ending === Outcome::THREW
             ? ($outcome->nodes + $observation->nodes)[Tag::target($outcome->value)]->label
             : null;
-        return $observation->lacks('redacted')
+        return $observation->lacks('redacted') && $observation->standIns === []
             && $recorded->ending === $actual->ending
             && $thrown($recorded) === $thrown($actual)
             && count($recorded->warnings) === count($actual->warnings);
@@ -136,7 +146,7 @@ final class Probe
     private static function opaqueResult(Observation $observation, Outcome $actual): ?array
     {
         foreach (array_diff_key($actual->nodes, $observation->nodes) as $node) {
-            if ($node->kind === Node::OPAQUE) {
+            if ($node->kind === Node::OPAQUE && $node->state === []) {
                 return self::refusal('opaque-result', $node->label);
             }
         }
@@ -144,8 +154,8 @@ final class Probe
     }
 
     /**
-     * State outside the arguments is not compared, so a call may change it only as a cache does:
-     * in a static, once, and on the way to an outcome that a second call repeats.
+     * A call may change state that its observation leaves out only as a cache does: in a static,
+     * once, and on the way to an outcome that a second call repeats.
      *
      * @param array<string, int> $before
      * @return array{reason: string, detail: string}|null
@@ -161,7 +171,7 @@ final class Probe
         $isCache = $globals === []
             && self::showsSomething($observation)
             && Judge::differences($observation, Replay::of($observation)) === []
-            && !Engine\coverage()[1]
+            && (!Engine\coverage()[1] || isset($observation->state['statics']))
             && Engine\state() === $after;
         $root = $globals === [] ? $changed[0] : 'the global ' . reset($globals);
         return $isCache ? null : self::refusal('changes-state', $root);

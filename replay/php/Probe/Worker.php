@@ -29,7 +29,6 @@ final class Worker
         foreach ([...glob(dirname(__DIR__) . '/*/[A-Z]*.php'), dirname(__DIR__) . '/Fence.php'] as $file) {
             require_once $file;
         }
-        Engine\watch();
         while (($line = fgets(STDIN)) !== false) {
             $request = Decoder::json($line);
             $answer = match ($request['do']) {
@@ -38,13 +37,14 @@ final class Worker
                 'undefined' => $this->undefined($request['functions']),
                 'probe' => $this->inFork(Probe::examine(...), $request['observations']),
                 'check' => $this->inFork(Probe::check(...), $request['observations']),
+                'request' => Requests::answer($request, $this->patienceMs),
                 'sequence' => $this->sequence($request['file'], $request['offsets']),
             };
             fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");
         }
     }
 
-    private static function json(mixed $value): string
+    public static function json(mixed $value): string
     {
         $outer = ini_set('serialize_precision', '-1');
         $flags = JSON_THROW_ON_ERROR | JSON_PRESERVE_ZERO_FRACTION | JSON_INVALID_UTF8_SUBSTITUTE;
@@ -60,7 +60,12 @@ final class Worker
     private function start(array $request): array
     {
         $this->patienceMs = $request['patienceMs'];
-        Boot::start($request['root'], $request['classes']);
+        Boot::start($request['root'], $request['ignoreSinks']);
+        if ($request['steps'] === null) {
+            return [];
+        }
+        Engine\watch();
+        Boot::findClassesIn($request['classes']);
         Outline::$offLimits = array_map(Boot::path(...), $request['drivers']);
         array_map(Boot::step(...), $request['steps']);
         return [];
@@ -183,7 +188,7 @@ final class Worker
      * @param list<string> $reports
      * @return array{reason: string, detail: string}
      */
-    private static function mishap(string $ending, array $reports): array
+    public static function mishap(string $ending, array $reports): array
     {
         return match ($ending) {
             'timeout' => Probe::refusal('timeout', ''),

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Asis\Values;
 
 use Asis\Source\Classes;
+use Asis\Tape\Handles;
 
 /**
  * Builds live values from terms, without running constructors or magic methods.
@@ -29,8 +30,11 @@ final class Builder
     /** @var list<int> */
     private array $emptyObjects = [];
 
-    /** @param array<int, Node> $nodes */
-    public function __construct(private readonly array $nodes)
+    /**
+     * @param array<int, Node> $nodes
+     * @param ?Handles $handles Makes the stand-ins, where there is a tape to answer for them.
+     */
+    public function __construct(private readonly array $nodes, private readonly ?Handles $handles = null)
     {
     }
 
@@ -155,7 +159,13 @@ final class Builder
             return $this->closure($node);
         }
         if ($node->kind === Node::OPAQUE) {
-            return $this->standIn($node->label);
+            if (isset($node->state['options'])) {
+                return stream_context_create($this->value($node->state['options']));
+            }
+            if ($node->properties !== []) {
+                $this->emptyObjects[] = $id;
+            }
+            return $this->handles?->standIn($node) ?? $this->standIn($node->label);
         }
         $class = Classes::named($node->label);
         if ($class === \WeakReference::class) {

@@ -20,6 +20,9 @@ final class Comparison
     /** @var list<string> */
     public array $differences = [];
 
+    /** The expected terms were pruned: they may lack keys, and say nothing of given nodes. */
+    public bool $isPartial = false;
+
     /** @var array<int, int> */
     private array $actualOf = [];
 
@@ -158,7 +161,7 @@ final class Comparison
                 $this->terms($term, $actual[$key], self::step($path, $step, $key));
             }
         }
-        foreach ($hasSameKeys ? [] : array_diff_key($actual, $expected) as $key => $term) {
+        foreach ($hasSameKeys || $this->isPartial ? [] : array_diff_key($actual, $expected) as $key => $term) {
             $this->differ(self::step($path, $step, $key), 'nothing', $this->show($term, false));
         }
         return $hasSameKeys;
@@ -185,6 +188,9 @@ final class Comparison
             }
             $this->actualOf[$expectedId] = $actualId;
             $this->expectedOf[$actualId] = $expectedId;
+        }
+        if ($this->isPartial && $expectedId === $actualId && isset($this->given[$actualId])) {
+            return;
         }
         if (!isset($this->visited["$expectedId $actualId"])) {
             $this->visited["$expectedId $actualId"] = true;
@@ -242,14 +248,14 @@ final class Comparison
     {
         $unset = Tag::of(Tag::UNSET);
         $wanted = array_diff_key($expected->properties, array_flip(array_keys($expected->properties, $unset, true)));
-        $found = $actual->properties;
-        // A property that the class has gained since is no change that this call made.
-        foreach ($isGiven ? array_diff_key($found, $expected->properties) : [] as $name => $term) {
-            if (Properties::of(Classes::named($actual->label))->isAtDefault($name, $term)) {
-                unset($found[$name]);
+        // The snapshot leaves out a given object's new property while it has its default value.
+        foreach ($isGiven ? array_diff_key($wanted, $actual->properties) : [] as $name => $term) {
+            $class = $actual->kind === Node::OBJECT ? Classes::named($actual->label) : \stdClass::class;
+            if (Properties::of($class)->isAtDefault($name, $term)) {
+                unset($wanted[$name]);
             }
         }
-        if ($this->entries($wanted, $found, $path, '->%s') && count($actual->dynamic) > 1) {
+        if ($this->entries($wanted, $actual->properties, $path, '->%s') && count($actual->dynamic) > 1) {
             $order = array_keys(array_intersect_key($wanted, array_flip($actual->dynamic)));
             if ($order !== $actual->dynamic) {
                 $lists = [implode(', ', $order), implode(', ', $actual->dynamic)];
@@ -266,6 +272,7 @@ final class Comparison
             is_array($term), $term instanceof Hinted => 'an array of ' . count($term->entries ?? $term),
             !$term instanceof Tag => json_encode($term),
             $term->kind === Tag::SEE => $this->identity((int) $term->name, $isExpected),
+            $term->kind === Tag::UNSET => 'nothing',
             default => (string) $term->name,
         };
     }

@@ -114,6 +114,12 @@ final class Dates
         return $object;
     }
 
+    /** Does what the constructor of `$time` would have done, had it found the time of `$model`. */
+    public static function adopt(\DateTimeInterface $time, \DateTimeInterface $model): void
+    {
+        self::call($time, '__construct', date_format($model, 'Y-m-d H:i:s.u'), date_timezone_get($model));
+    }
+
     /** @param class-string $class */
     private static function makeTime(string $class, string $text): \DateTimeInterface
     {

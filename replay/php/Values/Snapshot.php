@@ -5,6 +5,8 @@ declare(strict_types=1);
 namespace Asis\Values;
 
 use Asis\Source\Classes;
+use Asis\Tape\Doubles;
+use Asis\Tape\Handles;
 
 /** Describes live values as terms and nodes. What was given keeps its id. No user code runs. */
 final class Snapshot
@@ -30,12 +32,16 @@ final class Snapshot
      * @param array<int, Node> $given
      * @param bool $withPositions Whether the internal pointers of arrays are described.
      */
-    public function __construct(array $given, Builder $builder, private readonly bool $withPositions)
-    {
+    public function __construct(
+        private readonly array $given,
+        Builder $builder,
+        private readonly bool $withPositions,
+        private readonly ?Handles $handles = null,
+    ) {
         $this->lastId = max([0, ...array_keys($given)]);
         foreach ($builder->built as $id => $value) {
             $this->ids[self::key($value)] = $id;
-            if ($given[$id]->kind === Node::OBJECT) {
+            if ($given[$id]->kind === Node::OBJECT || ($given[$id]->kind === Node::OPAQUE && $given[$id]->properties)) {
                 $this->undescribed[$id] = $value;
             } else {
                 $this->nodes[$id] = $given[$id];
@@ -70,12 +76,32 @@ final class Snapshot
     private function meet(mixed $value): int
     {
         $id = ++$this->lastId;
-        if (is_object($value)) {
+        $handle = $this->handles?->numberOf($value);
+        if ($handle !== null) {
+            $this->nodes[$id] = $this->ofOpaque($value, ['handle' => $handle]);
+        } elseif (is_object($value)) {
             $this->undescribed[$id] = $value;
         } else {
-            $this->nodes[$id] = new Node(Node::OPAQUE, 'resource');
+            $isContext = get_resource_type($value) === 'stream-context';
+            $this->nodes[$id] = $this->ofOpaque($value, $isContext ? ['options' => stream_context_get_options($value)] : []);
         }
         return $id;
+    }
+
+    /**
+     * What a subclass adds to a built-in is in reach, though the built-in's own state is not.
+     *
+     * @param array<string, mixed> $state
+     */
+    private function ofOpaque(mixed $value, array $state): Node
+    {
+        if (!is_object($value)) {
+            return new Node(Node::OPAQUE, 'resource', $this->entries($state));
+        }
+        $label = Doubles::original($value);
+        $isSubclass = $label === null && !self::isPlain($value) && (new \ReflectionClass($value))->isUserDefined();
+        $properties = $isSubclass ? Properties::of($value::class)->read($value)[0] : [];
+        return new Node(Node::OPAQUE, $label ?? Classes::labels($value::class)[0], $state, $this->entries($properties));
     }
 
     /**
@@ -123,7 +149,9 @@ final class Snapshot
         while (($id = array_key_last($this->undescribed)) !== null) {
             $object = $this->undescribed[$id];
             unset($this->undescribed[$id]);
-            $this->nodes[$id] = $object instanceof \Closure ? $this->ofClosure($object) : $this->ofObject($object);
+            $this->nodes[$id] = $object instanceof \Closure
+                ? $this->ofClosure($object)
+                : $this->ofObject($object, $this->given[$id] ?? null);
         }
         return $this->nodes;
     }
@@ -139,7 +167,7 @@ final class Snapshot
         return $node;
     }
 
-    private function ofObject(object $object): Node
+    private function ofObject(object $object, ?Node $given): Node
     {
         $labels = Classes::labels($object::class);
         $isLazy = PHP_VERSION_ID >= 80400 && (new \ReflectionClass($object))->isUninitializedLazyObject($object);
@@ -151,9 +179,16 @@ final class Snapshot
             default => null,
         };
         if ($state === null) {
-            return new Node(Node::OPAQUE, $labels[0]);
+            return $isLazy ? new Node(Node::OPAQUE, $labels[0]) : $this->ofOpaque($object, []);
         }
-        [$values, $dynamic] = Properties::of($object::class)->read($object);
+        $properties = Properties::of($object::class);
+        [$values, $dynamic] = $properties->read($object);
+        // A property that was pruned, or that the class has gained since, is no change of the call's.
+        foreach ($given === null ? [] : array_diff_key($values, $given->properties) as $name => $value) {
+            if ($properties->isAtDefault($name, $value)) {
+                unset($values[$name]);
+            }
+        }
         $node = new Node(Node::OBJECT, $labels[0], $this->entries($state), $this->entries($values));
         $node->aliases = $labels;
         $node->dynamic = $dynamic;

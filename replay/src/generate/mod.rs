@@ -3,6 +3,7 @@
 mod report;
 mod trial;
 
+pub use crate::verify::carve::Carving;
 pub use report::{Change, FunctionReport, Report, Skipped};
 
 use crate::corpus::{self, Corpus};
@@ -28,6 +29,9 @@ pub struct Options {
     pub tests_per_function: usize,
     pub case_timeout: Duration,
     pub max_fixture_bytes: usize,
+    /// Names of built-ins and paths of files whose effects are not compared.
+    pub ignore_sinks: Vec<String>,
+    pub carving: Carving,
     /// With the extension in the mode `probe`.
     pub probing: Php,
     /// With the extension in the mode `replay`, and PHPUnit's script.
@@ -52,7 +56,7 @@ pub fn has_fixtures(out: &Path) -> bool {
 pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Result<Report> {
     ownership::refuse_foreign(&options.out, [suite::CONFIGURATION])?;
     let locked = store::read_all(&options.out.join(suite::FIXTURES))?;
-    let known = || corpus.functions.keys().chain(locked.keys());
+    let known = || corpus.all().map(|(name, _)| name).chain(locked.keys());
     if let Some(pattern) =
         options.only.iter().find(|pattern| !known().any(|name| corpus::names(pattern, name)))
     {
@@ -63,7 +67,7 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     }
 
     progress.start("Loading the code", 0);
-    let lab = Lab::new(&options.probing, &options.root, options.case_timeout)?;
+    let lab = Lab::new(&options.probing, &options.root, &options.ignore_sinks, options.case_timeout)?;
     let relative =
         |path: &PathBuf| pathdiff::diff_paths(path, &options.root).expect("both are absolute");
     let wishes = boot::Wishes {
@@ -73,7 +77,7 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
             .as_ref()
             .map(|path| relative(path).to_string_lossy().into_owned()),
         earlier: &suite::read_plan(&options.out)?,
-        locked: locked.keys().map(String::as_str).collect(),
+        locked: locked.values().filter(|it| !it[0].is_request()).map(|it| it[0].function()).collect(),
         is_asked_for: &|function| options.asks_for(function),
     };
     let booted = boot::find(&lab, &wishes)?;
@@ -89,14 +93,14 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     trial.report(&fixtures, &mut report);
     if !fixtures.is_empty() {
         progress.start("Writing", 0);
-        write(&mut fixtures, &grown, &booted.plan, options, &mut report)?;
+        write(&fixtures, &grown, &booted.plan, options, &mut report)?;
     }
     Ok(report)
 }
 
 /// Only the fixtures that have `grown` are written again, so the others keep their bytes.
 fn write(
-    fixtures: &mut Fixtures,
+    fixtures: &Fixtures,
     grown: &[String],
     plan: &boot::Plan,
     options: &Options,
@@ -104,16 +108,12 @@ fn write(
 ) -> Result<()> {
     let suite = Suite::new(fixtures, plan, &options.out, &options.root)?;
     ownership::refuse_foreign(&options.out, suite.files.keys().map(String::as_str))?;
-    for (function, entries) in fixtures {
-        let path = store::path(&options.out.join(suite::FIXTURES), function);
-        if grown.contains(function) {
-            store::write(&path, &store::contents(entries), 0o666)?;
-        }
-        report.fixture_bytes += path.metadata()?.len();
-        report.tests += entries.len();
-        report.tests_needing_extension +=
-            entries.iter().filter(|entry| entry.needs_extension()).count();
-    }
+    let top = options.out.join(suite::FIXTURES);
+    store::write_all(&top, fixtures, |function| grown.contains(function), 0o666)?;
+    report.fixture_bytes = store::size(&top);
+    report.tests = fixtures.values().flatten().count();
+    report.tests_needing_extension =
+        fixtures.values().flatten().filter(|entry| entry.needs_extension()).count();
     let written = ownership::write(&suite, &options.out)?;
     report.files_changed = grown.len() + written.changed;
     report.edited_files = written.spared;

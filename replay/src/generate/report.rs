@@ -9,6 +9,8 @@ use std::path::PathBuf;
 #[derive(Default, Serialize)]
 pub struct Report {
     pub functions: Vec<FunctionReport>,
+    /// Entry scripts, whose tests are whole requests.
+    pub requests: Vec<FunctionReport>,
     pub tests: usize,
     pub new_tests: usize,
     /// Tests that run only through `asis exec`.
@@ -68,6 +70,7 @@ impl FunctionReport {
         recorded: Option<&Recorded>,
         refusals: &[Refusal],
         had_candidates: bool,
+        is_of_server: bool,
     ) -> Self {
         let mut by_reason: BTreeMap<Reason, Skipped> = BTreeMap::new();
         for Refusal { reason, detail } in refusals {
@@ -90,6 +93,7 @@ impl FunctionReport {
             let reason = match recorded {
                 _ if had_candidates => Reason::OverBudget,
                 Some(recorded) if !recorded.is_public() => Reason::NotPublic,
+                _ if is_of_server => Reason::LargeState,
                 _ => Reason::NeverEnded,
             };
             skipped.insert(0, Skipped::new(reason, counts.calls.max(1), ""));

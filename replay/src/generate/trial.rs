@@ -8,9 +8,12 @@ use crate::reason::{Reason, Refusal};
 use crate::select::{self, Budget, Candidate};
 use crate::suite::{self, Suite};
 use crate::verify::boot::{Booted, Plan};
+use crate::verify::points::Map;
 use crate::verify::probe::{Probed, Prober};
+use crate::verify::{carve, requests};
 use crate::verify::{Lab, Worker, order, phpunit};
 use anyhow::Result;
+use asis_tracer::model::LoadCause;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// After so many of a function's observations fail in a suite, no more of them are tried.
@@ -23,6 +26,8 @@ pub struct Trial<'a> {
     options: &'a Options,
     candidates: Vec<Candidate>,
     refusals: BTreeMap<String, Vec<Refusal>>,
+    /// Those among the names above that are entry scripts.
+    scripts: BTreeSet<String>,
     changed: Vec<Change>,
 }
 
@@ -72,10 +77,13 @@ impl<'a> Trial<'a> {
         options: &'a Options,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let prober = Prober::new(lab, &booted.plan, corpus);
+        let map = Map::new(lab.root, corpus);
+        let prober = Prober { lab, plan: &booted.plan, map: &map };
+        let (scripts, functions): (Vec<_>, Vec<_>) =
+            locked.keys().partition(|name| locked[*name][0].is_request());
         let wanted = corpus.functions.keys().filter(|name| options.wants(name));
         let names: Vec<&String> =
-            wanted.chain(locked.keys()).collect::<BTreeSet<_>>().into_iter().collect();
+            wanted.chain(functions).collect::<BTreeSet<_>>().into_iter().collect();
         progress.start("Replaying", names.len());
         let examine = |worker: &mut Worker, name: &String| {
             let recorded = corpus.functions.get(name).filter(|it| it.is_public());
@@ -88,22 +96,36 @@ impl<'a> Trial<'a> {
             };
             let is_rare = probed.is_whole && probed.candidates.len() <= options.tests_per_function;
             probed.candidates.iter_mut().for_each(|candidate| candidate.is_rare = is_rare);
-            let entries = locked.get(name).map_or(&[][..], Vec::as_slice);
-            let changed = add_locked(&mut probed.candidates, entries, |entries| {
-                prober.locked(worker, entries)
-            })?;
             progress.advance();
-            Ok((probed, changed))
+            Ok((name.clone(), probed))
         };
-        let results = lab.share(&booted.plan, names.clone(), examine)?;
+        let results = lab.share(Some(&booted.plan), names, examine)?;
+        let mut probed: BTreeMap<String, Probed> = results.into_iter().collect();
 
-        let (candidates, refusals, changed) = Default::default();
+        let wanted = corpus.scripts.iter().filter(|(name, _)| options.wants(name));
+        let mut served = requests::probe(lab, &map, wanted.collect(), progress)?;
+        let is_wanted = |name: &str| options.wants(name) && !booted.undefined.contains_key(name);
+        carve::add(&prober, &served, &mut probed, is_wanted, &options.carving, progress)?;
+        scripts.into_iter().for_each(|name| _ = served.probed.entry(name.clone()).or_default());
+
+        let hold = |worker: &mut Worker, (name, probed): (&String, &mut Probed)| {
+            add_locked(&mut probed.candidates, &locked[name], |entries| match entries.first() {
+                Some(first) if first.is_request() => requests::locked(worker, &map, entries),
+                _ => prober.locked(worker, entries),
+            })
+        };
+        let mut changed = Vec::new();
+        for (plan, probed) in [(Some(&booted.plan), &mut probed), (None, &mut served.probed)] {
+            let jobs = probed.iter_mut().filter(|(name, _)| locked.contains_key(*name)).collect();
+            changed.extend(lab.share(plan, jobs, hold)?.into_iter().flatten());
+        }
+
+        let (candidates, refusals, scripts) = (Vec::new(), BTreeMap::new(), served.probed.keys().cloned().collect());
         let mut trial =
-            Self { lab, plan: &booted.plan, corpus, options, candidates, refusals, changed };
-        for (name, (probed, changed)) in names.into_iter().zip(results) {
+            Self { lab, plan: &booted.plan, corpus, options, candidates, refusals, scripts, changed };
+        for (name, probed) in probed.into_iter().chain(served.probed) {
             trial.candidates.extend(probed.candidates);
-            trial.refusals.insert(name.clone(), probed.refusals);
-            trial.changed.extend(changed);
+            trial.refusals.insert(name, probed.refusals);
         }
         Ok(trial)
     }
@@ -114,6 +136,8 @@ impl<'a> Trial<'a> {
             tests_per_function: self.options.tests_per_function,
             bytes: self.options.max_fixture_bytes,
         };
+        // A request has a process to itself, so once it has passed, no other test can fail it.
+        let mut passed_requests = BTreeSet::new();
         loop {
             let chosen = select::choose(&self.candidates, budget);
             let chosen: Vec<&Candidate> =
@@ -122,14 +146,17 @@ impl<'a> Trial<'a> {
                 return Ok(Fixtures::new());
             }
             progress.start("Replaying in other orders", 0);
-            let lines: Vec<&str> = chosen.iter().map(|candidate| candidate.json.as_str()).collect();
+            let calls: Vec<&Candidate> = chosen.iter().copied().filter(|it| !it.is_request).collect();
+            let lines: Vec<&str> = calls.iter().map(|candidate| candidate.json.as_str()).collect();
             let failures = order::failures(self.lab, self.plan, &lines)?.into_iter();
             let mut failures: Vec<_> = failures
-                .map(|(index, why)| (chosen[index].function.clone(), chosen[index].id.clone(), why))
+                .map(|(index, why)| (calls[index].function.clone(), calls[index].id.clone(), why))
                 .collect();
             if failures.is_empty() {
                 progress.start("Running PHPUnit", 0);
-                failures = self.run_phpunit(&chosen)?;
+                let is_due = |it: &&Candidate| !it.is_request || passed_requests.insert(it.id.clone());
+                let due: Vec<&Candidate> = chosen.iter().copied().filter(is_due).collect();
+                failures = if due.is_empty() { Vec::new() } else { self.run_phpunit(&due)? };
             }
             if failures.is_empty() {
                 return Ok(fixtures_of(
@@ -143,16 +170,10 @@ impl<'a> Trial<'a> {
     fn run_phpunit(&self, chosen: &[&Candidate]) -> Result<Vec<(String, String, Refusal)>> {
         let stage = tempfile::tempdir_in(self.lab.scratch(""))?;
         let folder = stage.path().canonicalize()?;
-        let mut fixtures = fixtures_of(chosen.iter().copied());
+        let fixtures = fixtures_of(chosen.iter().copied());
         let suite = Suite::new(&fixtures, self.plan, &folder, self.lab.root)?;
         suite::ownership::write(&suite, &folder)?;
-        for (function, entries) in &mut fixtures {
-            store::write(
-                &store::path(&folder.join(suite::FIXTURES), function),
-                &store::contents(entries),
-                0o600,
-            )?;
-        }
+        store::write_all(&folder.join(suite::FIXTURES), &fixtures, |_| true, 0o600)?;
         let (php, script) = &self.options.testing;
         let failure = |(test, detail): (String, String)| {
             let (function, id) = suite
@@ -190,12 +211,14 @@ impl<'a> Trial<'a> {
             FunctionReport::new(
                 name,
                 tests,
-                self.corpus.functions.get(name),
+                self.corpus.functions.get(name).or(self.corpus.scripts.get(name)),
                 refusals,
                 held.contains(name.as_str()),
+                self.corpus.sources.iter().any(|it| it.cause == LoadCause::WebEntry),
             )
         };
-        report.functions = self.refusals.iter().map(describe).collect();
+        (report.requests, report.functions) =
+            self.refusals.iter().map(describe).partition(|it| self.scripts.contains(&it.name));
         report.changed = self.changed;
     }
 }

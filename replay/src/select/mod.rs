@@ -4,7 +4,7 @@
 mod traits;
 
 use crate::fixture::Entry;
-use crate::verify::probe::Point;
+use crate::verify::points::Point;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -25,6 +25,7 @@ pub struct Candidate {
     pub is_locked: bool,
     /// Its function has so few distinct calls that each may have been made on purpose.
     pub is_rare: bool,
+    pub is_request: bool,
     goals: [Vec<u64>; 4],
 }
 
@@ -49,7 +50,8 @@ impl Candidate {
         };
         let own = points.iter().filter(|point| point.is_own).map(|point| point.key ^ function);
         let mut goals = [
-            points.iter().map(|point| point.key).collect(),
+            // Requests cover the code on their own, as only they survive a refactor of its functions.
+            points.iter().map(|point| point.key ^ u64::from(entry.is_request())).collect(),
             vec![function],
             own.chain(keys(traits::kinds(entry))).collect(),
             Vec::from_iter(keys(traits::varieties(entry))),
@@ -59,7 +61,8 @@ impl Candidate {
             keys.dedup();
         }
         let (function, id) = (entry.function().into(), entry.id().into());
-        Self { function, id, json: entry.to_json(), is_locked: false, is_rare: false, goals }
+        let (json, is_request) = (entry.to_json(), entry.is_request());
+        Self { function, id, json, is_locked: false, is_rare: false, is_request, goals }
     }
 
     /// About what it adds to the fixtures, which are indented.
@@ -89,8 +92,13 @@ pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
     let mut selection =
         Selection { all, is_chosen: vec![false; all.len()], met, tests, left: budget };
     (0..all.len()).filter(|&index| all[index].is_locked).for_each(|index| selection.take(index));
+    // Requests are large, and may take half of the room.
+    let spared = selection.left.bytes / 2;
+    selection.left.bytes -= spared;
+    [Goal::Function, Goal::Code, Goal::Own].into_iter().for_each(|goal| selection.pursue(goal, true));
+    selection.left.bytes += spared;
     for goal in [Goal::Code, Goal::Function, Goal::Own, Goal::Variety] {
-        selection.pursue(goal);
+        selection.pursue(goal, false);
     }
     selection.add_rare_calls();
     (0..all.len()).filter(|&index| selection.is_chosen[index]).collect()
@@ -126,9 +134,10 @@ impl Selection<'_> {
     }
 
     /// Greedy set cover. Worth only falls, so a candidate is weighed again only when it is on top.
-    fn pursue(&mut self, goal: Goal) {
+    fn pursue(&mut self, goal: Goal, among_requests: bool) {
+        let indexes = (0..self.all.len()).filter(|&it| self.all[it].is_request == among_requests);
         let mut queue: BinaryHeap<_> =
-            (0..self.all.len()).map(|index| (self.worth(index, goal), Reverse(index))).collect();
+            indexes.map(|index| (self.worth(index, goal), Reverse(index))).collect();
         while let Some((earlier @ 1.., Reverse(index))) = queue.pop() {
             match self.worth(index, goal) {
                 worth if worth == earlier => self.take(index),
@@ -156,7 +165,7 @@ mod tests {
     fn candidate(function: &str, bytes: usize, code: &[u64]) -> Candidate {
         let goals = [code.to_vec(), vec![xxh3_64(function.as_bytes())], vec![], vec![]];
         let (function, id, json) = (function.into(), String::new(), " ".repeat(bytes));
-        Candidate { function, id, json, is_locked: false, is_rare: false, goals }
+        Candidate { function, id, json, is_locked: false, is_rare: false, is_request: false, goals }
     }
 
     const AMPLE: Budget = Budget { tests_per_function: 16, bytes: 1 << 20 };

@@ -16,7 +16,11 @@ pub fn kinds(entry: &Entry) -> Vec<String> {
             entry.input().map(|(_, value)| plain_size(value)).sum::<usize>().max(256).ilog(16)
         ),
     ];
-    let marks = ["changes", "printed", "warnings", "suspended", "fatal", "state", "strictTypes"];
+    let calls = entry.tape().iter().filter_map(|it| it.get("effect").or(it.get("double")));
+    kinds.extend(calls.map(|name| format!("calls {name}")));
+    kinds.push(format!("responds {:?}", entry.get("response").map(|it| &it["status"])));
+    kinds.push(format!("settings {}", entry.roots("state", "ini").is_some()));
+    let marks = ["changes", "stateChanges", "printed", "warnings", "suspended", "fatal", "strictTypes"];
     kinds.extend(marks.map(|field| format!("{field} {}", entry.get(field).is_some())));
     kinds
 }
@@ -36,6 +40,11 @@ pub fn varieties(entry: &Entry) -> Vec<String> {
             .chain(value.as_object().into_iter().flat_map(|map| map.values()));
         varieties.extend(inner.take(64).map(|item| format!("in {name} {}", variety(item))));
     }
+    let roots = ["globals", "statics", "variables", "constants"];
+    let roots = roots.iter().filter_map(|group| entry.roots("state", group)?.as_object()).flatten();
+    varieties.extend(roots.map(|(name, value)| format!("{name} {}", variety(value))));
+    let answers = entry.tape().iter().filter_map(|it| Some((it.as_object()?.values().next()?, it.get("output")?)));
+    varieties.extend(answers.take(64).map(|(name, answer)| format!("{name} {}", variety(answer))));
     varieties
 }
 

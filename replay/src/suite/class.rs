@@ -9,7 +9,10 @@ const BASE: &str = "Asis\\CurrentBehaviourTestCase";
 const GROUP: &str = "PHPUnit\\Framework\\Attributes\\Group";
 
 /// The namespace and name of the test class, below the suite's own namespace.
-fn class_for(function: &str) -> Vec<String> {
+fn class_for(entry: &Entry) -> Vec<String> {
+    let script = words(entry.function().trim_end_matches(".php"), 100);
+    let script = format!("Requests\\_{script}_request::");
+    let function = if entry.is_request() { &script } else { entry.function() };
     let (owner, suffix) =
         function.rsplit_once("::").map_or((function, "Function"), |(class, _)| (class, ""));
     if !literal::is_name(owner) {
@@ -30,7 +33,7 @@ pub fn add_all<'a>(suite: &mut Suite, entries: impl Iterator<Item = &'a Entry>) 
     // PHP ignores case in names, and so do some file systems.
     let mut classes: BTreeMap<String, (Vec<String>, Vec<&Entry>)> = BTreeMap::new();
     for entry in entries {
-        let parts = class_for(entry.function());
+        let parts = class_for(entry);
         classes.entry(parts.join("\\").to_lowercase()).or_insert((parts, Vec::new())).1.push(entry);
     }
     for (parts, entries) in classes.into_values() {
@@ -74,6 +77,16 @@ fn add(suite: &mut Suite, parts: &[String], entries: &[&Entry]) {
     let imports: String = imports.iter().map(|class| format!("use {class};\n")).collect();
     let way_up = "/..".repeat(parts.len());
     let methods = methods.iter().map(Method::code).collect::<Vec<_>>().join("\n");
+    // A request loads the code itself, so it needs a process in which nothing else has.
+    let (annotations, attributes, property) = match entries[0].is_request() {
+        true => (
+            " * @runTestsInSeparateProcesses\n * @preserveGlobalState disabled\n",
+            "#[\\PHPUnit\\Framework\\Attributes\\RunTestsInSeparateProcesses]\n\
+             #[\\PHPUnit\\Framework\\Attributes\\PreserveGlobalState(false)]\n",
+            "    protected bool $loadsProject = false;\n\n",
+        ),
+        false => ("", "", ""),
+    };
     // No strict_types: arguments are passed as they were recorded, before coercion. PHPUnit 9
     // reads the annotation, and later ones the attribute.
     let code = format!(
@@ -90,11 +103,11 @@ require_once __DIR__ . '{way_up}/{SUPPORT}/bootstrap.php';
  * Current behaviour, as recorded. It may include bugs: this is not a specification.
  *
  * @group current-behaviour
- */
+{annotations} */
 #[Group('current-behaviour')]
-final class {name} extends CurrentBehaviourTestCase
+{attributes}final class {name} extends CurrentBehaviourTestCase
 {{
-{methods}}}
+{property}{methods}}}
 "
     );
     suite.add(format!("{TESTS}/{}.php", parts.join("/")), code);

@@ -36,6 +36,10 @@ pub fn words(text: &str, length: usize) -> String {
 }
 
 fn name(entry: &Entry) -> String {
+    if entry.is_request() {
+        let (request, outcome) = (describe::call(entry), describe::outcome(entry));
+        return format!("test_{}_currently_{}", words(&request, 70), words(&outcome[0], 44));
+    }
     let function = words(describe::short_name(describe::target(entry).1), 60);
     let arguments = entry
         .input()

@@ -47,7 +47,7 @@ impl Suite {
         }
         let way_up =
             pathdiff::diff_paths(root, folder).context("the suite's folder must be absolute")?;
-        let boot = json!({"$comment": NOTICE, "root": way_up, "steps": plan.steps, "classes": plan.classes});
+        let boot = json!({"$comment": NOTICE, "root": way_up, "steps": plan.steps, "classes": plan.classes, "ignoreSinks": plan.ignore_sinks});
         suite.add(PLAN.into(), fixture::render(&boot));
         suite.add(CONFIGURATION.into(), include_str!("phpunit.xml").replace("NOTICE", NOTICE));
         let schema =

@@ -25,6 +25,9 @@ pub struct Plan {
     /// Scripts that drove a recording. No test may need their source, as they are often deleted.
     #[serde(skip)]
     pub drivers: Vec<String>,
+    /// The effects that tests do not compare.
+    #[serde(skip)]
+    pub ignore_sinks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,11 +98,11 @@ pub fn find(lab: &Lab, wishes: &Wishes) -> Result<Booted> {
 impl<'a> Planner<'a> {
     /// Loads the bootstrap, or else what the recorded program included before its first call.
     fn start(lab: &Lab<'a>, wishes: &'a Wishes, classes: BTreeMap<String, String>) -> Result<Self> {
-        let plan = Plan { classes, ..Plan::default() };
+        let plan = Plan { classes, ignore_sinks: lab.ignore_sinks.to_vec(), ..Plan::default() };
         let mut planner = Self {
             wishes,
             root: lab.root,
-            worker: lab.start(&plan)?,
+            worker: lab.start(Some(&plan))?,
             plan,
             problems: BTreeMap::new(),
         };

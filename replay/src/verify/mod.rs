@@ -1,9 +1,12 @@
 //! Replays observations on the unchanged code, fenced, to find those that hold.
 
 pub mod boot;
+pub mod carve;
 pub mod order;
 pub mod phpunit;
+pub mod points;
 pub mod probe;
+pub mod requests;
 mod worker;
 
 pub use worker::{Lab, Worker};

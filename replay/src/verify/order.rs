@@ -38,5 +38,5 @@ pub fn failures(lab: &Lab, plan: &Plan, entries: &[&str]) -> Result<BTreeMap<usi
         }
         Ok(failures)
     };
-    Ok(lab.share(plan, vec![forwards, backwards], run)?.into_iter().flatten().collect())
+    Ok(lab.share(Some(plan), vec![forwards, backwards], run)?.into_iter().flatten().collect())
 }

@@ -1,26 +1,29 @@
 //! Runs a function's observations in a fresh fork, to learn which hold and what code they run.
 
+use super::points::{Map, Point};
 use super::{Lab, Worker, boot::Plan};
-use crate::corpus::{Corpus, Recorded};
-use crate::fixture::{Entry, Fields, text};
+use crate::corpus::Recorded;
+use crate::fixture::{Entry, Fields, Usage};
 use crate::reason::{Reason, Refusal};
 use crate::select::Candidate;
 use anyhow::Result;
 use asis_tracer::model::{Call, Ending, Gap};
 use serde::Deserialize;
-use std::collections::{HashMap, HashSet};
-use std::ops::RangeInclusive;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use std::collections::HashSet;
 
 /// Calls share a fork, which costs more than most of them, up to this count and size.
 const BATCH_CALLS: usize = 48;
 const BATCH_BYTES: usize = 120_000;
+/// A function is left once calls of this size have run nothing new, whatever their signatures.
+const BARREN_BYTES: usize = 1_500_000;
+/// Pruning costs a second run, which past this many calls only those that run new code get.
+const PLENTY_WITH_STATE: usize = 20;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Verdict {
     Refused(Refusal),
-    Holds { coverage: String, outcome: Option<Fields> },
+    Holds { coverage: String, outcome: Option<Fields>, #[serde(flatten)] usage: Usage },
 }
 
 impl Verdict {
@@ -29,20 +32,10 @@ impl Verdict {
     }
 }
 
-/// A line, or a branch taken on it.
-pub struct Point {
-    pub key: u64,
-    /// Whether it lies in the function that was called.
-    pub is_own: bool,
-    /// Whether it lies in no public function, so that only a caller's test can reach it.
-    is_hidden: bool,
-}
-
 pub struct Prober<'a> {
-    lab: &'a Lab<'a>,
-    plan: &'a Plan,
-    /// The lines of the public functions in each traced file, by absolute path.
-    files: HashMap<String, Vec<(RangeInclusive<u32>, &'a str)>>,
+    pub lab: &'a Lab<'a>,
+    pub plan: &'a Plan,
+    pub map: &'a Map<'a>,
 }
 
 #[derive(Default)]
@@ -51,10 +44,12 @@ pub struct Probed {
     pub refusals: Vec<Refusal>,
     /// Whether every recorded call was tried.
     pub is_whole: bool,
+    /// The points of the function itself that the candidates reach.
+    pub own: HashSet<u64>,
 }
 
 /// What the recording alone shows to be no test.
-fn evident_reason(call: &Call) -> Option<Reason> {
+pub fn evident_reason(call: &Call) -> Option<Reason> {
     let has = |gap| call.outcome.gaps.contains(&gap);
     let is_limit = |message: &[u8]| {
         [&b"Allowed memory size"[..], b"Out of memory", b"Maximum execution time"]
@@ -70,17 +65,6 @@ fn evident_reason(call: &Call) -> Option<Reason> {
 }
 
 impl<'a> Prober<'a> {
-    pub fn new(lab: &'a Lab, plan: &'a Plan, corpus: &'a Corpus) -> Self {
-        let mut files: HashMap<String, Vec<_>> = HashMap::new();
-        for (name, recorded) in &corpus.functions {
-            let function = &recorded.function;
-            let path = lab.root.join(text::display(&function.file)).to_string_lossy().into_owned();
-            let lines = (function.first_line..=function.last_line, name.as_str());
-            files.entry(path).or_default().extend(recorded.is_public().then_some(lines));
-        }
-        Self { lab, plan, files }
-    }
-
     /// A verdict for each line of JSON. A fork stops at a call that spoils it, and a new one goes on.
     fn ask(&self, worker: &mut Worker, job: &str, lines: &[&str]) -> Result<Vec<Verdict>> {
         let mut verdicts = Vec::new();
@@ -93,7 +77,7 @@ impl<'a> Prober<'a> {
                 Ok(more) if more.is_empty() => anyhow::bail!("PHP gave no verdict on a call"),
                 Ok(more) => verdicts.extend(more),
                 Err(failure) => {
-                    *worker = self.lab.start(self.plan)?;
+                    *worker = self.lab.start(Some(self.plan))?;
                     verdicts.push(Verdict::Refused(Refusal {
                         reason: Reason::Crash,
                         detail: failure.to_string(),
@@ -109,26 +93,6 @@ impl<'a> Prober<'a> {
         Ok(verdicts)
     }
 
-    fn points(&self, coverage: &str, function: &str) -> Vec<Point> {
-        let mut points = Vec::new();
-        let mut parts = coverage.split('\0');
-        while let Some((path, list)) = parts.next().zip(parts.next()) {
-            let Some(public) = self.files.get(path) else { continue };
-            let seed = xxh3_64_with_seed(path.as_bytes(), 0);
-            for point in list.split_whitespace() {
-                let line = point.split(':').next().and_then(|line| line.parse().ok()).unwrap_or(0);
-                let mut holders =
-                    public.iter().filter(|(lines, _)| lines.contains(&line)).peekable();
-                points.push(Point {
-                    key: xxh3_64_with_seed(point.as_bytes(), seed),
-                    is_hidden: holders.peek().is_none(),
-                    is_own: holders.any(|(_, name)| *name == function),
-                });
-            }
-        }
-        points
-    }
-
     /// Entries of the fixtures, which must hold as they stand.
     pub fn locked(
         &self,
@@ -141,67 +105,140 @@ impl<'a> Prober<'a> {
         let judged = entries.iter().zip(verdicts).map(|(entry, verdict)| match verdict {
             Verdict::Refused(refusal) => Err(refusal),
             Verdict::Holds { coverage, .. } => {
-                Ok(Candidate::new(entry, &self.points(&coverage, entry.function())))
+                Ok(Candidate::new(entry, &self.map.points(&coverage, entry.function())))
             }
         });
         Ok(judged.collect())
     }
 
-    /// Tries the usual settings first, since most calls do not depend on the recorded ones.
-    fn judge(&self, worker: &mut Worker, batch: Vec<Pending>) -> Result<Vec<(Entry, Verdict)>> {
-        let verdicts =
-            self.ask(worker, "probe", &Vec::from_iter(batch.iter().map(|it| it.json.as_str())))?;
-        let (mut judged, mut retries) = (Vec::new(), Vec::new());
-        for (pending, verdict) in batch.into_iter().zip(verdicts) {
-            match pending.as_recorded {
-                Some(entry) if verdict.is(Reason::Differs) => retries.push(Pending::exactly(entry)),
-                _ => judged.push((pending.entry, verdict)),
+    /// Tries each call's forms in turn, for as long as `is_final` is not true of the verdict.
+    fn first_of(
+        &self,
+        worker: &mut Worker,
+        calls: Vec<Vec<Entry>>,
+        is_final: impl Fn(usize, &Verdict) -> bool,
+    ) -> Result<Vec<Option<(Entry, Verdict)>>> {
+        let mut judged = Vec::from_iter(calls.iter().map(|_| None));
+        let mut waiting: Vec<_> = calls.into_iter().map(Vec::into_iter).enumerate().collect();
+        loop {
+            let next = waiting.iter_mut().filter_map(|(index, forms)| Some((*index, forms.next()?)));
+            let round: Vec<(usize, Entry)> = next.collect();
+            if round.is_empty() {
+                return Ok(judged);
+            }
+            let lines: Vec<String> = round.iter().map(|(_, entry)| entry.to_json()).collect();
+            let lines = Vec::from_iter(lines.iter().map(String::as_str));
+            for ((index, entry), verdict) in round.into_iter().zip(self.ask(worker, "probe", &lines)?) {
+                if is_final(index, &verdict) {
+                    waiting.retain(|(other, _)| *other != index);
+                }
+                judged[index] = Some((entry, verdict));
             }
         }
-        if !retries.is_empty() {
-            judged.extend(self.judge(worker, retries)?);
+    }
+
+    fn conclude(&self, entry: Entry, verdict: Verdict) -> Result<Holding, Refusal> {
+        let (coverage, outcome, usage) = match verdict {
+            Verdict::Refused(refusal) => return Err(refusal),
+            Verdict::Holds { coverage, outcome, usage } => (coverage, outcome, usage),
+        };
+        let entry = match outcome {
+            Some(_) if entry.shows_own_secret() => {
+                let detail = "its outcome holds a secret from the code".into();
+                return Err(Refusal { reason: Reason::Differs, detail });
+            }
+            Some(outcome) => entry.completed(outcome),
+            None => entry,
+        };
+        let points = self.map.points(&coverage, entry.function());
+        (!entry.only_relays()).then_some(Holding { entry, points, usage }).ok_or(Reason::OnlyADouble.into())
+    }
+
+    /// Prunes each call's state to what it used, if it then still does the same.
+    fn slim(&self, worker: &mut Worker, calls: Vec<Holding>) -> Result<Vec<Holding>> {
+        let forms = calls.iter().map(|it| it.entry.slimmer(&it.usage)).collect();
+        // A call that now fills a cache runs more code than it did.
+        let is_alike = |index: usize, verdict: &Verdict| match verdict {
+            Verdict::Holds { coverage, .. } => {
+                let points = self.map.points(coverage, calls[index].entry.function());
+                let keys: HashSet<u64> = points.iter().map(|it| it.key).collect();
+                let fills = calls[index].entry.roots("state", "variables").is_some();
+                fills || calls[index].points.iter().all(|it| keys.contains(&it.key))
+            }
+            Verdict::Refused(_) => false,
+        };
+        let judged = self.first_of(worker, forms, is_alike)?;
+        let judged = judged.into_iter().enumerate().map(|(index, judged)| {
+            let (entry, verdict) = judged.filter(|(_, verdict)| is_alike(index, verdict))?;
+            self.conclude(entry, verdict).ok()
+        });
+        let slimmed: Vec<Option<Holding>> = judged.collect();
+        Ok(slimmed.into_iter().zip(calls).map(|(slim, whole)| slim.unwrap_or(whole)).collect())
+    }
+
+    /// Real collaborators are tried first, and doubles only if no call holds with those.
+    pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
+        let real = self.calls(worker, recorded, |call| Some(Entry::flat(call)))?;
+        if !real.candidates.is_empty() {
+            return Ok(real);
         }
-        Ok(judged)
+        let doubled = self.calls(worker, recorded, Entry::doubled)?;
+        let only_relays = doubled.refusals.iter().any(|it| it.reason == Reason::OnlyADouble);
+        Ok(if doubled.candidates.is_empty() && !only_relays { real } else { doubled })
     }
 
     /// Goes on while the last batch ran code that none before it did, or a new signature is next.
-    pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
+    fn calls(
+        &self,
+        worker: &mut Worker,
+        recorded: &Recorded,
+        form: fn(&Call) -> Option<Entry>,
+    ) -> Result<Probed> {
         let mut probed = Probed::default();
         let (mut seen, mut ids, mut signatures) = (HashSet::new(), HashSet::new(), HashSet::new());
         let mut calls = recorded.calls().peekable();
-        let mut was_fruitful = true;
-        while calls.peek().is_some_and(|call| was_fruitful || !signatures.contains(&call.signature))
-        {
+        let (mut was_fruitful, mut barren_bytes) = (true, 0);
+        while calls.peek().is_some_and(|call| {
+            was_fruitful || (!signatures.contains(&call.signature) && barren_bytes < BARREN_BYTES)
+        }) {
             let (mut batch, mut bytes) = (Vec::new(), 0);
             while let Some(call) = calls
                 .next_if(|_| batch.len() < 2 || (batch.len() < BATCH_CALLS && bytes < BATCH_BYTES))
             {
                 signatures.insert(call.signature);
-                match evident_reason(&call) {
-                    Some(reason) => probed.refusals.push(reason.into()),
-                    None => batch.push(Pending::of(&call)),
+                if let Some(reason) = evident_reason(&call) {
+                    probed.refusals.push(reason.into());
+                } else if let Some(entry) = form(&call) {
+                    bytes += entry.to_json().len();
+                    // Most calls do not depend on the settings that were recorded with them.
+                    batch.push(entry.without_settings().into_iter().chain([entry]).collect());
                 }
-                bytes += batch.last().map_or(0, |pending| pending.json.len());
             }
+            let (known, mut holding) = (seen.len(), Vec::new());
             was_fruitful = false;
-            for (entry, verdict) in self.judge(worker, batch)? {
-                let (entry, coverage) = match verdict {
-                    // A call that was copied as it ended is only a guess at its input.
-                    _ if verdict.is(Reason::Differs) && entry.gaps().contains(&"late") => continue,
-                    Verdict::Refused(refusal) => {
-                        probed.refusals.push(refusal);
-                        continue;
+            let is_final = |_, verdict: &Verdict| !verdict.is(Reason::Differs);
+            for (entry, verdict) in self.first_of(worker, batch, is_final)?.into_iter().flatten() {
+                // A call that was copied as it ended is only a guess at its input.
+                let is_guess = entry.gaps().contains(&"late")
+                    && [Reason::Differs, Reason::OutsideCall].into_iter().any(|it| verdict.is(it));
+                match self.conclude(entry, verdict) {
+                    Err(_) if is_guess => {}
+                    Err(refusal) => probed.refusals.push(refusal),
+                    Ok(call) => {
+                        let earlier = seen.len();
+                        seen.extend(call.points.iter().filter(|it| it.is_telling()).map(|it| it.key));
+                        was_fruitful |= seen.len() > earlier && earlier > 0;
+                        let is_plenty = probed.candidates.len() + holding.len() >= PLENTY_WITH_STATE;
+                        if seen.len() > earlier || !is_plenty || call.usage.names.is_none() {
+                            holding.push(call);
+                        }
                     }
-                    Verdict::Holds { coverage, outcome: None } => (entry, coverage),
-                    Verdict::Holds { coverage, outcome: Some(outcome) } => {
-                        (entry.completed(outcome), coverage)
-                    }
-                };
-                let points = self.points(&coverage, entry.function());
-                let known = seen.len();
-                seen.extend(points.iter().filter(|it| it.is_own || it.is_hidden).map(|it| it.key));
-                was_fruitful |= seen.len() > known && known > 0;
+                }
+            }
+            barren_bytes = if seen.len() > known { 0 } else { barren_bytes + bytes };
+            for Holding { entry, points, .. } in self.slim(worker, holding)? {
                 if ids.insert(entry.id().to_owned()) {
+                    probed.own.extend(points.iter().filter(|it| it.is_own).map(|it| it.key));
                     probed.candidates.push(Candidate::new(&entry.arranged(), &points));
                 }
             }
@@ -211,24 +248,9 @@ impl<'a> Prober<'a> {
     }
 }
 
-/// A flat entry on its way to a worker.
-struct Pending {
+/// A flat entry that held, with what it ran and used.
+struct Holding {
     entry: Entry,
-    json: String,
-    /// With the settings that `entry` leaves out.
-    as_recorded: Option<Entry>,
-}
-
-impl Pending {
-    fn exactly(entry: Entry) -> Self {
-        Self { json: entry.to_json(), entry, as_recorded: None }
-    }
-
-    fn of(call: &Call) -> Self {
-        let entry = Entry::flat(call);
-        match entry.without_state() {
-            Some(plain) => Self { as_recorded: Some(entry), ..Self::exactly(plain) },
-            None => Self::exactly(entry),
-        }
-    }
+    points: Vec<Point>,
+    usage: Usage,
 }

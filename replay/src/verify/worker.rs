@@ -20,18 +20,19 @@ const ANSWER_PREFIX: &[u8] = b"asis-answer ";
 pub struct Lab<'a> {
     php: &'a Php,
     pub root: &'a Path,
+    pub ignore_sinks: &'a [String],
     patience: Duration,
     scratch: TempDir,
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(php: &'a Php, root: &'a Path, patience: Duration) -> Result<Self> {
+    pub fn new(php: &'a Php, root: &'a Path, ignore_sinks: &'a [String], patience: Duration) -> Result<Self> {
         let scratch = TempDir::with_prefix("asis-generate-")
             .context("cannot make a temporary folder; check TMPDIR")?;
         for (path, text) in support::files() {
             fixture::store::write(&scratch.path().join(path), text, 0o600)?;
         }
-        Ok(Self { php, root, patience, scratch })
+        Ok(Self { php, root, ignore_sinks, patience, scratch })
     }
 
     /// A path that is removed with the lab.
@@ -39,7 +40,8 @@ impl<'a> Lab<'a> {
         self.scratch.path().join(name)
     }
 
-    pub fn start(&self, plan: &Plan) -> Result<Worker> {
+    /// With no plan, the worker loads nothing, and so can replay whole requests.
+    pub fn start(&self, plan: Option<&Plan>) -> Result<Worker> {
         let log = NamedTempFile::new_in(&self.scratch)?;
         let mut command = self.php.command();
         command.arg(self.scratch("Probe/serve.php")).current_dir(self.root);
@@ -51,9 +53,10 @@ impl<'a> Lab<'a> {
         let request = json!({
             "do": "start",
             "root": self.root.to_str().context("the project's path must be UTF-8")?,
-            "steps": plan.steps,
-            "classes": plan.classes,
-            "drivers": plan.drivers,
+            "steps": plan.map(|plan| &plan.steps),
+            "classes": plan.map(|plan| &plan.classes),
+            "drivers": plan.map(|plan| &plan.drivers),
+            "ignoreSinks": self.ignore_sinks,
             "patienceMs": self.patience.as_millis() as u64,
         });
         worker.ask::<IgnoredAny>(&request.to_string()).context("cannot load the project's code")?;
@@ -63,7 +66,7 @@ impl<'a> Lab<'a> {
     /// Does `work` for each job, on every core. Results come in the order of the jobs.
     pub fn share<Job: Send, Done: Send>(
         &self,
-        plan: &Plan,
+        plan: Option<&Plan>,
         jobs: Vec<Job>,
         work: impl Fn(&mut Worker, Job) -> Result<Done> + Sync,
     ) -> Result<Vec<Done>> {

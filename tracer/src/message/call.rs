@@ -1,9 +1,11 @@
 //! Assembles a call from its items.
 
+use super::tape::Tape;
 use super::value::Values;
 use crate::ProjectRoot;
 use crate::model::{
-    Argument, Call, Effect, Ending, Function, Gap, Given, Node, NodeKind, Outcome, Root, Value,
+    Argument, Call, Effect, Ending, Exchange, ExchangeKind, Function, Gap, Given, Node, NodeKind,
+    Outcome, Parameter, Root, Value,
 };
 use asis_shim::session::Limits;
 use asis_shim::wire::{self, Cursor, Item};
@@ -24,13 +26,8 @@ impl CallMessage<'_> {
         if self.items.len() > MAX_BYTES {
             return None;
         }
-        let mut items = Items {
-            values: Values { from: Cursor(self.items), last_node: 0 },
-            given: Given::default(),
-            outcome: Outcome::default(),
-        };
-        items.read_given(function)?;
-        items.read_outcome()?;
+        let mut items = Items::read(self.items, &function.parameters, false)?;
+        std::mem::take(&mut items.tape).tie(&mut items.given, &mut items.outcome);
         let Items { mut given, mut outcome, .. } = items;
         given.strict = given.strict && throws_type_error(&given, &outcome);
         outcome.gaps.sort();
@@ -46,10 +43,51 @@ struct Items<'a> {
     values: Values<'a>,
     given: Given,
     outcome: Outcome,
+    tape: Tape,
+    is_exchange: bool,
 }
 
-impl Items<'_> {
-    fn read_given(&mut self, function: &Function) -> Option<()> {
+impl<'a> Items<'a> {
+    fn read(bytes: &'a [u8], parameters: &[Parameter], is_exchange: bool) -> Option<Self> {
+        let (values, (given, outcome, tape)) =
+            (Values { from: Cursor(bytes), last_node: 0 }, Default::default());
+        let mut items = Self { values, given, outcome, tape, is_exchange };
+        items.read_given(parameters)?;
+        items.read_outcome()?;
+        Some(items)
+    }
+
+    fn read_root(&mut self) -> Option<(Root, Value)> {
+        let (kind, name) = (wire::RootKind::from_code(self.values.int()?)?, self.values.text()?);
+        let root = match kind {
+            wire::RootKind::Setting => Root::Setting(name),
+            wire::RootKind::Global => Root::Global(name),
+            wire::RootKind::Property => Root::Property(name),
+            wire::RootKind::Variable => Root::Variable(name),
+            wire::RootKind::Constant => Root::Constant(name),
+            wire::RootKind::Local => Root::Local(name),
+            wire::RootKind::Types => Root::Types,
+        };
+        Some((root, self.values.value()?))
+    }
+
+    fn read_exchange(&mut self) -> Option<()> {
+        let kind = exchange_kind(wire::ExchangeKind::from_code(self.values.int()?)?);
+        let (name, bytes) = (self.values.text()?, self.values.text()?);
+        if bytes.is_empty() {
+            return self.tape.skip();
+        }
+        let Items { mut given, mut outcome, tape, .. } = Items::read(&bytes, &[], true)?;
+        tape.mark_opaque(given.nodes.iter_mut().chain(&mut outcome.nodes));
+        for (position, argument) in given.arguments.iter_mut().enumerate() {
+            if !std::mem::take(&mut argument.by_name) {
+                argument.name = position.to_string().into();
+            }
+        }
+        self.tape.push(Exchange { kind, name, inner: 0, given, outcome })
+    }
+
+    fn read_given(&mut self, parameters: &[Parameter]) -> Option<()> {
         let mut position = 0;
         loop {
             let Self { values, given, .. } = self;
@@ -58,7 +96,7 @@ impl Items<'_> {
                 Item::This => given.this = Some(values.value()?),
                 Item::Class => given.class = Some(values.text()?),
                 Item::Argument => {
-                    let name = match function.parameters.get(position) {
+                    let name = match parameters.get(position) {
                         Some(parameter) if !parameter.is_variadic => parameter.name.clone(),
                         _ => position.to_string().into_bytes(),
                     };
@@ -69,7 +107,12 @@ impl Items<'_> {
                     let (name, value) = (values.text()?, values.value()?);
                     given.arguments.push(Argument { name, by_name: true, value });
                 }
-                Item::Setting => given.state.push((Root::Setting(values.text()?), values.value()?)),
+                Item::Root => {
+                    let (root, value) = self.read_root()?;
+                    if self.given.state.iter().all(|(known, _)| *known != root) {
+                        self.given.state.push((root, value));
+                    }
+                }
                 Item::Send => given.sends.push(values.value()?),
                 item @ (Item::Node | Item::State | Item::Property) => {
                     read_node_part(item, values, &mut given.nodes)?;
@@ -98,6 +141,18 @@ impl Items<'_> {
                     outcome.effects.push(Effect::Warning { level, message });
                 }
                 Item::Released => outcome.released.push(values.int()?),
+                Item::Root => {
+                    let (root, value) = self.read_root()?;
+                    self.outcome.effects.push(Effect::Changed(root, value));
+                }
+                Item::Response => {
+                    let (status, headers) = (values.int()?, values.list(Values::text)?);
+                    outcome.effects.push(Effect::Response { status, headers });
+                }
+                Item::Exchange if !self.is_exchange => self.read_exchange()?,
+                Item::Enter => self.tape.enter(),
+                Item::Handles => self.tape.handles = values.list(Values::int)?,
+                Item::Identified => self.tape.identified.push(values.int()?),
                 item @ (Item::Node | Item::State | Item::Property) => {
                     read_node_part(item, values, &mut outcome.nodes)?;
                 }
@@ -164,6 +219,17 @@ fn node_kind(kind: wire::NodeKind) -> NodeKind {
     }
 }
 
+fn exchange_kind(kind: wire::ExchangeKind) -> ExchangeKind {
+    match kind {
+        wire::ExchangeKind::Read => ExchangeKind::Read,
+        wire::ExchangeKind::Fetch => ExchangeKind::Fetch,
+        wire::ExchangeKind::Effect => ExchangeKind::Effect,
+        wire::ExchangeKind::Hash => ExchangeKind::Hash,
+        wire::ExchangeKind::Collaborator => ExchangeKind::Collaborator,
+        wire::ExchangeKind::Callback => ExchangeKind::Callback,
+    }
+}
+
 fn gap(gap: wire::Gap) -> Gap {
     match gap {
         wire::Gap::Output => Gap::Output,
@@ -173,5 +239,7 @@ fn gap(gap: wire::Gap) -> Gap {
         wire::Gap::Destructor => Gap::Destructor,
         wire::Gap::Fiber => Gap::Fiber,
         wire::Gap::OpenBuffer => Gap::OpenBuffer,
+        wire::Gap::Redacted => Gap::Redacted,
+        wire::Gap::Pruned => Gap::Pruned,
     }
 }

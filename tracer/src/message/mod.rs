@@ -2,6 +2,7 @@
 //! sense gives `None`.
 
 mod call;
+mod tape;
 mod value;
 
 pub use call::CallMessage;
@@ -68,7 +69,10 @@ fn function(from: &mut Cursor, root: &ProjectRoot) -> Option<Function> {
     let (first_line, last_line) = (small_number(from)?, small_number(from)?);
     let flags = small_number(from)?;
     let has = |flag| flags & flag != 0;
-    let kind = if has(function_flags::CONSTRUCTOR) {
+    let kind = if has(function_flags::SCRIPT) {
+        name.clone_from(&file);
+        FunctionKind::Script
+    } else if has(function_flags::CONSTRUCTOR) {
         FunctionKind::Constructor
     } else if !has(function_flags::METHOD) {
         FunctionKind::Function

@@ -25,6 +25,11 @@ impl Values<'_> {
         self.from.int()?.try_into().ok()
     }
 
+    pub fn list<T>(&mut self, entry: fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        self.tag().filter(|&tag| tag == Tag::List)?;
+        (0..self.from.number()?).map(|_| entry(self)).collect()
+    }
+
     fn tag(&mut self) -> Option<Tag> {
         Tag::from_code(self.from.byte()?)
     }

@@ -17,7 +17,7 @@ pub struct Call {
 pub struct Given {
     /// Absent for `new`, whose outcome returns the object.
     pub this: Option<Value>,
-    /// The class that a static method or `new` was called on.
+    /// The class that a static method or `new` was called on, or the SAPI that ran a script.
     pub class: Option<Text>,
     /// The call came through `parent::`, past an override.
     pub via_parent: bool,
@@ -45,6 +45,37 @@ pub struct Argument {
 pub enum Root {
     /// An ini setting.
     Setting(Text),
+    /// A global or a superglobal. [`Value::Unset`] stands for one that does not exist.
+    Global(Text),
+    /// `Class::$name`. It is [`Value::Unset`] while it has its declared value.
+    Property(Text),
+    /// `function::$name`, likewise.
+    Variable(Text),
+    Constant(Text),
+    /// A variable that a built-in sets in its caller.
+    Local(Text),
+    /// The parent and the interfaces of a collaborator's class.
+    Types,
+    /// The objects and resources that the tape knows, by its number for each.
+    Handles,
+    /// The object ids that the code asked for, each with its object, or null for a new one.
+    ObjectIds,
+    /// The stand-ins for secrets that came from the code itself, and so differ in replay.
+    StandIns,
+}
+
+impl Root {
+    pub fn name_mut(&mut self) -> Option<&mut Text> {
+        match self {
+            Self::Setting(name)
+            | Self::Global(name)
+            | Self::Property(name)
+            | Self::Variable(name)
+            | Self::Constant(name)
+            | Self::Local(name) => Some(name),
+            Self::Types | Self::Handles | Self::ObjectIds | Self::StandIns => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
@@ -81,6 +112,42 @@ pub enum Effect {
         level: u32,
         message: Text,
     },
+    /// The value in which the call left a root.
+    Changed(Root, Value),
+    /// These are the tape, in order.
+    Exchange(Box<Exchange>),
+    Response {
+        status: u32,
+        headers: Vec<Text>,
+    },
+}
+
+/// One call to the outside. Its values have a table of nodes to themselves, in which an opaque
+/// node's `handle` ties it to those of other exchanges.
+///
+/// Its `Decode`, which refuses one exchange within another, is in `decode.rs`.
+#[derive(Clone, Debug, PartialEq, Encode)]
+pub struct Exchange {
+    pub kind: ExchangeKind,
+    /// Of the built-in, the collaborator's method or the callback.
+    pub name: Text,
+    /// So many of the exchanges before it were made by this collaborator.
+    pub inner: u32,
+    pub given: Given,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub enum ExchangeKind {
+    Read,
+    /// A read that moves on through a stream or a result.
+    Fetch,
+    Effect,
+    /// It matters only if it has [`Gap::Redacted`]. Otherwise replay computes the same.
+    Hash,
+    Collaborator,
+    /// A built-in called the program back.
+    Callback,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
@@ -102,6 +169,24 @@ pub enum Gap {
     OpenBuffer,
     /// Secrets were replaced, so an outcome that was computed from one no longer follows.
     Redacted,
+    /// Only the keys and properties that it used were kept, so replay must tell what it changes.
+    Pruned,
+}
+
+impl Outcome {
+    pub fn tape(&self) -> impl Iterator<Item = &Exchange> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::Exchange(exchange) => Some(&**exchange),
+            _ => None,
+        })
+    }
+
+    pub fn tape_mut(&mut self) -> impl Iterator<Item = &mut Exchange> {
+        self.effects.iter_mut().filter_map(|effect| match effect {
+            Effect::Exchange(exchange) => Some(&mut **exchange),
+            _ => None,
+        })
+    }
 }
 
 impl Call {

@@ -1,6 +1,6 @@
-//! Decodes a [`Value`] as bincode's derive would, but refuses nesting that could exhaust the stack.
+//! Decodes a [`Value`] and an [`Exchange`] as bincode's derive would, but refuses nesting that could exhaust the stack.
 
-use super::{Array, Value};
+use super::{Array, Exchange, Value};
 use asis_shim::session::Limits;
 use bincode::Decode;
 use bincode::de::Decoder;
@@ -10,6 +10,7 @@ use std::cell::Cell;
 thread_local! {
     // Not in the decoder's context, which would tie every type that holds a value to it.
     static OPEN_ARRAYS: Cell<usize> = const { Cell::new(0) };
+    static IS_IN_EXCHANGE: Cell<bool> = const { Cell::new(false) };
 }
 
 impl<Context> Decode<Context> for Value {
@@ -41,3 +42,16 @@ fn array<D: Decoder>(decoder: &mut D) -> Result<Box<Array>, DecodeError> {
     OPEN_ARRAYS.set(open);
     array
 }
+
+impl<Context> Decode<Context> for Exchange {
+    fn decode<D: Decoder<Context = Context>>(decoder: &mut D) -> Result<Self, DecodeError> {
+        if IS_IN_EXCHANGE.replace(true) {
+            return Err(DecodeError::Other("one exchange lies within another"));
+        }
+        let fields = Decode::decode(decoder);
+        IS_IN_EXCHANGE.set(false);
+        fields.map(|(kind, name, inner, given, outcome)| Self { kind, name, inner, given, outcome })
+    }
+}
+
+bincode::impl_borrow_decode!(Exchange);

@@ -24,6 +24,8 @@ pub enum FunctionKind {
     Method,
     StaticMethod,
     Constructor,
+    /// An entry script, named by its path. Its calls are whole requests.
+    Script,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]

@@ -9,6 +9,6 @@ mod function;
 mod texts;
 mod value;
 
-pub use call::{Argument, Call, Effect, Ending, Gap, Given, Outcome, Root};
+pub use call::{Argument, Call, Effect, Ending, Exchange, ExchangeKind, Gap, Given, Outcome, Root};
 pub use function::{Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
 pub use value::{Array, Key, Node, NodeId, NodeKind, ROOT_MARK, Text, Value};

@@ -58,6 +58,17 @@ pub enum NodeKind {
     Opaque,
 }
 
+impl Array {
+    pub fn list(values: Vec<Value>) -> Value {
+        Value::Array(Box::new(Self { values, ..Self::default() }))
+    }
+
+    pub fn map(entries: impl IntoIterator<Item = (i64, Value)>) -> Value {
+        let (keys, values) = entries.into_iter().map(|(key, it)| (Key::Int(key), it)).unzip();
+        Value::Array(Box::new(Self { keys, values, ..Self::default() }))
+    }
+}
+
 /// A value that has an identity.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 pub struct Node {
@@ -68,4 +79,16 @@ pub struct Node {
     pub state: Vec<(String, Value)>,
     /// A private property that a subclass shadows is named `Class::name`.
     pub properties: Vec<(Text, Value)>,
+}
+
+impl Node {
+    /// The name, among the state of an opaque node, of its number on the tape.
+    pub const HANDLE: &str = "handle";
+
+    pub fn handle(&self) -> Option<i64> {
+        self.state.iter().find_map(|(name, value)| match value {
+            Value::Int(handle) if name == Self::HANDLE => Some(*handle),
+            _ => None,
+        })
+    }
 }

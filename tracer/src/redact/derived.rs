@@ -30,6 +30,9 @@ pub struct Derivation<'a> {
     sources: Vec<Source>,
     /// From four bytes in lower case to the sources and places that have them.
     starts: HashMap<[u8; SHORTEST_FRAGMENT], Vec<(usize, usize)>>,
+    /// Whether whatever looks like a digest is taken for one. Where the tape holds each hash, and
+    /// the text must match in replay, it is not.
+    pub guesses_digests: bool,
 }
 
 /// Part of an outcome, and what takes its place.
@@ -67,7 +70,7 @@ impl<'a> Derivation<'a> {
                 starts.entry(start_of(window)).or_default().push((index, at));
             }
         }
-        Self { given, encoded: OnceCell::new(), sources, starts }
+        Self { given, encoded: OnceCell::new(), sources, starts, guesses_digests: true }
     }
 
     fn explains(&self, part: &[u8]) -> bool {
@@ -98,7 +101,7 @@ impl<'a> Derivation<'a> {
             let (place, stand_in) = (0..text.len(), source.stand_in.clone());
             found.push(Derived { place, stand_in, secret: source.secret, is_fragment: true });
         }
-        for place in self.digests(text) {
+        for place in self.guesses_digests.then(|| self.digests(text)).unwrap_or_default() {
             let is_fragment = found.iter().any(|it| it.place == place);
             if is_untouched(&place) && !is_fragment && !self.explains(&text[place.clone()]) {
                 let (stand_in, secret) =

@@ -78,6 +78,19 @@ impl Search<'_> {
     }
 }
 
+/// The token and the signature of `user|expiry|token|signature`. Code checks the other fields, so
+/// a request would not replay logged in without them.
+fn signed_fields(value: &[u8]) -> Option<Vec<Range<usize>>> {
+    let mut bars = Vec::from_iter(memchr::memchr_iter(b'|', value).map(|at| at..at + 1));
+    bars.extend(memchr::memmem::find_iter(value, b"%7C").map(|at| at..at + 3));
+    bars.sort_by_key(|bar| bar.start);
+    let starts = [0].into_iter().chain(bars.iter().map(|bar| bar.end));
+    let ends = bars.iter().map(|bar| bar.start).chain([value.len()]);
+    let is_secret = |field: &Range<usize>| field.len() >= 16;
+    let fields: Vec<_> = starts.zip(ends).map(|(start, end)| start..end).filter(is_secret).collect();
+    (bars.len() >= 2 && !fields.is_empty()).then_some(fields)
+}
+
 /// The values within a value that has a syntax of its own.
 fn parts(value: &[u8], named: &Named) -> Option<Vec<Range<usize>>> {
     let is_scheme =
@@ -96,6 +109,8 @@ fn parts(value: &[u8], named: &Named) -> Option<Vec<Range<usize>>> {
             Some(it.start + memchr::memchr(b'=', &value[it.clone()])? + 1..it.end)
         };
         Some(cookies.filter_map(value_of).collect())
+    } else if let Some(fields) = signed_fields(value).filter(|_| named.secrecy < Secrecy::Sure) {
+        Some(fields)
     } else if named.secrecy == Secrecy::Marked || !matches!(value.last(), Some(b'}' | b']')) {
         None
     } else if matches!(value, [b'{' | b'[', b'"', ..]) {

@@ -26,6 +26,11 @@ impl Secret {
             stand_in: None,
         }
     }
+
+    /// A fragment of one has a stand-in of its own.
+    pub fn is_password_hash(&self) -> bool {
+        self.about == super::shapes::PASSWORD_HASH.as_bytes() && self.stand_in.is_none()
+    }
 }
 
 #[derive(Default)]

@@ -56,6 +56,7 @@ impl Learner {
         let mut walk = Walk::new(naming);
         walk.given(call, &mut lesson);
         walk.outcome(&mut call.outcome, &mut lesson);
+        walk.questions(&mut call.outcome, &mut lesson);
         lesson.risk
     }
 
@@ -90,7 +91,7 @@ impl Learner {
 }
 
 /// As in `const INVALID_PASSWORD = 'invalid-password'`, or the name of a cookie.
-fn is_label(name: &[u8], value: &[u8]) -> bool {
+pub fn is_label(name: &[u8], value: &[u8]) -> bool {
     let name = name.to_ascii_lowercase();
     name.ends_with(b"cookie")
         || looks::runs(value, u8::is_ascii_alphanumeric)

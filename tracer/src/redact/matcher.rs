@@ -3,7 +3,7 @@
 use super::encodings::{self, ALPHABETS, DIGESTS, DISGUISES, ESCAPES, ESCAPES_IN_BASE64, Encoding};
 use super::known::{Known, Secret};
 use super::looks::{self, Reach};
-use super::{Key, stand_in};
+use super::{Key, phpass, stand_in};
 use crate::model::Text;
 use crate::recording::codec;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -60,6 +60,7 @@ impl<'a> Matcher<'a> {
         let stand_ins = known.all.iter().map(draw).collect();
         let mut matcher = Self { known, key, anchors, forms, stand_ins, numbers };
         matcher.nest();
+        phpass::rehash(known, &mut matcher.stand_ins);
         matcher
     }
 

@@ -7,6 +7,7 @@
 mod derived;
 mod encodings;
 mod finder;
+mod hashes;
 mod held;
 mod key;
 mod known;
@@ -15,6 +16,7 @@ mod looks;
 mod matcher;
 mod naming;
 mod pairs;
+mod phpass;
 mod rewriter;
 mod shapes;
 mod stand_in;

@@ -8,7 +8,7 @@ use super::matcher::Matcher;
 use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
 use super::{Key, stand_in};
-use crate::model::{self, Array, Call, Gap, ROOT_MARK, Text, Value};
+use crate::model::{self, Array, Call, ExchangeKind, FunctionKind, Gap, ROOT_MARK, Root, Text, Value};
 
 use asis_shim::secrecy::Topic;
 use foldhash::HashMap;
@@ -22,8 +22,8 @@ type Rewritten = Rc<(Text, Vec<usize>)>;
 
 pub struct Rewriter<'a> {
     finder: &'a Finder,
-    matcher: &'a Matcher<'a>,
-    key: &'a Key,
+    pub(super) matcher: &'a Matcher<'a>,
+    pub(super) key: &'a Key,
     memo: HashMap<u128, Option<Rewritten>>,
     naming: Rc<Naming>,
     /// What calls computed from secrets, and other calls may have been given.
@@ -43,13 +43,29 @@ impl<'a> Rewriter<'a> {
         let (derivation, innocent, secrets, has_changed) = Default::default();
         let mut edit = Edit { rewriter: self, topic, derivation, innocent, secrets, has_changed };
         walk.given(call, &mut edit);
+        let mut explained = edit.secrets.clone();
+        let digests = edit.hashes(&mut call.outcome, &naming);
         if !edit.secrets.is_empty() {
             let secrets = edit.secrets.iter().copied();
-            edit.derivation = Some(Derivation::new(&call.given, secrets, matcher));
+            let mut derivation = Derivation::new(&call.given, secrets, matcher);
+            derivation.guesses_digests = call.function.kind != FunctionKind::Script;
+            edit.derivation = Some(derivation);
             edit.innocent.sort_unstable();
         }
         walk.outcome(&mut call.outcome, &mut edit);
+        edit.derivation.iter_mut().for_each(|derivation| derivation.guesses_digests = false);
+        for exchange in call.outcome.tape_mut().filter(|it| is_question(it.kind)) {
+            Walk::new(&naming).question(exchange, &mut edit);
+        }
         let Edit { secrets, has_changed: true, .. } = edit else { return None };
+        explained.extend(digests);
+        let own = secrets.difference(&explained).map(|&it| matcher.stand_ins[it].clone());
+        let own: BTreeSet<Text> = own.filter(|it| it.len() >= SHORTEST_LATENT).collect();
+        let has_tape = call.function.kind == FunctionKind::Script || call.outcome.tape().count() > 0;
+        if has_tape && !own.is_empty() {
+            let own = own.into_iter().map(Value::Text).collect();
+            call.given.state.push((Root::StandIns, Array::list(own)));
+        }
         call.outcome.gaps.push(Gap::Redacted);
         let abouts = secrets.into_iter().map(|secret| {
             // The name that gave one secret away may hold another.
@@ -80,6 +96,11 @@ impl<'a> Rewriter<'a> {
     }
 }
 
+/// Hashes and callbacks have had their turn by then.
+fn is_question(kind: ExchangeKind) -> bool {
+    !matches!(kind, ExchangeKind::Hash | ExchangeKind::Callback)
+}
+
 fn keep_root_marks(text: &[u8], out: &mut [u8]) {
     for start in memmem::find_iter(text, ROOT_MARK) {
         out[start..start + ROOT_MARK.len()].copy_from_slice(ROOT_MARK);
@@ -87,15 +108,15 @@ fn keep_root_marks(text: &[u8], out: &mut [u8]) {
 }
 
 /// The rewriting of one call.
-struct Edit<'e, 'a> {
-    rewriter: &'e mut Rewriter<'a>,
+pub(super) struct Edit<'e, 'a> {
+    pub rewriter: &'e mut Rewriter<'a>,
     topic: Topic,
     /// Present in the outcome of a call that was given secrets.
     derivation: Option<Derivation<'e>>,
     /// Hashes of the texts that were given and left as they were.
     innocent: Vec<u64>,
-    secrets: BTreeSet<usize>,
-    has_changed: bool,
+    pub secrets: BTreeSet<usize>,
+    pub has_changed: bool,
 }
 
 impl Edit<'_, '_> {

@@ -27,6 +27,7 @@ pub enum Personal {
 }
 
 const CARD: &str = "a card number";
+pub const PASSWORD_HASH: &str = "a password hash";
 const IP: &str = "an IP address";
 
 /// The first group that matches is the secret. What lies outside it stays, so that a stand-in is
@@ -47,7 +48,7 @@ const SECRETS: &[(&str, &str)] = &[
     ),
     ("a bearer token", r"\bBearer(?: |%20|\+)([\w.~+/-]{7,}[\w=]=?)"),
     (
-        "a password hash",
+        PASSWORD_HASH,
         r"\$(?:2[abxy]\$\d\d\$([./A-Za-z0-9]{53})|[PHS]\$[./A-Za-z0-9]([./A-Za-z0-9]{30,})|argon2\w+\$v=\d+\$[mtp=,\d]+\$([\w+/$]{20,})|(?:1|5|6|apr1)\$(?:rounds=\d+\$)?([./\w]{1,16}\$[./\w]{22,}))",
     ),
     ("the password in a URL", r#":(?:\\?/){2}[^\s:/@"'<>]*:([^\s/"'<>]+)@[\w\[(]"#),

@@ -1,9 +1,10 @@
 //! Visits the values of a call, each with the name that may make it a secret. The names of
 //! classes, functions and parameters are never visited.
 
+use super::learner::is_label;
 use super::naming::{Name, Named, Naming, mentions, stronger};
 use crate::model::{Array, Call, Effect, Ending, Given, Key, Node, NodeId, NodeKind, Outcome};
-use crate::model::{Function, Text, Value};
+use crate::model::{Argument, Exchange, ExchangeKind, Parameter, Root, Text, Value};
 use asis_shim::secrecy::Secrecy;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -16,6 +17,17 @@ pub trait Visitor {
     fn array(&mut self, array: &mut Array);
 }
 
+/// For a walk that is made only to learn the names.
+struct Unseen;
+
+impl Visitor for Unseen {
+    fn text(&mut self, _: &mut Text, _: Option<&Named>) {}
+    fn number(&mut self, _: &mut Value, _: Option<&Named>) {}
+    fn array(&mut self, _: &mut Array) {}
+}
+
+/// So many random bytes are drawn for a token or a key.
+const RANDOM_BYTES: &[&[u8]] = &[b"random_bytes", b"openssl_random_pseudo_bytes"];
 const SETTERS: &[&str] =
     &["set", "define", "put", "store", "save", "bind", "with", "header", "option", "config"];
 const GETTERS: &[&str] = &["get", "generate", "env", "config"];
@@ -32,18 +44,58 @@ impl<'a> Walk<'a> {
         Self { names, nodes: HashMap::new(), result: None }
     }
 
+    /// What the call was given, and what the outside answered it.
     pub fn given(&mut self, call: &mut Call, visitor: &mut impl Visitor) {
+        self.input(&call.function.name, &call.function.parameters, &mut call.given, visitor);
+        for exchange in call.outcome.tape_mut().filter(|it| it.kind != ExchangeKind::Hash) {
+            let mut walk = Self::new(self.names);
+            match exchange.kind {
+                ExchangeKind::Callback => walk.question(exchange, visitor),
+                _ => walk.question(exchange, &mut Unseen),
+            }
+            walk.outcome(&mut exchange.outcome, visitor);
+        }
+    }
+
+    /// What one exchange was given. Its arguments go by the names of their parameters.
+    pub fn question(&mut self, exchange: &mut Exchange, visitor: &mut impl Visitor) {
+        let Exchange { kind: _, name, inner: _, given, outcome: _ } = exchange;
+        let parameter = |it: &Argument| Parameter {
+            name: it.name.clone(),
+            is_variadic: false,
+            is_sensitive: false,
+        };
+        let parameters = Vec::from_iter(given.arguments.iter().map(parameter));
+        self.input(name, &parameters, given, visitor);
+        if RANDOM_BYTES.contains(&&name[..]) {
+            let named = Named { holder: "result of", name: name.clone(), secrecy: Secrecy::Marked };
+            let length = given.arguments.first().map(|it| &it.value);
+            self.result = matches!(length, Some(Value::Int(12..))).then(|| Rc::new(named));
+        }
+    }
+
+    /// What the call passed to the outside.
+    pub fn questions(&mut self, outcome: &mut Outcome, visitor: &mut impl Visitor) {
+        for exchange in outcome.tape_mut().filter(|it| it.kind != ExchangeKind::Callback) {
+            Self::new(self.names).question(exchange, visitor);
+        }
+    }
+
+    fn input(
+        &mut self,
+        function: &[u8],
+        parameters: &[Parameter],
+        given: &mut Given,
+        visitor: &mut impl Visitor,
+    ) {
         // Without `..`, so that a new field cannot be forgotten here.
-        let Given { this, class: _, via_parent: _, strict: _, arguments, sends, state, nodes } =
-            &mut call.given;
-        let function = &call.function;
-        let own_name =
-            function.name.rsplit(|byte| b":\\".contains(byte)).next().unwrap_or_default();
+        let Given { this, class: _, via_parent: _, strict: _, arguments, sends, state, nodes } = given;
+        let own_name = function.rsplit(|byte| b":\\".contains(byte)).next().unwrap_or_default();
         let (sets, gets) = (mentions(own_name, SETTERS), mentions(own_name, GETTERS));
         self.result = self.names.suggested("result of", own_name, gets);
         let mut announced = None;
         for argument in arguments {
-            let named = stronger(self.parameter(function, &argument.name), announced.take());
+            let named = stronger(self.parameter(parameters, &argument.name), announced.take());
             if let (Value::Text(text), false) = (&argument.value, is_strong(&named)) {
                 announced = self.names.suggested("value for", text, sets);
                 self.result =
@@ -51,11 +103,23 @@ impl<'a> Walk<'a> {
             }
             self.value(&mut argument.value, &named, visitor);
         }
-        let others = this.iter_mut().chain(sends).chain(state.iter_mut().map(|(_, value)| value));
-        others.for_each(|value| self.value(value, &None, visitor));
+        this.iter_mut().chain(sends).for_each(|value| self.value(value, &None, visitor));
+        state.iter_mut().for_each(|(root, value)| self.root(root, value, visitor));
         nodes.iter_mut().for_each(|node| self.node(node, visitor));
     }
 
+    fn root(&mut self, root: &mut Root, value: &mut Value, visitor: &mut impl Visitor) {
+        let holder = if matches!(root, Root::Constant(_)) { "constant" } else { "variable" };
+        // The other roots hold the names of classes, numbers of the engine's, or stand-ins.
+        let Some(name) = root.name_mut() else { return };
+        let name = name.rsplit(|byte| b"$\\".contains(byte)).next().unwrap_or_default();
+        let is_innocent = name.starts_with(b"_")
+            || matches!(value, Value::Text(text) if holder == "constant" && is_label(name, text));
+        let named = if is_innocent { None } else { self.names.within(&None, holder, name) };
+        self.value(value, &named, visitor);
+    }
+
+    /// All of an outcome but its tape.
     pub fn outcome(&mut self, outcome: &mut Outcome, visitor: &mut impl Visitor) {
         let Outcome { ending, yields, effects, nodes, released: _, gaps: _ } = outcome;
         let result = self.result.take();
@@ -74,15 +138,23 @@ impl<'a> Walk<'a> {
             self.value(key, &None, visitor);
             self.value(value, &named, visitor);
         }
-        for Effect::Printed(text) | Effect::Warning { message: text, .. } in effects {
-            visitor.text(text, None);
+        for effect in effects {
+            match effect {
+                Effect::Printed(text) | Effect::Warning { message: text, .. } => {
+                    visitor.text(text, None);
+                }
+                Effect::Changed(root, value) => self.root(root, value, visitor),
+                Effect::Response { headers, .. } => {
+                    headers.iter_mut().for_each(|header| visitor.text(header, None));
+                }
+                Effect::Exchange(_) => {}
+            }
         }
         nodes.iter_mut().for_each(|node| self.node(node, visitor));
     }
 
-    fn parameter(&self, function: &Function, argument: &[u8]) -> Name {
-        let mut parameters = function.parameters.iter();
-        let parameter = parameters.find(|it| it.name == argument || it.is_variadic)?;
+    fn parameter(&self, parameters: &[Parameter], argument: &[u8]) -> Name {
+        let parameter = parameters.iter().find(|it| it.name == argument || it.is_variadic)?;
         let secrecy = match parameter.is_sensitive {
             true => Some(Secrecy::Marked),
             false => self.names.judge(&parameter.name).max(self.names.judge(argument)),
@@ -99,7 +171,7 @@ impl<'a> Walk<'a> {
         let outer =
             self.nodes.get(&node.id).filter(|it| is_reference || it.secrecy >= Secrecy::Sure);
         let outer = outer.cloned();
-        for (name, value) in &mut node.state {
+        for (name, value) in node.state.iter_mut().filter(|(name, _)| name != Node::HANDLE) {
             // The rest of a built-in's state, such as a date's zone, must stay well-formed.
             let holds_data = is_reference || name == "value" || matches!(value, Value::Array(_));
             self.value(value, if holds_data { &outer } else { &None }, visitor);

@@ -5,7 +5,7 @@ use super::queue::{Event, Inbox, RingId};
 use super::quota::{Quota, Room};
 use crate::ProjectRoot;
 use crate::message::{CallMessage, Message};
-use crate::model::{Call, Function, Source};
+use crate::model::{Call, Function, FunctionKind, Source};
 use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Redactions, Writer};
 use crate::redact::Redactor;
 use crossbeam_channel::RecvTimeoutError;
@@ -27,6 +27,8 @@ pub struct Summary {
     /// Those whose ring was read.
     pub processes: u64,
     pub functions: u64,
+    /// Entry scripts. Their runs count neither as calls nor as kept.
+    pub scripts: u64,
     pub calls: u64,
     pub kept: u64,
     /// Of every kind, those in tallies included.
@@ -39,6 +41,12 @@ struct Traced {
     function: Function,
     quota: Quota,
     unwritten: Counts,
+}
+
+impl Traced {
+    fn is_script(&self) -> bool {
+        self.function.kind == FunctionKind::Script
+    }
 }
 
 #[derive(Default)]
@@ -125,7 +133,9 @@ impl<W: Write> Collector<W> {
         }
         self.writer.write(&Record::Redactions(redactions.clone()))?;
         self.writer.flush()?;
-        Ok(Summary { functions: self.traced.len() as u64, redactions, ..self.summary })
+        let scripts = self.traced.iter().filter(|it| it.is_script()).count() as u64;
+        let functions = self.traced.len() as u64 - scripts;
+        Ok(Summary { functions, scripts, redactions, ..self.summary })
     }
 
     fn flush(&mut self) -> Result<(), Error> {
@@ -182,8 +192,8 @@ impl<W: Write> Collector<W> {
             let unwritten = Counts::default();
             self.writer.write(&Record::Tally { function: function.clone(), counts: unwritten })?;
             self.indexes.insert(function.clone(), index);
+            self.gauges.functions.add((function.kind != FunctionKind::Script).into());
             self.traced.push(Traced { function, quota: Quota::default(), unwritten });
-            self.gauges.functions.add(1);
         }
         let process = self.processes.entry(ring).or_default();
         process.slots.insert(slot, index);
@@ -216,6 +226,7 @@ impl<W: Write> Collector<W> {
     }
 
     fn keep(&mut self, call: Call) -> Result<(), Error> {
+        let calls = u64::from(call.function.kind != FunctionKind::Script);
         match &mut self.redactor {
             Some(redactor) => {
                 redactor.keep(call, &mut self.writer)?;
@@ -223,8 +234,8 @@ impl<W: Write> Collector<W> {
             }
             None => self.writer.write(&Record::Call(call))?,
         }
-        self.summary.kept += 1;
-        self.gauges.kept.add(1);
+        self.summary.kept += calls;
+        self.gauges.kept.add(calls);
         Ok(())
     }
 
@@ -247,7 +258,7 @@ impl<W: Write> Collector<W> {
         for traced in &mut self.traced {
             let counts = take(&mut traced.unwritten);
             if counts != Counts::default() {
-                self.summary.calls += counts.calls;
+                self.summary.calls += if traced.is_script() { 0 } else { counts.calls };
                 self.summary.losses += &counts.losses();
                 self.writer.write(&Record::Tally { function: traced.function.clone(), counts })?;
             }

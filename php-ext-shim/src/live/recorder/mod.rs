@@ -1,20 +1,24 @@
 //! Follows traced calls from entry to exit, and sends the copies that are worth keeping.
 
+mod generators;
+mod requests;
+mod sending;
+mod world;
+
 use super::capture::Capture;
+use super::carving::Plan;
 use super::functions::{Declaration, Functions, bump};
 use super::link::{Link, Ring};
 use super::ration::Ration;
+use super::request::Requests;
 use super::sampler::{Feature, Motive, Verdict};
 use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
-use crate::hash::mix;
-use crate::ring::{FunctionCounter, Memory, ProcessCounter};
-use crate::wire::{self, Gap, Message};
+use crate::hash::{WordSet, mix};
+use crate::ring::ProcessCounter;
+use crate::wire::Gap;
 use std::collections::VecDeque;
 
-/// Generators that wait between steps. Nothing tells of one that is abandoned, so the oldest is
-/// sent to make room.
-const PARKED_GENERATORS: usize = 64;
 /// Deep recursion would otherwise hold a copy at every level.
 const NESTED_HUNTS: usize = 32;
 /// Features that may wait on one stack for a public caller to end.
@@ -55,6 +59,11 @@ pub struct Recorder {
     /// The signature of the call that is ending.
     signature: u64,
     calls: u32,
+    pub requests: Requests,
+    /// The roots that were too large for a call of a request, which replay can carve instead.
+    large_roots: WordSet,
+    /// In a replayed request: the only calls to copy.
+    pub plan: Option<Plan>,
 }
 
 impl Recorder {
@@ -72,6 +81,9 @@ impl Recorder {
             parked,
             signature: 0,
             calls: 0,
+            requests: Requests::default(),
+            large_roots: WordSet::default(),
+            plan: None,
         })
     }
 
@@ -93,9 +105,10 @@ impl Recorder {
 
     pub fn end_request(&mut self) {
         while let Some((_, sample)) = self.parked.pop_front() {
-            self.send(&sample, sample.shape);
+            self.send(sample, None);
         }
         self.stacks = Stacks::default();
+        self.requests.open = None;
     }
 
     pub fn is_traced(&mut self, file_key: u64, file: &[u8]) -> bool {
@@ -148,7 +161,8 @@ impl Recorder {
         let mut limits = self.link.settings.limits;
         let rationed = self.ration.limit(function, motive).filter(|&it| it < limits.call_bytes);
         limits.call_bytes = rationed.unwrap_or(limits.call_bytes);
-        let (capture, is_rationed) = (Capture::new(limits, motive), rationed.is_some());
+        let (mut capture, is_rationed) = (Capture::new(limits, motive), rationed.is_some());
+        capture.world.is_carvable = self.requests.is_carvable();
         self.attach(Box::new(Sample { capture, function, shape, input: 0, is_rationed }));
     }
 
@@ -165,8 +179,15 @@ impl Recorder {
         }
         self.push_frame(index, address, shape);
         let function = &mut self.functions.all[index];
+        self.requests.on_call(function);
         if !function.count_call(index, &mut self.ring) || !function.is_public {
             return Entry::Pass;
+        }
+        if let Some(plan) = &mut self.plan {
+            let Some(names) = plan.next_call(function.key) else { return Entry::Pass };
+            self.start_copy(Motive::Carved);
+            self.top_capture().expect("just started").keep_only(names);
+            return Entry::Copy;
         }
         match function.sampler.on_entry(shape) {
             Verdict::Pass => Entry::Pass,
@@ -215,11 +236,12 @@ impl Recorder {
         };
         let function = &mut self.functions.all[frame.function];
         for feature in [Feature::WayOut(way_out), Feature::Callees(frame.callees)] {
-            if function.sampler.is_new(feature) {
+            if self.plan.is_none() && function.sampler.is_new(feature) {
                 stack.news.push((frame.function, feature));
             }
         }
         let has_news = stack.news.len() > frame.first_news;
+        self.requests.has_news |= has_news;
         if !has_news && frame.sample.is_none() {
             stack.frames.pop();
             return Exit::Done;
@@ -255,7 +277,8 @@ impl Recorder {
             is_first |= self.functions.all[function].sampler.on_escape(feature);
         }
         self.functions.all[index].sampler.start_hunt(shape);
-        if is_public && is_first && !is_lost {
+        // State and answers from outside cannot be copied after the fact.
+        if is_public && is_first && !is_lost && !self.functions.all[index].sampler.is_worldly {
             self.start_copy(Motive::Late);
             self.top_capture().expect("just started").note_gap(Gap::Late);
             return Exit::CopyLate;
@@ -269,7 +292,7 @@ impl Recorder {
         let sample = self.detach();
         let Some(frame) = self.stacks.current.frames.pop() else { return };
         self.ration.spend(frame.function, sample.as_ref().map_or(0, |it| it.capture.size()));
-        let is_sent = sample.is_some_and(|it| is_complete && self.send(&it, self.signature));
+        let is_sent = sample.is_some_and(|it| is_complete && self.send(it, Some(self.signature)));
         for (function, feature) in self.stacks.current.news.drain(frame.first_news..) {
             let sampler = &mut self.functions.all[function].sampler;
             if is_sent {
@@ -280,73 +303,4 @@ impl Recorder {
         }
     }
 
-    fn discard(&mut self, sample: &Sample) {
-        let loss = sample.capture.loss.expect("only a lost capture is discarded");
-        if !(sample.is_rationed && matches!(loss, FunctionCounter::TooLarge)) {
-            bump(self.ring.memory.function_counter(sample.function, loss));
-        }
-        let sampler = &mut self.functions.all[sample.function].sampler;
-        // A string past the limit is refused unread, but an array is walked up to it.
-        sampler.on_wasted(sample.capture.size());
-        sampler.on_miss(sample.shape, sample.capture.size());
-    }
-
-    fn send(&mut self, sample: &Sample, signature: u64) -> bool {
-        if sample.capture.loss.is_some() {
-            self.discard(sample);
-            return false;
-        }
-        let mut head = vec![Message::Call as u8];
-        wire::put_number(&mut head, sample.function as u64);
-        wire::put_number(&mut head, signature);
-        let [items, divider, notes] = sample.capture.parts();
-        // A lost sample costs a test, but a lost note of a secret may let that secret through.
-        let spare = self.ring.memory.capacity() / 32;
-        let is_sent = self.ring.push_leaving(spare, &[&head, items, divider, notes]);
-        if !is_sent {
-            bump(self.ring.memory.function_counter(sample.function, FunctionCounter::RingFull));
-            if let Motive::Opening(glance) = sample.capture.motive {
-                let sampler = &mut self.functions.all[sample.function].sampler;
-                sampler.on_dropped(glance, sample.input, sample.capture.size());
-            }
-        }
-        is_sent
-    }
-
-    /// A generator starts at `address`, so one that waited there is gone.
-    pub fn retire_generator(&mut self, address: u64) {
-        if let Some(sample) = self.unpark(address) {
-            self.send(&sample, sample.shape);
-        }
-    }
-
-    fn unpark(&mut self, address: u64) -> Option<Box<Sample>> {
-        let position = self.parked.iter().position(|parked| parked.0 == address)?;
-        self.parked.remove(position).map(|parked| parked.1)
-    }
-
-    /// A generator runs again. If it is being copied, its capture is the top one afterwards.
-    pub fn resume_generator(&mut self, function: usize, address: u64) {
-        self.push_frame(function, address, 0);
-        match self.unpark(address) {
-            Some(sample) if sample.function == function => self.attach(sample),
-            Some(stale) => drop(self.send(&stale, stale.shape)),
-            None => {}
-        }
-    }
-
-    /// A generator that is being copied has yielded.
-    pub fn park_generator(&mut self, address: u64) {
-        let Some(sample) = self.detach() else { return };
-        let stack = &mut self.stacks.current;
-        if let Some(frame) = stack.frames.pop() {
-            for (function, feature) in stack.news.drain(frame.first_news..) {
-                self.functions.all[function].sampler.settle(feature);
-            }
-        }
-        if self.parked.len() == PARKED_GENERATORS {
-            self.retire_generator(self.parked[0].0);
-        }
-        self.parked.push_back((address, sample));
-    }
 }

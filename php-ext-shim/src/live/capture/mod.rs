@@ -3,12 +3,16 @@
 //! C walks the values and calls the `put_*` methods. Objects and references are written as ids
 //! and queued, so chains and cycles need no recursion.
 
+mod world;
+
 use super::sampler::Motive;
 use crate::hash::{self, WordMap};
 use crate::ring::FunctionCounter;
 use crate::session::Limits;
 use crate::wire::{self, Gap, Item, Tag};
 use std::ops::Range;
+pub use world::Mention;
+use world::World;
 
 /// An object, reference or resource. Only C can tell whether it is still alive.
 #[derive(Clone, Copy)]
@@ -39,7 +43,7 @@ struct Node {
 
 pub struct Capture {
     /// What C notes on entry, to compare on exit.
-    pub scratch: [u64; 8],
+    pub scratch: [u64; 12],
     pub motive: Motive,
     /// Set once a limit is passed. Nothing is written afterwards, and nothing is sent.
     pub loss: Option<FunctionCounter>,
@@ -59,12 +63,13 @@ pub struct Capture {
     visited: usize,
     /// The index of the node being written, and where it starts.
     writing: Option<(usize, usize)>,
+    pub world: World,
 }
 
 impl Capture {
     pub fn new(limits: Limits, motive: Motive) -> Self {
         Self {
-            scratch: [0; 8],
+            scratch: [0; 12],
             motive,
             loss: None,
             printed: Vec::new(),
@@ -79,6 +84,7 @@ impl Capture {
             queue: Vec::new(),
             visited: 0,
             writing: None,
+            world: World::default(),
         }
     }
 
@@ -87,7 +93,7 @@ impl Capture {
     }
 
     pub fn digest(&self) -> u64 {
-        hash::of_bytes(&self.bytes)
+        hash::mix(hash::of_bytes(&self.bytes), hash::of_bytes(&self.notes))
     }
 
     pub fn parts(&self) -> [&[u8]; 3] {
@@ -99,7 +105,7 @@ impl Capture {
     /// The buffer to write to, if `payload` bytes and their framing fit.
     fn room(&mut self, payload: usize) -> Option<&mut Vec<u8>> {
         const FRAMING: usize = 32;
-        if self.size() + payload > self.limits.call_bytes {
+        if self.size() + payload > self.limits.call_bytes || self.world.is_past(self.bytes.len()) {
             self.loss.get_or_insert(FunctionCounter::TooLarge);
         }
         let out = if self.note.is_some() { &mut self.notes } else { &mut self.bytes };
@@ -210,7 +216,10 @@ impl Capture {
     pub fn start_outcome(&mut self) {
         self.put_code(Item::Outcome as u8);
         self.has_outcome = true;
-        self.nodes.iter_mut().for_each(|node| node.queued = false);
+        // Replay works out what a carved call changes.
+        if self.world.names.is_none() {
+            self.nodes.iter_mut().for_each(|node| node.queued = false);
+        }
     }
 
     pub fn node(&self, index: usize) -> Option<Identity> {

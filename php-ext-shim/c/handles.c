@@ -1,0 +1,300 @@
+/* The ways other than methods in which a built-in's object reaches outside: its properties,
+ * `foreach`, and the variables that are bound to a statement. */
+#include "asis.h"
+
+#define MOST_HOOKED 32
+
+static struct hooked_class {
+	const zend_class_entry *class;
+	zend_object *(*create)(zend_class_entry *class);
+	zend_object_iterator *(*iterate)(zend_class_entry *class, zval *object, int by_reference);
+} classes[MOST_HOOKED];
+
+static struct hooked_handlers {
+	const zend_object_handlers *table;
+	zend_object_handlers real;
+} handlers[MOST_HOOKED];
+
+/* An iterator is an object, so wrapping it in another would change the program's object ids. */
+static struct spy {
+	zend_object_iterator_funcs functions;
+	const zend_object_iterator_funcs *real;
+} spies[MOST_HOOKED];
+
+/* We hold these for as long as their statement does, so no lifetime changes. */
+static struct binding {
+	uint32_t statement;
+	zend_reference *variable;
+} *bindings;
+static size_t binding_count;
+
+static const zend_class_entry *built_in_class(const zend_class_entry *class)
+{
+	while (class->type != ZEND_INTERNAL_CLASS) {
+		class = class->parent;
+	}
+	return class;
+}
+
+static struct hooked_class *hooks_of(const zend_class_entry *class)
+{
+	struct hooked_class *hooks = classes;
+	while (hooks->class && hooks->class != built_in_class(class)) {
+		hooks++;
+	}
+	return hooks;
+}
+
+static struct hooked_handlers *handlers_of(const zend_object *object)
+{
+	struct hooked_handlers *hooks = handlers;
+	while (hooks->table && hooks->table != object->handlers) {
+		hooks++;
+	}
+	return hooks;
+}
+
+static asis_bytes member_name(asis_name *name, const zend_class_entry *class, const char *joint, asis_bytes member)
+{
+	name->length = 0;
+	asis_append(name, asis_string(built_in_class(class)->name));
+	asis_append(name, asis_c_string(joint));
+	asis_append(name, member);
+	return (asis_bytes){name->text, name->length};
+}
+
+static bool is_outside(const zend_object *object, zend_string *member)
+{
+	return (asis_is_taping() || asis_fence.level >= ASIS_FENCE_CALL)
+		&& zend_hash_exists(&built_in_class(object->ce)->properties_info, member);
+}
+
+/* No cache slot is passed on, or the engine would go past us the next time. */
+static zval *on_read(zend_object *object, zend_string *member, int type, void **cache, zval *spare)
+{
+	zend_object_read_property_t read = handlers_of(object)->real.read_property;
+	if (!is_outside(object, member)) {
+		return read(object, member, type, NULL, spare);
+	}
+	asis_name name;
+	asis_outside call = {.name = member_name(&name, object->ce, "::$", asis_string(member)), .kind = ASIS_READ, .receiver = object};
+	ZVAL_NULL(spare);
+	zval *value = asis_intercept(&call, spare) ? spare : read(object, member, type, NULL, spare);
+	asis_close_exchange(&call, value);
+	return value;
+}
+
+static int on_isset(zend_object *object, zend_string *member, int check, void **cache)
+{
+	if (check == ZEND_PROPERTY_EXISTS || !is_outside(object, member)) {
+		return handlers_of(object)->real.has_property(object, member, check, NULL);
+	}
+	zval spare, *value = on_read(object, member, BP_VAR_IS, NULL, &spare);
+	bool is_set = check == ZEND_PROPERTY_NOT_EMPTY ? zend_is_true(value) : Z_TYPE_P(value) > IS_NULL;
+	zval_ptr_dtor(&spare);
+	return is_set;
+}
+
+static void on_free(zend_object *object)
+{
+	for (size_t i = 0; i < binding_count; i++) {
+		if (bindings[i].statement == object->handle) {
+			zval variable;
+			ZVAL_REF(&variable, bindings[i].variable);
+			memmove(&bindings[i], &bindings[i + 1], (--binding_count - i) * sizeof *bindings);
+			zval_ptr_dtor(&variable);
+			i = SIZE_MAX; /* A destructor may have changed the list. */
+		}
+	}
+	handlers_of(object)->real.free_obj(object);
+}
+
+/* Before PHP 8.3, only an object shows its class's handlers. */
+static zend_object *on_create(zend_class_entry *class)
+{
+	zend_object *object = hooks_of(class)->create(class);
+	struct hooked_handlers *hooks = handlers_of(object);
+	if (!hooks->table) {
+		zend_object_handlers *table = (zend_object_handlers *) object->handlers;
+		*hooks = (struct hooked_handlers){table, *table};
+		table->read_property = on_read;
+		table->has_property = on_isset;
+		table->free_obj = on_free;
+	}
+	return object;
+}
+
+/* `int` or `zend_result`, by version. */
+typedef __typeof__(spies->functions.valid(NULL)) validity;
+
+/* A step is the key and the value, or null at the end. */
+static asis_outside step_of(zend_object_iterator *iterator, asis_name *name)
+{
+	zend_object *object = Z_OBJ(iterator->data);
+	return (asis_outside){.name = member_name(name, object->ce, "::", asis_c_string("foreach")), .kind = ASIS_FETCH, .receiver = object};
+}
+
+static validity spy_on_step(zend_object_iterator *iterator)
+{
+	const zend_object_iterator_funcs *real = ((const struct spy *) iterator->funcs)->real;
+	validity is_valid = real->valid(iterator);
+	if (!asis_is_taping() || EG(exception)) {
+		return is_valid;
+	}
+	asis_name name;
+	asis_outside call = step_of(iterator, &name);
+	zval step, key, *value = is_valid == SUCCESS ? real->get_current_data(iterator) : NULL;
+	asis_open_exchange(&call);
+	ZVAL_NULL(&step);
+	if (value) {
+		real->get_current_key(iterator, &key);
+		Z_TRY_ADDREF_P(value);
+		ZVAL_ARR(&step, zend_new_pair(&key, value));
+	}
+	asis_close_exchange(&call, &step);
+	zval_ptr_dtor(&step);
+	return is_valid;
+}
+
+typedef struct {
+	zend_object_iterator iterator;
+	zval step;
+} replayed_steps;
+
+static validity replay_step(zend_object_iterator *iterator)
+{
+	zval *step = &((replayed_steps *) iterator)->step;
+	asis_name name;
+	asis_outside call = step_of(iterator, &name);
+	zval_ptr_dtor(step);
+	ZVAL_NULL(step);
+	asis_intercept(&call, step);
+	asis_close_exchange(&call, step);
+	return Z_TYPE_P(step) == IS_ARRAY && zend_hash_num_elements(Z_ARRVAL_P(step)) == 2 ? SUCCESS : FAILURE;
+}
+
+static zval *part_of_step(zend_object_iterator *iterator, zend_ulong index)
+{
+	zval *step = &((replayed_steps *) iterator)->step;
+	return (Z_TYPE_P(step) == IS_ARRAY ? zend_hash_index_find(Z_ARRVAL_P(step), index) : NULL) ?: &EG(uninitialized_zval);
+}
+
+static zval *replayed_value(zend_object_iterator *iterator)
+{
+	return part_of_step(iterator, 1);
+}
+
+static void replayed_key(zend_object_iterator *iterator, zval *key)
+{
+	ZVAL_COPY(key, part_of_step(iterator, 0));
+}
+
+static void stay(zend_object_iterator *iterator)
+{
+}
+
+static void free_steps(zend_object_iterator *iterator)
+{
+	zval_ptr_dtor(&((replayed_steps *) iterator)->step);
+	zval_ptr_dtor(&iterator->data);
+}
+
+static zend_object_iterator *on_iterate(zend_class_entry *class, zval *object, int by_reference)
+{
+	if (asis_fence_level_for(EG(current_execute_data)) >= ASIS_FENCE_CALL) {
+		static const zend_object_iterator_funcs functions = {
+			.dtor = free_steps, .valid = replay_step, .get_current_data = replayed_value,
+			.get_current_key = replayed_key, .move_forward = stay, .rewind = stay,
+		};
+		replayed_steps *steps = ecalloc(1, sizeof *steps);
+		zend_iterator_init(&steps->iterator);
+		ZVAL_OBJ_COPY(&steps->iterator.data, Z_OBJ_P(object));
+		steps->iterator.funcs = &functions;
+		return &steps->iterator;
+	}
+	zend_object_iterator *iterator = hooks_of(class)->iterate(class, object, by_reference);
+	if (iterator && asis_is_recording() && iterator->funcs->valid != spy_on_step && iterator->funcs->get_current_key) {
+		struct spy *spy = spies;
+		while (spy->real && spy->real != iterator->funcs) {
+			spy++;
+		}
+		*spy = (struct spy){*iterator->funcs, iterator->funcs};
+		spy->functions.valid = spy_on_step;
+		iterator->funcs = &spy->functions;
+	}
+	return iterator;
+}
+
+static bool is_listed(const zend_class_entry *class, const char *member)
+{
+	asis_name name;
+	asis_bytes domain;
+	const asis_rule *rule = asis_builtin_rules(member_name(&name, class, "::$", asis_c_string(member)), &domain);
+	return rule && rule->kind != ASIS_UNTAPED;
+}
+
+/* Returns false if there is no room. The last entry of each table stays empty. */
+bool asis_hook_class(zend_class_entry *class)
+{
+	bool has_properties = class->create_object && class->create_object != on_create && is_listed(class, "properties");
+	bool has_steps = class->get_iterator && class->get_iterator != on_iterate && is_listed(class, "foreach");
+	if (!has_properties && !has_steps) {
+		return true;
+	}
+	struct hooked_class *hooks = hooks_of(class);
+	if (hooks == &classes[MOST_HOOKED - 1]) {
+		return false;
+	}
+	*hooks = (struct hooked_class){class, class->create_object, class->get_iterator};
+	class->create_object = has_properties ? on_create : class->create_object;
+	class->get_iterator = has_steps ? on_iterate : class->get_iterator;
+	return true;
+}
+
+/* The receiver of a method, or the first argument of a function. */
+static zend_object *statement_of(const asis_outside *call)
+{
+	const zval *first = call->frame && ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : NULL;
+	zend_object *object = call->receiver ?: first && Z_TYPE_P(first) == IS_OBJECT ? Z_OBJ_P(first) : NULL;
+	return object && object->handlers->free_obj == on_free ? object : NULL;
+}
+
+/* The variables that executing a statement reads, or that fetching from it writes. */
+zend_reference *asis_binding(const asis_outside *call, uint32_t nth)
+{
+	const zend_object *statement = binding_count && call->frame ? statement_of(call) : NULL;
+	if (!statement || !(asis_contains(call->name, "execute") || asis_contains(call->name, "fetch"))) {
+		return NULL;
+	}
+	for (size_t i = 0; i < binding_count; i++) {
+		if (bindings[i].statement == statement->handle && !nth--) {
+			return bindings[i].variable;
+		}
+	}
+	return NULL;
+}
+
+void asis_note_bindings(const asis_outside *call)
+{
+	const zend_object *statement = call->kind == ASIS_EFFECT && asis_contains(call->name, "bind") ? statement_of(call) : NULL;
+	for (uint32_t position = 1; statement && position <= ZEND_CALL_NUM_ARGS(call->frame); position++) {
+		const zval *argument = ZEND_CALL_ARG(call->frame, position);
+		bool is_new = Z_ISREF_P(argument) && Z_TYPE_P(Z_REFVAL_P(argument)) < IS_ARRAY;
+		for (size_t i = 0; is_new && i < binding_count; i++) {
+			is_new = bindings[i].statement != statement->handle || bindings[i].variable != Z_REF_P(argument);
+		}
+		/* Code that binds new variables without end is not followed without end. */
+		struct binding *more = is_new && binding_count < 1024 ? realloc(bindings, (binding_count + 1) * sizeof *more) : NULL;
+		if (more) {
+			bindings = more;
+			bindings[binding_count++] = (struct binding){statement->handle, Z_REF_P(argument)};
+			GC_ADDREF(Z_REF_P(argument));
+		}
+	}
+}
+
+/* The request's heap is gone. */
+void asis_forget_bindings(void)
+{
+	binding_count = 0;
+}

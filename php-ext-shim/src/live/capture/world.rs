@@ -1,0 +1,211 @@
+//! The part of a copy that lies outside the call: the state that it reads, and its tape.
+//!
+//! A root is copied when a function that mentions it starts. Only such a function can change it,
+//! or one that holds an object or a reference that has been copied already. So the copy is of the
+//! root as it was on entry.
+
+use super::Capture;
+use crate::hash::{self, WordMap, WordSet, mix};
+use crate::ring::FunctionCounter;
+use crate::wire::{ExchangeKind, Gap, Item, Tag};
+use std::ops::Range;
+
+/// A call of a request copies this much state. One that needs more is carved in replay.
+const CARVABLE_BYTES: usize = 24 << 10;
+
+struct Root {
+    kind: u8,
+    name: Vec<u8>,
+    /// Where it was written as given; empty if its class was not loaded yet.
+    given: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct World {
+    /// It is part of a request that is being taped.
+    pub is_carvable: bool,
+    /// It passed [`CARVABLE_BYTES`], which is no loss.
+    pub is_left_to_carving: bool,
+    /// The code names globals at run time, so any may be read and any may be added.
+    pub has_all_globals: bool,
+    /// Hashes of the only keys and names to copy.
+    pub names: Option<WordSet>,
+    roots: Vec<Root>,
+    indexes: WordMap<usize>,
+    state_bytes: usize,
+    /// The root being written, and where it starts.
+    writing: Option<(usize, usize)>,
+    has_tape: bool,
+    identified: WordSet,
+}
+
+/// What is to be done about a root that the running function mentions.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Mention {
+    Skip,
+    /// This capture has it, and so has every one around it.
+    Known,
+    /// Write its value if it has one yet, then its nodes, and call [`Capture::close_root`].
+    Copy,
+}
+
+impl World {
+    pub fn key(kind: u8, name: &[u8]) -> u64 {
+        mix(kind.into(), hash::of_name(name))
+    }
+
+    pub fn keeps(&self, name: &[u8]) -> bool {
+        self.names.as_ref().is_none_or(|names| names.contains(&hash::of_name(name)))
+    }
+
+    pub fn root(&self, index: usize) -> Option<(u8, &[u8])> {
+        self.roots.get(index).map(|root| (root.kind, root.name.as_slice()))
+    }
+
+    /// Whether the call depends on more than its arguments.
+    pub fn is_touched(&self) -> bool {
+        self.has_tape || !self.roots.is_empty()
+    }
+
+    pub(super) fn is_past(&mut self, written: usize) -> bool {
+        if let Some((_, start)) = self.writing.filter(|_| self.is_carvable) {
+            self.is_left_to_carving |= self.state_bytes + written - start > CARVABLE_BYTES;
+        }
+        self.is_left_to_carving
+    }
+
+    /// The root that passed the limit, if it did so nearly on its own.
+    pub fn large_root(&self) -> Option<u64> {
+        let root = self.roots.last().filter(|_| self.state_bytes < CARVABLE_BYTES / 4)?;
+        Some(Self::key(root.kind, &root.name))
+    }
+}
+
+impl Capture {
+    pub fn keep_only(&mut self, names: WordSet) {
+        self.world.names = Some(names);
+        self.note_gap(Gap::Pruned);
+    }
+
+    /// `has_value` is false for the property of a class that is not loaded yet.
+    pub fn open_root(&mut self, kind: u8, name: &[u8], has_value: bool, large: &WordSet) -> Mention {
+        let key = World::key(kind, name);
+        if self.loss.is_some() || self.has_outcome || !self.world.keeps(last_word(name)) {
+            return Mention::Skip;
+        }
+        if self.world.indexes.contains_key(&key) {
+            return if self.world.names.is_none() { Mention::Known } else { Mention::Skip };
+        }
+        if self.world.is_carvable && large.contains(&key) {
+            self.world.state_bytes = CARVABLE_BYTES;
+            self.world.is_left_to_carving = true;
+            self.loss = Some(FunctionCounter::TooLarge);
+            return Mention::Skip;
+        }
+        self.start_root(kind, name);
+        if !has_value {
+            self.world.writing = None;
+            return Mention::Skip;
+        }
+        self.put_root(kind, name);
+        Mention::Copy
+    }
+
+    fn start_root(&mut self, kind: u8, name: &[u8]) {
+        let World { roots, indexes, writing, .. } = &mut self.world;
+        let index = *indexes.entry(World::key(kind, name)).or_insert_with(|| {
+            roots.push(Root { kind, name: name.into(), given: 0..0 });
+            roots.len() - 1
+        });
+        *writing = Some((index, self.bytes.len()));
+    }
+
+    fn put_root(&mut self, kind: u8, name: &[u8]) {
+        self.put_code(Item::Root as u8);
+        self.put_int(kind.into());
+        self.put_code(Tag::Text as u8);
+        self.put_bytes(name);
+    }
+
+    pub fn close_root(&mut self) {
+        if let Some((index, start)) = self.world.writing.take().filter(|_| self.loss.is_none()) {
+            self.world.roots[index].given = start..self.bytes.len();
+            self.world.state_bytes += self.bytes.len() - start;
+        }
+    }
+
+    /// Whether the root's value should follow, and then [`Self::close_change`].
+    pub fn open_change(&mut self, kind: u8, name: &[u8]) -> bool {
+        let is_kept = self.world.keeps(last_word(name));
+        if is_kept {
+            // The name may lie in the table of roots.
+            let name = name.to_vec();
+            self.world.is_carvable = false;
+            self.start_root(kind, &name);
+            self.put_root(kind, &name);
+        }
+        is_kept
+    }
+
+    pub fn close_change(&mut self) {
+        if let Some((index, start)) = self.world.writing.take() {
+            // A value has one encoding, and the nodes of the given one come after it.
+            let given = &self.bytes[self.world.roots[index].given.clone()];
+            if given.starts_with(&self.bytes[start..]) {
+                self.bytes.truncate(start);
+            }
+        }
+    }
+
+    pub fn note_identified(&mut self, handle: u32) {
+        if self.world.identified.insert(handle.into()) {
+            self.open_note();
+            self.put_code(Item::Identified as u8);
+            self.put_int(handle.into());
+            self.close_note();
+        }
+    }
+
+    pub fn note_enter(&mut self) {
+        self.open_note();
+        self.put_code(Item::Enter as u8);
+        self.close_note();
+    }
+
+    /// `items` is absent if the call could not be copied. Only a double can do without it.
+    pub fn note_exchange(&mut self, kind: ExchangeKind, name: &[u8], items: Option<&[u8]>) {
+        if items.is_none() && kind != ExchangeKind::Collaborator {
+            self.loss.get_or_insert(FunctionCounter::TooLarge);
+        }
+        self.world.has_tape |= !matches!(kind, ExchangeKind::Hash | ExchangeKind::Collaborator);
+        self.world.identified.insert(u64::MAX);
+        self.open_note();
+        self.put_code(Item::Exchange as u8);
+        self.put_int(kind as i64);
+        for text in [name, items.unwrap_or_default()] {
+            self.put_code(Tag::Text as u8);
+            self.put_bytes(text);
+        }
+        self.close_note();
+    }
+
+    /// Ties the nodes to what the tape says of them, if it may say anything.
+    pub fn note_handles(&mut self, always: bool) {
+        if always || !self.world.identified.is_empty() {
+            self.open_note();
+            self.put_code(Item::Handles as u8);
+            self.put_code(Tag::List as u8);
+            self.put_number(self.nodes.len() as u64);
+            for index in 0..self.nodes.len() {
+                self.put_int((self.nodes[index].identity.handle as i32).into());
+            }
+            self.close_note();
+        }
+    }
+}
+
+/// A root's own name, without its class, function or namespace.
+fn last_word(name: &[u8]) -> &[u8] {
+    name.rsplit(|byte| b"$\\".contains(byte)).next().unwrap_or(name)
+}

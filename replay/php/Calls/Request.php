@@ -1,0 +1,56 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Calls;
+
+use Asis\Boot;
+use Asis\Engine;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Fixtures\Text;
+
+/** Runs an entry script as its request did, in a process that has loaded none of the project. */
+final class Request
+{
+    /** Returns the exit status or the fatal error's message, and fills in the rest of the outcome. */
+    public static function serve(Observation $observation, Outcome $outcome): int|string
+    {
+        $script = Boot::path($observation->function);
+        if ($observation->sapi !== 'cli') {
+            require_once __DIR__ . '/server_functions.php';
+        }
+        [$folder, $loaders] = [getcwd(), spl_autoload_functions()];
+        $strangers = array_filter($loaders, self::isStranger(...));
+        array_map(spl_autoload_unregister(...), $strangers);
+        chdir($observation->sapi === 'cli' ? Text::$root : dirname($script));
+        $buffering = (int) ($observation->settings['output_buffering'] ?? 0);
+
+        [$result, $outcome->printed, $errors] = Engine\serve($script, $observation->sapi, $buffering);
+
+        chdir($folder);
+        array_map(static fn (callable $loader): bool => spl_autoload_register($loader, true, true), $strangers);
+        $outcome->ending = Outcome::EXITED;
+        foreach ($errors as [$level, $message]) {
+            if (!isset(Surroundings::LEVELS[$level]) && $result === 255) {
+                [$outcome->ending, $result] = [Outcome::FATAL, self::gist($message)];
+            } elseif (isset(Surroundings::LEVELS[$level]) && $level !== E_DEPRECATED) {
+                $outcome->warnings[] = Surroundings::LEVELS[$level] . ": $message";
+            }
+        }
+        return $result;
+    }
+
+    /** A fatal error's message without its stack trace. */
+    public static function gist(string $message): string
+    {
+        return explode("\nStack trace:", $message)[0];
+    }
+
+    /** Whether it is PHPUnit's autoloader, which may have its own copy of one of the project's libraries. */
+    private static function isStranger(mixed $loader): bool
+    {
+        $file = is_callable($loader) ? (string) (new \ReflectionFunction($loader(...)))->getFileName() : '';
+        return $file !== '' && !str_starts_with($file, Text::$root . '/') && dirname($file) !== dirname(__DIR__);
+    }
+}

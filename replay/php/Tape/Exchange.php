@@ -1,0 +1,109 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Tape;
+
+use Asis\Calls\Surroundings;
+use Asis\Engine;
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Values\Builder;
+use Asis\Values\Dates;
+use Asis\Values\Node;
+use Asis\Values\Tag;
+
+/** One recorded call to the outside, and the means to give its answer again. */
+final class Exchange
+{
+    public const READ = 'read';
+    public const FETCH = 'fetch';
+    public const EFFECT = 'effect';
+    public const HASH = 'hash';
+    public const DOUBLE = 'double';
+    public const CALLBACK = 'callback';
+
+    private const KINDS = [self::READ, self::FETCH, self::EFFECT, self::HASH, self::DOUBLE, self::CALLBACK];
+
+    public readonly string $kind;
+    public readonly Observation $call;
+    public readonly Question $question;
+
+    /** @var array<int, true> The handles that its answer brings into being. */
+    public array $made = [];
+
+    /**
+     * @param array<string, mixed> $json
+     * @param array<int, true> $known The handles that the tape has met before it.
+     */
+    public function __construct(array $json, public readonly int $position, array $known)
+    {
+        $this->kind = current(array_intersect(self::KINDS, array_keys($json)))
+            ?: throw new \UnexpectedValueException("Exchange $position of the tape is of no known kind.");
+        $this->call = $call = Decoder::call(['function' => $json[$this->kind]] + $json);
+        $this->question = new Question($call->function, $call->receiver, $call->input, $call->nodes, $known);
+        $numbers = static fn (array $nodes): array
+            => array_fill_keys(array_column(array_column($nodes, 'state'), 'handle'), true);
+        $this->made = array_diff_key($numbers($call->outcome->nodes), $numbers($call->nodes));
+        if (str_ends_with($call->function, '::__construct') && $call->receiver !== null) {
+            $this->made += $numbers([$call->nodes[Tag::target($call->receiver)]]);
+        }
+    }
+
+    /** @return list<mixed> The arguments of a callback. */
+    public function arguments(Handles $handles): array
+    {
+        $handles->renewed = [];
+        return array_values((new Builder($this->call->nodes, $handles))->build($this->call->input));
+    }
+
+    /**
+     * Writes the results that go through references, and gives the rest in the extension's form.
+     *
+     * @param list<mixed> $arguments
+     * @return array<string, mixed>
+     */
+    public function answer(Handles $handles, ?object $receiver, array $arguments): array
+    {
+        [$call, $outcome] = [$this->call, $this->call->outcome];
+        $changed = [];
+        foreach (array_values($call->input) as $position => $term) {
+            $node = $outcome->nodes[Tag::target($term) ?? ''] ?? null;
+            if ($node?->kind === Node::REFERENCE) {
+                $changed[$position] = $node->state['value'];
+            }
+        }
+        // A collaborator may well return the same object twice.
+        $handles->renewed = $this->kind === self::DOUBLE ? [] : $this->made;
+        $builder = new Builder($outcome->nodes + $call->nodes, $handles);
+        [$value, $changed, $state] = $builder->build([$outcome->value, $changed, $outcome->state]);
+        foreach ($changed as $position => $result) {
+            $arguments[$position] = $result;
+        }
+        if (isset($outcome->state['globals'])) {
+            $_SESSION = $state['globals']['_SESSION'];
+        }
+        if ($receiver !== null && str_ends_with($call->function, '::__construct') && $outcome->ending !== Outcome::THREW) {
+            $receiver instanceof \DateTimeInterface
+                ? Dates::adopt($receiver, $value)
+                : $handles->bind((int) array_key_last($this->made), $receiver);
+            $value = null;
+        }
+        if (in_array($call->function, ['fclose', 'closedir', 'pclose', 'gzclose'], true) && is_resource($arguments[0] ?? null)) {
+            Engine\close_stream($arguments[0]);
+        }
+        return [
+            $outcome->ending === Outcome::THREW ? 'throws' : 'gives' => $value,
+            'prints' => $outcome->printed,
+            'warnings' => array_map(self::warning(...), $outcome->warnings),
+        ] + ($state['locals'] ?? []);
+    }
+
+    /** @return array{level: int, message: string} */
+    private static function warning(string $warning): array
+    {
+        [$level, $message] = explode(': ', $warning, 2);
+        return ['level' => array_search($level, Surroundings::LEVELS, true) ?: E_WARNING, 'message' => $message];
+    }
+}

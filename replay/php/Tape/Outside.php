@@ -1,0 +1,77 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Tape;
+
+use Asis\Calls\Roots;
+use Asis\Calls\Settings;
+use Asis\Engine;
+use Asis\Fence;
+use Asis\Fixtures\Observation;
+
+/** Answers what the extension asks during one call: from the tape, or from the observation's state. */
+final class Outside
+{
+    /** The extension's code for built-ins that read state. */
+    private const WATCHED = 7;
+
+    public readonly ?Handles $handles;
+    private readonly Tape $tape;
+    private readonly ObjectIds $objectIds;
+
+    public function __construct(Observation $observation)
+    {
+        $handles = new Handles($observation->doubles);
+        $this->handles = $observation->tape === [] ? null : $handles;
+        $this->tape = new Tape($observation, $handles);
+    }
+
+    /**
+     * @param array<int, mixed> $handles The given values, by their numbers on the tape.
+     * @param array<int, ?object> $objectIds
+     */
+    public function introduce(array $handles, array $objectIds): void
+    {
+        array_walk($handles, fn (mixed $value, int $number) => $this->handles?->bind($number, $value));
+        $this->objectIds = new ObjectIds($objectIds);
+    }
+
+    /** A whole request has no `$roots` to watch. */
+    public function listen(Settings $settings, ?Roots $roots): void
+    {
+        $answer = fn (string $name, int $kind, ?object $receiver, array $arguments): ?array => $kind === self::WATCHED
+            ? $this->ofState($name, $arguments, $settings, $roots)
+            : $this->tape->answer($name, $kind, $receiver, $arguments);
+        if (Fence::isUp()) {
+            Engine\answer_with($answer);
+        }
+    }
+
+    /**
+     * @param list<mixed> $arguments
+     * @return array{gives: mixed}|null Null lets the built-in run.
+     */
+    private function ofState(string $name, array $arguments, Settings $settings, ?Roots $roots): ?array
+    {
+        [$subject, $value] = $arguments + [null, null];
+        $answer = match (true) {
+            is_object($subject) => $this->objectIds->answer($name, $subject),
+            !is_string($subject) => null,
+            $name === 'define' => $roots?->watchConstant($subject),
+            $name === 'ini_get' => $settings->pretend($subject, null),
+            str_starts_with($name, 'ini_') && is_scalar($value ?? '') => $settings->pretend($subject, (string) $value),
+            default => null,
+        };
+        return $answer === null ? null : ['gives' => $answer];
+    }
+
+    /** @return list<string> How the code departed from the tape. */
+    public function finish(): array
+    {
+        if (Fence::isUp()) {
+            Engine\answer_with(null);
+        }
+        return $this->tape->departures();
+    }
+}

@@ -1,0 +1,189 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Tape;
+
+use Asis\Engine;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Text;
+
+/**
+ * Matches the code's calls to the outside with the recorded ones. Effects and the calls of doubles
+ * must come in order, and fetches in order for each handle. A read is found by its arguments,
+ * among those since the last effect.
+ */
+final class Tape
+{
+    /** The extension's code for a hash, which is computed if the tape does not hold it. */
+    private const HASH = 4;
+
+    /** @var list<Exchange> */
+    private array $effects = [];
+
+    /** How many effects have happened. */
+    private int $done = 0;
+
+    /** @var array<string, array<int, list<Exchange>>> Reads by question and by the effects before them. */
+    private array $reads = [];
+
+    /** @var array<string, Exchange> */
+    private array $hashes = [];
+
+    /** @var array<int, array<int, Exchange>> Fetches by handle and position. */
+    private array $fetches = [];
+
+    /** @var array<int, int> For each handle, the position of the last exchange that moved it. */
+    private array $cursors = [];
+
+    /** @var list<string> */
+    private array $departures = [];
+
+    /** @var list<string> As questions spell them. */
+    private readonly array $standIns;
+
+    private readonly Callbacks $callbacks;
+    private readonly Clock $clock;
+    private readonly Sinks $sinks;
+
+    public function __construct(Observation $observation, private readonly Handles $handles)
+    {
+        [$this->callbacks, $this->clock, $this->sinks] = [new Callbacks(), new Clock(), new Sinks()];
+        $this->standIns = array_map(static fn (string $it): string => addcslashes($it, '"\\'), $observation->standIns);
+        $known = array_fill_keys(array_keys($observation->handles), true);
+        foreach ($observation->tape as $position => $json) {
+            $exchange = new Exchange($json, $position, $known);
+            $known += $exchange->made;
+            $question = $exchange->question;
+            $this->clock->learn($exchange);
+            match ($this->sinks->drops($exchange) ? null : $exchange->kind) {
+                null => null,
+                Exchange::READ => $this->reads[$question->text][count($this->effects)][] = $exchange,
+                Exchange::FETCH => $this->fetches[$question->handle][$position] = $exchange,
+                Exchange::HASH => $this->hashes[$question->text] = $exchange,
+                default => $this->effects[] = $exchange,
+            };
+        }
+    }
+
+    /**
+     * @param list<mixed> $arguments
+     * @return array<string, mixed>|null In the extension's form; null if there is no answer.
+     */
+    public function answer(string $name, int $kind, ?object $receiver, array $arguments): ?array
+    {
+        if ($kind === self::HASH && $this->hashes === []) {
+            return null;
+        }
+        $next = $this->effects[$this->done] ?? null;
+        if ($next?->kind === Exchange::CALLBACK && ($callback = $this->callbacks->during($name, $next, $this->handles))) {
+            $this->done++;
+            return ['callback' => $callback];
+        }
+        if (($ignored = $this->sinks->answer($name, $arguments)) !== null) {
+            return $ignored;
+        }
+        $question = Question::live($name, $receiver, $arguments, $this->handles);
+        $found = $kind === self::HASH
+            ? $this->hashes[$this->among($this->hashes, $question)] ?? null
+            : $this->effect($question) ?? $this->fetch($question) ?? $this->read($question, $name);
+        if ($found !== null) {
+            $this->callbacks->remember($name, $arguments);
+            $this->cursors = array_fill_keys(array_keys($found->made), $found->position) + $this->cursors;
+            return $found->answer($this->handles, $receiver, $arguments);
+        }
+        $guess = $kind === self::HASH ? null : $this->clock->answer($name, $receiver, $arguments);
+        if ($guess === null && $kind !== self::HASH && $next !== null && $this->departures === []) {
+            $this->departures = self::sideBySide($next->question->text, $question->text);
+        }
+        return $guess;
+    }
+
+    /** @return list<string> */
+    private static function sideBySide(string $recorded, string $actual): array
+    {
+        $from = max(0, strspn($recorded ^ $actual, "\0") - 120);
+        $show = static fn (string $text): string
+            => ($from > 0 ? '...' : '') . substr($text, $from, 300) . (strlen($text) > $from + 300 ? '...' : '');
+        return ['recorded: ' . $show($recorded), 'now:      ' . $show($actual)];
+    }
+
+    private function fits(string $recorded, Question $question): bool
+    {
+        if ($recorded === $question->text || Text::withoutPositions($recorded) === Text::withoutPositions($question->text)) {
+            return true;
+        }
+        return $this->fitsButForSecrets($recorded, $question);
+    }
+
+    /** The code may hold the real secret where the recording has a stand-in. */
+    private function fitsButForSecrets(string $recorded, Question $question): bool
+    {
+        $secrets = $this->standIns === [] ? null : Text::behind($this->standIns, $recorded, $question->text);
+        if ($secrets !== null && function_exists('Asis\Engine\conceal')) {
+            array_map(static fn (string $secret) => Engine\conceal(stripslashes($secret)), $secrets);
+        }
+        return $secrets !== null;
+    }
+
+    /**
+     * The key under which the question is, or would be.
+     *
+     * @param array<string, mixed> $recorded
+     */
+    private function among(array $recorded, Question $question): string
+    {
+        foreach (isset($recorded[$question->text]) || $this->standIns === [] ? [] : array_keys($recorded) as $text) {
+            if ($this->fitsButForSecrets($text, $question)) {
+                return $text;
+            }
+        }
+        return $question->text;
+    }
+
+    private function effect(Question $question): ?Exchange
+    {
+        $next = $this->effects[$this->done] ?? null;
+        $isAlike = $next !== null && strncmp($next->question->text, $question->text, strcspn($question->text, '(')) === 0;
+        return $isAlike && $this->fits($next->question->text, $question) ? $this->effects[$this->done++] : null;
+    }
+
+    private function fetch(Question $question): ?Exchange
+    {
+        $cursor = $this->cursors[$question->handle] ?? -1;
+        foreach ($this->fetches[$question->handle] ?? [] as $position => $next) {
+            if ($position > $cursor && $next->question->text === $question->text) {
+                $this->cursors[$question->handle] = $position;
+                return $next;
+            }
+            if ($position > $cursor) {
+                break;
+            }
+        }
+        return null;
+    }
+
+    private function read(Question $question, string $name): ?Exchange
+    {
+        $text = $this->among($this->reads, $question);
+        $period = $this->done;
+        // No effect of the code's turns the clock, so a reading of it may move past one.
+        if (!isset($this->reads[$text][$period]) && isset($this->reads[$text]) && Clock::reads($name)) {
+            $periods = array_keys($this->reads[$text]);
+            $period = current(array_filter($periods, fn (int $it): bool => $it > $this->done)) ?: end($periods);
+        }
+        $answers = $this->reads[$text][$period] ?? [];
+        if ($question->handle !== 0) {
+            $isDue = fn (Exchange $it): bool => $it->position > ($this->cursors[$question->handle] ?? -1);
+            return current(array_filter($answers, $isDue)) ?: end($answers) ?: null;
+        }
+        return count($answers) > 1 ? array_shift($this->reads[$text][$period]) : $answers[0] ?? null;
+    }
+
+    /** @return list<string> */
+    public function departures(): array
+    {
+        $missing = $this->effects[$this->done] ?? null;
+        return $this->departures ?: ($missing ? self::sideBySide($missing->question->text, 'no such call') : []);
+    }
+}
