@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: demo test lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach
+.PHONY: demo test lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -23,7 +23,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null wordpress wordpress-attach
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null wordpress wordpress-attach wordpress-lock
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
@@ -35,11 +35,11 @@ libraries: setup-test
 	cargo build --release --locked
 	bench/libraries/run $(or $(CARGO_TARGET_DIR),target)/release/asis
 
-# Needs root. PHP_FPM=BIN chooses another FPM than the system's.
-wordpress-attach: setup-test
+# These need root. PHP_FPM=BIN chooses another FPM than the system's.
+wordpress-attach wordpress-lock: setup-test
 	bench/wordpress install-deps
 	cargo build --release --locked
-	bench/wordpress-attach --asis $(or $(CARGO_TARGET_DIR),target)/release/asis \
+	bench/$@ --asis $(or $(CARGO_TARGET_DIR),target)/release/asis \
 		$(if $(PHP_FPM),--php-fpm $(PHP_FPM))
 
 setup-demo setup-test: setup-%:
