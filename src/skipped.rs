@@ -69,7 +69,7 @@ pub fn describe(report: &Report) -> String {
     ));
     let requests: usize = report.requests.iter().map(|script| script.tests).sum();
     if requests > 0 {
-        parts.push(format!("Whole requests and runs of scripts make up {requests} of the tests."));
+        parts.push(format!("Tests of whole requests and runs of scripts: {requests}."));
     }
     if report.tests_needing_extension > 0 {
         parts.push(format!(

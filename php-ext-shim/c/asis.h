@@ -155,6 +155,7 @@ void asis_tape_start_over(void);
 
 /* handles.c */
 bool asis_hook_class(zend_class_entry *class);
+void asis_hook_object(zend_object *object);
 void asis_note_bindings(const asis_outside *call);
 zend_reference *asis_binding(const asis_outside *call, uint32_t nth);
 void asis_forget_bindings(void);

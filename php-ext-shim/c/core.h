@@ -183,6 +183,7 @@ uint64_t asis_digest_end(asis_capture *capture);
 
 /* src/ffi/world.rs */
 asis_mention_verdict asis_mention(uint32_t index, const asis_root *root, bool has_value);
+bool asis_is_copying(void);
 uint32_t asis_capture_depth(void);
 bool asis_wants_exchange(uint32_t floor);
 asis_capture *asis_start_exchange(uint8_t kind, uint32_t floor);

@@ -64,6 +64,9 @@ static ZEND_NAMED_FUNCTION(at_gate)
 	} else {
 		pass(gate, level, is_taping, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	}
+	if (Z_TYPE_P(return_value) == IS_OBJECT) {
+		asis_hook_object(Z_OBJ_P(return_value));
+	}
 }
 
 static bool needs_gate(const asis_rule *rule)

@@ -28,6 +28,8 @@ static struct binding {
 } *bindings;
 static size_t binding_count;
 
+static zend_object *on_create(zend_class_entry *class);
+
 static const zend_class_entry *built_in_class(const zend_class_entry *class)
 {
 	while (class->type != ZEND_INTERNAL_CLASS) {
@@ -109,18 +111,24 @@ static void on_free(zend_object *object)
 	handlers_of(object)->real.free_obj(object);
 }
 
-/* Before PHP 8.3, only an object shows its class's handlers. */
-static zend_object *on_create(zend_class_entry *class)
+/* Only an object shows its handlers, and mysqli makes objects without asking their class. */
+void asis_hook_object(zend_object *object)
 {
-	zend_object *object = hooks_of(class)->create(class);
-	struct hooked_handlers *hooks = handlers_of(object);
-	if (!hooks->table) {
+	bool has_properties = object->ce->create_object == on_create;
+	struct hooked_handlers *hooks = has_properties ? handlers_of(object) : NULL;
+	if (hooks && !hooks->table) {
 		zend_object_handlers *table = (zend_object_handlers *) object->handlers;
 		*hooks = (struct hooked_handlers){table, *table};
 		table->read_property = on_read;
 		table->has_property = on_isset;
 		table->free_obj = on_free;
 	}
+}
+
+static zend_object *on_create(zend_class_entry *class)
+{
+	zend_object *object = hooks_of(class)->create(class);
+	asis_hook_object(object);
 	return object;
 }
 

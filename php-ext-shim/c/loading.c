@@ -30,6 +30,13 @@ static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
 	return class;
 }
 
+/* Not every server marks it. */
+static bool is_entry_script(const zend_file_handle *file)
+{
+	const char *requested = SG(request_info).path_translated;
+	return file->primary_script || (!EG(current_execute_data) && requested && !strcmp(ZSTR_VAL(file->filename), requested));
+}
+
 static void report(const zend_file_handle *file, const zend_op_array *code)
 {
 	const zend_execute_data *includer = EG(current_execute_data);
@@ -37,7 +44,7 @@ static void report(const zend_file_handle *file, const zend_op_array *code)
 	if (wanted_class) {
 		asis_report_source(ASIS_CAUSE_AUTOLOADED, path, asis_string(wanted_class));
 		wanted_class = NULL;
-	} else if (file->primary_script) {
+	} else if (is_entry_script(file)) {
 		asis_report_source(strcmp(sapi_module.name, "cli") ? ASIS_CAUSE_WEB_ENTRY : ASIS_CAUSE_CLI_ENTRY, path, none);
 	} else if (!asis_autoload_depth && (!includer || (includer->func && !includer->func->common.function_name))) {
 		asis_report_source(ASIS_CAUSE_INCLUDED, path, none);
@@ -53,7 +60,7 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 	if (code && asis_is_recording()) {
 		asis_name_closures_of(code);
 		report(file, code);
-		asis_request_compiled(code, file->primary_script);
+		asis_request_compiled(code, is_entry_script(file));
 	}
 	return code;
 }

@@ -119,7 +119,7 @@ static void on_begin(zend_execute_data *frame)
 	if (UNEXPECTED(asis_running_exchange)) {
 		asis_note_callback(frame);
 	}
-	bool is_within_copy = asis_open_capture(0);
+	bool is_within_copy = asis_is_copying();
 	uintptr_t earlier = copies;
 	if (is_within_copy) {
 		asis_enter_collaborator(frame);
@@ -128,7 +128,7 @@ static void on_begin(zend_execute_data *frame)
 	if (note.index != ASIS_NO_FUNCTION) {
 		begin_traced(frame, note);
 	}
-	if (is_within_copy || (copies != earlier && asis_open_capture(0))) {
+	if (is_within_copy || (copies != earlier && asis_is_copying())) {
 		copy_mentions(frame);
 	}
 }
@@ -136,7 +136,7 @@ static void on_begin(zend_execute_data *frame)
 /* A file that a copied call includes may use globals and constants too. */
 static void on_file(zend_execute_data *frame)
 {
-	if (asis_is_recording() && !asis_autoload_depth && asis_open_capture(0)) {
+	if (asis_is_recording() && !asis_autoload_depth && asis_is_copying()) {
 		asis_copy_mentions(frame);
 	}
 }

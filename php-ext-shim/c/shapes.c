@@ -116,6 +116,8 @@ uint64_t asis_glance(zend_execute_data *frame, bool *is_whole)
 		*is_whole &= budget == 16 && Z_TYPE_P(argument) < IS_OBJECT;
 	}
 	asis_named_arguments(frame, &named);
+	const char *zone = asis_default_timezone();
+	hash = asis_mix(asis_mix(hash, zend_hash_func(zone, strlen(zone))), EG(precision) << 8 ^ PG(serialize_precision));
 	return asis_mix(hash, named);
 }
 

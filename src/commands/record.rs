@@ -70,6 +70,7 @@ pub fn run(args: Args) -> Result<Exit> {
     })?;
     terminal::note(match summary.functions {
         0 if summary.scripts == 0 => format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, &config)),
+        0 => format!("asis recorded {} and no function.", count(summary.scripts, "script")),
         functions => format!(
             "asis recorded {} in {}: {} seen, {} kept.",
             count(functions, "function"),

@@ -1,12 +1,12 @@
 //! Replay touches nothing real, and one bad case costs that case alone.
 
-use crate::common::Printed;
-use crate::locked::{Locked, program};
+use crate::common::{Printed, phpunit};
+use crate::locked::{Locked, SUITE, program};
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
 #[test]
-fn calls_that_reach_outside_are_stopped_and_named() {
+fn replaying_destructive_calls_connects_starts_and_writes_nothing() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let code = r#"
@@ -17,29 +17,39 @@ fn calls_that_reach_outside_are_stopped_and_named() {
         function ping(int $port): bool { return (bool) fsockopen('127.0.0.1', $port); }
         class Log extends SplFileObject { public static function start(string $path): bool { return (new self($path, 'w'))->isWritable(); } }
         class Flusher { public function __construct(public string $path) {} public function size(): int { return 0; } public function __destruct() { touch($this->path); } }
+        function wipe(string $path): bool { return unlink($path); }
+        function post(): bool { return @mail('nobody@example.test', 'Hello', 'Hello'); }
         function year(): string { return (new DateTime('today'))->format('Y'); }
         function csv(array $row): string { $out = fopen('php://memory', 'w+'); fputcsv($out, $row, ',', '"', ''); rewind($out); return stream_get_contents($out); }"#;
     let traffic = format!(
-        "save('var/a'); careful('var/b'); open('var/c'); run('var/d'); ping({port}); Log::start('var/e'); (new Flusher('var/f'))->size(); year(); csv([1, 'a b']);"
+        "save('var/a'); careful('var/b'); open('var/c'); run('var/d'); ping({port}); Log::start('var/e'); (new Flusher('var/f'))->size(); year(); csv([1, 'a b']); wipe('precious'); post();"
     );
     let project = program(code, &traffic);
     let var = project.path("var");
     std::fs::create_dir(&var).unwrap();
-    project.record();
+    project.write("precious", "kept");
+    project.asis(&["record", "--", "php", "-d", "sendmail_path=/bin/true", "run.php"]).assert().success();
     listener.accept().unwrap();
     assert_eq!(var.read_dir().unwrap().count(), 6);
     std::fs::remove_dir_all(&var).and_then(|()| std::fs::create_dir(&var)).unwrap();
 
-    let locked = Locked::generate(project)
-        .skips("save", "outside-call", "file_put_contents (files)")
-        .skips("careful", "outside-call", "touch")
-        .skips("open", "outside-call", "PDO::__construct (database)")
-        .skips("run", "outside-call", "shell_exec")
-        .skips("ping", "outside-call", "fsockopen")
-        .skips("Log::start", "outside-call", "SplFileObject::__construct")
-        .skips("Flusher::size", "outside-call", "touch")
-        .skips("year", "outside-call", "DateTime::__construct");
-    assert_eq!(locked.tests("csv"), 1);
+    std::fs::remove_file(project.path("run.php")).unwrap();
+    project.write("precious", "kept");
+    let locked = Locked::generate(project).skips("Flusher::size", "outside-call", "touch");
+    for function in ["save", "careful", "open", "run", "ping", "Log::start", "year", "csv", "wipe", "post"] {
+        assert_eq!(locked.tests(function), 1, "{function}");
+    }
+    let (asis, log) = (env!("CARGO_BIN_EXE_asis"), locked.project.beside("strace.log"));
+    let mut traced = locked.project.command(asis);
+    traced.args(["exec", "--", "strace", "-f", "-qq", "-e", "trace=%file,%network,%process", "-o"]);
+    traced.arg(&log).args(["php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")]);
+    assert_cmd::Command::from_std(traced).assert().success().prints("OK (");
+    let log = std::fs::read_to_string(log).unwrap();
+    let lines = |parts: &[&str]| Vec::from_iter(log.lines().filter(|it| parts.iter().any(|part| it.contains(part))));
+    assert_eq!(lines(&[" execve("]).len(), 1, "PHP alone is started");
+    let changes = [" connect(", " socket(", " unlink", " rename", " mkdir", " utime", "O_WRONLY", "O_RDWR", "O_CREAT"];
+    assert_eq!(lines(&changes), [""; 0]);
+    assert_eq!(locked.project.read("precious"), "kept");
     assert_eq!(var.read_dir().unwrap().count(), 0);
     listener.set_nonblocking(true).unwrap();
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
@@ -70,14 +80,15 @@ fn a_new_outside_call_is_red_and_is_not_carried_out() {
 #[test]
 fn a_crash_a_hang_or_an_exit_costs_that_case_alone() {
     let code = r#"
-        function spin(int $n): int { while ($n === 2 && !isset($GLOBALS['live'])); return $n; }
-        function hog(int $n): int { return isset($GLOBALS['live']) ? $n : strlen(str_repeat('x', 1 << 31)); }
-        function quit(int $n): int { return isset($GLOBALS['live']) ? $n : exit(0); }
-        function dive(int $n): int { return isset($GLOBALS['live']) ? $n : array_sum(array_map('dive', [$n])); }"#;
+        function spin(int $n): int { while ($n === 2 && !function_exists('live')); return $n; }
+        function hog(int $n): int { return function_exists('live') ? $n : strlen(str_repeat('x', 1 << 31)); }
+        function quit(int $n): int { return function_exists('live') ? $n : exit(0); }
+        function dive(int $n): int { return function_exists('live') ? $n : array_sum(array_map('dive', [$n])); }"#;
     let project =
-        program(code, "$live = true; spin(1); spin(2); spin(3); hog(1); quit(1); dive(1);");
+        program(code, "eval('function live() {}'); spin(1); spin(2); spin(3); hog(1); quit(1); dive(1);");
     project.write("asis.toml", "[generate]\ncase_timeout = \"2s\"\n");
     project.record();
+    std::fs::remove_file(project.path("run.php")).unwrap();
     let locked = Locked::generate(project);
     assert_eq!((locked.tests("spin"), locked.tests("dive")), (2, 0));
     locked

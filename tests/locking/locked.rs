@@ -10,6 +10,7 @@ pub const CODE: &str = "src/code.php";
 pub struct Locked {
     pub project: Project,
     pub report: Value,
+    run: fn(&Self) -> Assert,
 }
 
 /// A project whose `run.php` loads `code` and then runs `traffic`.
@@ -35,7 +36,12 @@ impl Locked {
 
     pub fn generate(project: Project) -> Self {
         let report = project.asis(&["generate", "--json"]).assert().success().json();
-        Self { project, report }
+        Self { project, report, run: Self::plain }
+    }
+
+    /// From here on, the suite runs through `asis exec`.
+    pub fn with_extension(self) -> Self {
+        Self { run: Self::fenced, ..self }
     }
 
     fn function(&self, name: &str) -> &Value {
@@ -56,7 +62,7 @@ impl Locked {
             let skipped = function["skipped"].as_array().unwrap();
             assert!(skipped.iter().all(|it| it["reason"] == "not-public"), "{function:#}");
         }
-        self.plain().success();
+        (self.run)(&self).success();
         self
     }
 
@@ -86,9 +92,9 @@ impl Locked {
 
     /// The suite through `asis exec`.
     pub fn fenced(&self) -> Assert {
-        self.project
-            .asis(&["exec", "--", "php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")])
-            .assert()
+        let configuration = format!("{SUITE}/phpunit.xml");
+        let line = ["exec", "--", "php", &phpunit(), "-c", &configuration, "--order-by=random"];
+        self.project.asis(&line).assert()
     }
 
     /// Runs the suite while the code is edited.
@@ -104,7 +110,7 @@ impl Locked {
 
     #[track_caller]
     pub fn breaks(self, find: &str, replace: &str) -> Self {
-        let result = self.edited(find, replace, Self::plain);
+        let result = self.edited(find, replace, self.run);
         assert!(
             matches!(result.get_output().status.code(), Some(1 | 2)),
             "not red:\n{}",
@@ -115,7 +121,7 @@ impl Locked {
 
     #[track_caller]
     pub fn keeps(self, find: &str, replace: &str) -> Self {
-        self.edited(find, replace, Self::plain).success();
+        self.edited(find, replace, self.run).success();
         self
     }
 }

@@ -5,10 +5,15 @@ mod common;
 mod locked;
 
 mod calls;
+mod doubles;
 mod fence;
 mod files;
 mod loading;
+mod requests;
 mod round_trip;
 mod sampling;
+mod servers;
+mod state;
+mod tape;
 mod values;
 mod viewing;

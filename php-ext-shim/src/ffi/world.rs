@@ -23,6 +23,11 @@ extern "C" fn asis_mention(index: u32, root: &Root, has_value: bool) -> Mention 
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn asis_is_copying() -> bool {
+    with_recorder(false, |recorder| recorder.stacks.has_whole_capture())
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn asis_capture_depth() -> u32 {
     with_recorder(0, |recorder| recorder.depth() as u32)
 }

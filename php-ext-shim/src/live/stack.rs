@@ -71,6 +71,13 @@ impl Stacks {
         }
     }
 
+    /// Whether the running code is part of a copy that has not been given up.
+    pub fn has_whole_capture(&self) -> bool {
+        let is_whole = |it: &Frame| it.sample.as_ref().is_some_and(|it| it.capture.loss.is_none());
+        let mut stacks = [&self.current].into_iter().chain(&self.waiting);
+        stacks.any(|stack| stack.sampled.iter().any(|&frame| is_whole(&stack.frames[frame])))
+    }
+
     /// One of the captures that the running code is part of, counted from the innermost.
     pub fn open_capture(&mut self, mut index: usize) -> Option<&mut Capture> {
         for stack in [&mut self.current].into_iter().chain(self.waiting.iter_mut().rev()) {

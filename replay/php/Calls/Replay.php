@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
+use Asis\Boot;
 use Asis\Engine;
 use Asis\Fence;
 use Asis\Fixtures\Observation;
@@ -114,6 +115,9 @@ final class Replay
     private function build(): void
     {
         $given = $this->observation;
+        if ($given->sapi !== null && !is_file(Boot::path($given->function))) {
+            throw new Unavailable("the script $given->function is not there");
+        }
         $this->outside = new Outside($given);
         $this->builder = new Builder($given->nodes, $this->outside->handles);
         $terms = [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds];
@@ -141,7 +145,8 @@ final class Replay
                 [$this->outcome->ending, $this->results[0]] = [Outcome::THREW, $thrown];
             }
         });
-        $this->departures = $this->outside->finish();
+        $this->stopped = Fence::stopped();
+        $this->departures = $this->outside->finish($this->stopped === null);
         $surroundings->leave();
         if ($status !== null) {
             [$this->outcome->ending, $this->results[0]] = [Outcome::EXITED, $status];
@@ -150,7 +155,6 @@ final class Replay
         $this->outcome->warnings = $surroundings->warnings;
         $this->outcome->state = array_filter(['ini' => $surroundings->changedSettings]);
         $this->leftovers = $surroundings->leftovers;
-        $this->stopped = Fence::stopped();
         $this->unavailable = $this->builder->calledStandIn;
     }
 
@@ -159,9 +163,9 @@ final class Replay
         $settings = new Settings($this->observation->settings, true);
         $this->outside->listen($settings, null);
         $this->results[0] = Request::serve($this->observation, $this->outcome);
-        $this->departures = $this->outside->finish();
-        $settings->restore();
         $this->stopped = Fence::stopped();
+        $this->departures = $this->outside->finish($this->stopped === null);
+        $settings->restore();
     }
 
     private function drive(\Generator $generator): void

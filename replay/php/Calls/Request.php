@@ -20,6 +20,9 @@ final class Request
         if ($observation->sapi !== 'cli') {
             require_once __DIR__ . '/server_functions.php';
         }
+        if ($observation->sapi === 'fpm-fcgi') {
+            require_once __DIR__ . '/fpm_functions.php';
+        }
         [$folder, $loaders] = [getcwd(), spl_autoload_functions()];
         $strangers = array_filter($loaders, self::isStranger(...));
         array_map(spl_autoload_unregister(...), $strangers);

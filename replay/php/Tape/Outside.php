@@ -67,11 +67,11 @@ final class Outside
     }
 
     /** @return list<string> How the code departed from the tape. */
-    public function finish(): array
+    public function finish(bool $ranToItsEnd): array
     {
         if (Fence::isUp()) {
             Engine\answer_with(null);
         }
-        return $this->tape->departures();
+        return $this->tape->departures($ranToItsEnd);
     }
 }

@@ -93,10 +93,23 @@ final class Tape
             return $found->answer($this->handles, $receiver, $arguments);
         }
         $guess = $kind === self::HASH ? null : $this->clock->answer($name, $receiver, $arguments);
-        if ($guess === null && $kind !== self::HASH && $next !== null && $this->departures === []) {
-            $this->departures = self::sideBySide($next->question->text, $question->text);
+        if ($guess === null && $kind !== self::HASH && $this->departures === []) {
+            $nearest = $this->nearest($name, $question) ?? $next;
+            $this->departures = $nearest ? self::sideBySide($nearest->question->text, $question->text) : [];
         }
         return $guess;
+    }
+
+    /** The read or fetch of the same built-in that was due, and is most like the question. */
+    private function nearest(string $name, Question $question): ?Exchange
+    {
+        $cursor = $this->cursors[$question->handle] ?? -1;
+        $due = array_filter($this->fetches[$question->handle] ?? [], static fn (Exchange $it): bool => $it->position > $cursor);
+        $due = array_merge(array_slice($due, 0, 1), ...array_column($this->reads, $this->done));
+        $due = array_filter($due, static fn (Exchange $it): bool => $it->call->function === $name);
+        $likeness = static fn (Exchange $it): int => strspn($it->question->text ^ $question->text, "\0");
+        usort($due, static fn (Exchange $first, Exchange $second): int => $likeness($second) <=> $likeness($first));
+        return $due[0] ?? null;
     }
 
     /** @return list<string> */
@@ -181,9 +194,9 @@ final class Tape
     }
 
     /** @return list<string> */
-    public function departures(): array
+    public function departures(bool $ranToItsEnd): array
     {
-        $missing = $this->effects[$this->done] ?? null;
+        $missing = $ranToItsEnd ? $this->effects[$this->done] ?? null : null;
         return $this->departures ?: ($missing ? self::sideBySide($missing->question->text, 'no such call') : []);
     }
 }

@@ -159,11 +159,12 @@ impl<'a> Prober<'a> {
         let forms = calls.iter().map(|it| it.entry.slimmer(&it.usage)).collect();
         // A call that now fills a cache runs more code than it did.
         let is_alike = |index: usize, verdict: &Verdict| match verdict {
-            Verdict::Holds { coverage, .. } => {
+            Verdict::Holds { coverage, outcome, .. } => {
                 let points = self.map.points(coverage, calls[index].entry.function());
                 let keys: HashSet<u64> = points.iter().map(|it| it.key).collect();
                 let fills = calls[index].entry.roots("state", "variables").is_some();
-                fills || calls[index].points.iter().all(|it| keys.contains(&it.key))
+                outcome.as_ref().is_none_or(|it| calls[index].entry.has_changes_of(it))
+                    && (fills || calls[index].points.iter().all(|it| keys.contains(&it.key)))
             }
             Verdict::Refused(_) => false,
         };

@@ -50,7 +50,9 @@ impl Derived {
         let about = &matcher.known.all[self.secret].about;
         let stand_in = self.is_fragment.then(|| self.stand_in.clone());
         let secret = Secret { stand_in, ..Secret::new(value, about) };
-        (value.len() >= 6 && secret.reach > Reach::Call && !is_wordy(value)).then_some(secret)
+        // An identifier such as `utf8mb4_unicode_ci` may be as long as a secret by chance.
+        let is_identifier = !self.is_fragment && value.contains(&b'_') && !looks::is_random(value);
+        (value.len() >= 6 && secret.reach > Reach::Call && !is_wordy(value) && !is_identifier).then_some(secret)
     }
 }
 

@@ -8,13 +8,11 @@ use super::walk::Walk;
 use super::{looks, stand_in};
 use crate::model::{Ending, Exchange, ExchangeKind, Gap, Outcome, Value};
 use memchr::memmem;
-use std::collections::BTreeSet;
 use std::mem::take;
 
 impl Edit<'_, '_> {
-    /// Gives those results that are known secrets already. The others are learnt for the next round.
-    pub(super) fn hashes(&mut self, outcome: &mut Outcome, naming: &Naming) -> BTreeSet<usize> {
-        let mut results = BTreeSet::new();
+    /// Results that are not known secrets yet are learnt for the next round.
+    pub(super) fn hashes(&mut self, outcome: &mut Outcome, naming: &Naming) {
         for exchange in outcome.tape_mut().filter(|it| it.kind == ExchangeKind::Hash) {
             let (had_changed, earlier) = (take(&mut self.has_changed), take(&mut self.secrets));
             let mut walk = Walk::new(naming);
@@ -24,13 +22,12 @@ impl Edit<'_, '_> {
             self.replace_fragments(exchange);
             if self.has_changed {
                 exchange.outcome.gaps = vec![Gap::Redacted];
-                self.conceal_result(exchange, source, &mut results);
+                self.conceal_result(exchange, source);
             } else {
                 walk.outcome(&mut exchange.outcome, self);
             }
             self.has_changed |= had_changed;
         }
-        results
     }
 
     /// A signature may cover a few characters of a password's hash, as WordPress's cookie does.
@@ -53,14 +50,13 @@ impl Edit<'_, '_> {
         }
     }
 
-    fn conceal_result(&mut self, exchange: &mut Exchange, source: Option<usize>, results: &mut BTreeSet<usize>) {
+    fn conceal_result(&mut self, exchange: &mut Exchange, source: Option<usize>) {
         let Ending::Return(Value::Text(result)) = &mut exchange.outcome.ending else { return };
         let matcher = self.rewriter.matcher;
         let mut out = result.clone();
         let found = matcher.overlay(result, &mut out);
         if let Some(secret) = matcher.known.index_of(result) {
             out.clone_from(&matcher.stand_ins[secret]);
-            results.insert(secret);
             self.secrets.insert(secret);
         } else if found.is_empty() {
             out = stand_in::draw(self.rewriter.key, result);

@@ -10,6 +10,7 @@ use super::walk::{self, Visitor, Walk};
 use super::{Key, stand_in};
 use crate::model::{self, Array, Call, ExchangeKind, FunctionKind, Gap, ROOT_MARK, Root, Text, Value};
 
+use crate::recording::codec;
 use asis_shim::secrecy::Topic;
 use foldhash::HashMap;
 use memchr::memmem;
@@ -42,13 +43,13 @@ impl<'a> Rewriter<'a> {
         let (topic, mut walk) = (Topic::of(&call.function.name), Walk::new(&naming));
         let (derivation, innocent, secrets, has_changed) = Default::default();
         let mut edit = Edit { rewriter: self, topic, derivation, innocent, secrets, has_changed };
+        let has_tape = call.function.kind == FunctionKind::Script || call.outcome.tape().count() > 0;
         walk.given(call, &mut edit);
-        let mut explained = edit.secrets.clone();
-        let digests = edit.hashes(&mut call.outcome, &naming);
+        edit.hashes(&mut call.outcome, &naming);
         if !edit.secrets.is_empty() {
             let secrets = edit.secrets.iter().copied();
             let mut derivation = Derivation::new(&call.given, secrets, matcher);
-            derivation.guesses_digests = call.function.kind != FunctionKind::Script;
+            derivation.guesses_digests = !has_tape;
             edit.derivation = Some(derivation);
             edit.innocent.sort_unstable();
         }
@@ -58,13 +59,9 @@ impl<'a> Rewriter<'a> {
             Walk::new(&naming).question(exchange, &mut edit);
         }
         let Edit { secrets, has_changed: true, .. } = edit else { return None };
-        explained.extend(digests);
-        let own = secrets.difference(&explained).map(|&it| matcher.stand_ins[it].clone());
-        let own: BTreeSet<Text> = own.filter(|it| it.len() >= SHORTEST_LATENT).collect();
-        let has_tape = call.function.kind == FunctionKind::Script || call.outcome.tape().count() > 0;
-        if has_tape && !own.is_empty() {
-            let own = own.into_iter().map(Value::Text).collect();
-            call.given.state.push((Root::StandIns, Array::list(own)));
+        if has_tape {
+            let stand_ins = secrets.iter().map(|&secret| &matcher.stand_ins[secret]);
+            note_own_secrets(call, stand_ins.filter(|it| it.len() >= SHORTEST_LATENT).collect());
         }
         call.outcome.gaps.push(Gap::Redacted);
         let abouts = secrets.into_iter().map(|secret| {
@@ -93,6 +90,26 @@ impl<'a> Rewriter<'a> {
             (out != text).then(|| Rc::new((out, secrets)))
         };
         self.memo.entry(memo_key(text, named, topic)).or_insert_with(rewrite).clone()
+    }
+}
+
+/// A secret that the call passes on before it was given or told it comes from the code itself,
+/// which will bring the real one to replay.
+fn note_own_secrets(call: &mut Call, mut unseen: BTreeSet<&Text>) {
+    let mut own = BTreeSet::new();
+    let mut look = |bytes: Vec<u8>, is_passed_on: bool| {
+        let seen = unseen.extract_if(.., |it| memmem::find(&bytes, it).is_some());
+        own.extend(seen.filter(|_| is_passed_on).cloned());
+    };
+    look(codec::to_vec(&call.given), false);
+    for exchange in call.outcome.tape() {
+        look(codec::to_vec(&exchange.given), exchange.kind != ExchangeKind::Callback);
+        look(codec::to_vec(&exchange.outcome), false);
+    }
+    look(codec::to_vec(&call.outcome), true);
+    if !own.is_empty() {
+        let own = own.into_iter().map(Value::Text).collect();
+        call.given.state.push((Root::StandIns, Array::list(own)));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::wire::{ExchangeKind, Gap, Item, Tag};
 use std::ops::Range;
 
 /// A call of a request copies this much state. One that needs more is carved in replay.
-const CARVABLE_BYTES: usize = 24 << 10;
+const CARVABLE_BYTES: usize = 12 << 10;
 
 struct Root {
     kind: u8,

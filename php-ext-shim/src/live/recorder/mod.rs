@@ -159,7 +159,8 @@ impl Recorder {
         let &Frame { function, shape, .. } =
             self.stacks.current.frames.last().expect("a call is open");
         let mut limits = self.link.settings.limits;
-        let rationed = self.ration.limit(function, motive).filter(|&it| it < limits.call_bytes);
+        let rationed = self.ration.limit(function, motive, self.requests.is_carvable());
+        let rationed = rationed.filter(|&it| it < limits.call_bytes);
         limits.call_bytes = rationed.unwrap_or(limits.call_bytes);
         let (mut capture, is_rationed) = (Capture::new(limits, motive), rationed.is_some());
         capture.world.is_carvable = self.requests.is_carvable();
