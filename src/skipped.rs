@@ -45,7 +45,11 @@ pub fn describe(report: &Report) -> String {
     for script in report.requests.iter().filter(|script| script.tests == 0) {
         let Skipped { reason, detail, .. } = &script.skipped[0];
         let joint = if detail.is_empty() { "" } else { ": " };
-        let line = format!("No test for the script {}, which {}{joint}{detail}", script.name, reason.meaning());
+        let line = format!(
+            "No test for the script {}, which {}{joint}{detail}",
+            script.name,
+            reason.meaning()
+        );
         parts.push(format!("{}\n  Remedy: {}.\n", escape(line.as_bytes()), reason.remedy()));
     }
     if !report.changed.is_empty() {

@@ -89,7 +89,9 @@ impl asis_replay::Progress for Stages {
     fn start(&self, stage: &'static str, steps: usize) {
         let mut current = self.0.lock().expect("drawing does not panic");
         // Where no bar is drawn, a log still shows what took long.
-        if let Some(last) = current.take().filter(|it| it.is_hidden() && it.elapsed().as_secs() >= 10) {
+        if let Some(last) =
+            current.take().filter(|it| it.is_hidden() && it.elapsed().as_secs() >= 10)
+        {
             note(format!("{} took {} s.", last.message(), last.elapsed().as_secs()));
         }
         *current = Some(if steps == 0 { spinner(stage) } else { progress(stage, steps as u64) });

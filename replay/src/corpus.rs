@@ -38,7 +38,11 @@ impl Recorded {
     }
 
     fn most_bytes(&self) -> usize {
-        if self.function.kind == FunctionKind::Script { BYTES_PER_SCRIPT } else { BYTES_PER_FUNCTION }
+        if self.function.kind == FunctionKind::Script {
+            BYTES_PER_SCRIPT
+        } else {
+            BYTES_PER_FUNCTION
+        }
     }
 
     fn shed(&mut self) {
@@ -51,7 +55,10 @@ impl Recorded {
     /// The positions in [`Self::calls`] of those with each signature.
     pub fn kinds(&self) -> Vec<Vec<usize>> {
         let mut kinds: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
-        self.held.iter().enumerate().for_each(|(at, it)| kinds.entry(it.signature).or_default().push(at));
+        self.held
+            .iter()
+            .enumerate()
+            .for_each(|(at, it)| kinds.entry(it.signature).or_default().push(at));
         kinds.into_values().collect()
     }
 

@@ -108,7 +108,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let summary = session.leave();
     drop(spinner);
     // Even after a failure, such as a full disk, the frames written so far are sound.
-    path.disable_cleanup(summary.as_ref().map_or(true, |summary| summary.functions + summary.scripts > 0));
+    path.disable_cleanup(
+        summary.as_ref().map_or(true, |summary| summary.functions + summary.scripts > 0),
+    );
     let summary = summary.with_context(|| {
         format!("{} is incomplete, and PHP goes on unrecorded", terminal::path(&path))
     })?;

@@ -64,12 +64,16 @@ pub fn run(args: Args) -> Result<Exit> {
     let status = status?;
 
     // Even after a failure, such as a full disk, the frames written so far are sound.
-    path.disable_cleanup(summary.as_ref().map_or(true, |summary| summary.functions + summary.scripts > 0));
+    path.disable_cleanup(
+        summary.as_ref().map_or(true, |summary| summary.functions + summary.scripts > 0),
+    );
     let summary = summary.map_err(|error| {
         error.context(format!("{} is incomplete (the command's {status})", terminal::path(&path)))
     })?;
     terminal::note(match summary.functions {
-        0 if summary.scripts == 0 => format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, &config)),
+        0 if summary.scripts == 0 => {
+            format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, &config))
+        }
         0 => format!("asis recorded {} and no function.", count(summary.scripts, "script")),
         functions => format!(
             "asis recorded {} in {}: {} seen, {} kept.",

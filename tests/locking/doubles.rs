@@ -21,7 +21,10 @@ fn locked() -> Locked {
         }
         function relay(Acme\Client $client): string { return $client->name(); }
         function gross(Acme\Rates $rates): int { return 100 + $rates->vat(); }"#;
-    let project = program(code, "$client = new Acme\\Client(); pay($client, 5); pay($client, 0); relay($client); gross(new Acme\\Rates());");
+    let project = program(
+        code,
+        "$client = new Acme\\Client(); pay($client, 5); pay($client, 0); relay($client); gross(new Acme\\Rates());",
+    );
     project.write("vendor/acme.php", VENDOR);
     project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
     Locked::generate(project).with_extension()
@@ -32,7 +35,11 @@ fn a_double_of_a_final_class_checks_its_arguments_and_returns_doubles() {
     let locked = locked();
     assert_eq!(locked.tests("pay"), 2);
     locked.fenced().success();
-    locked.breaks("* 2", "* 3").breaks("'tea'", "'jam'").breaks("strtoupper", "").keeps("$net * 2", "$net + $net");
+    locked
+        .breaks("* 2", "* 3")
+        .breaks("'tea'", "'jam'")
+        .breaks("strtoupper", "")
+        .keeps("$net * 2", "$net + $net");
 }
 
 #[test]

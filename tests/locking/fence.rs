@@ -28,7 +28,10 @@ fn replaying_destructive_calls_connects_starts_and_writes_nothing() {
     let var = project.path("var");
     std::fs::create_dir(&var).unwrap();
     project.write("precious", "kept");
-    project.asis(&["record", "--", "php", "-d", "sendmail_path=/bin/true", "run.php"]).assert().success();
+    project
+        .asis(&["record", "--", "php", "-d", "sendmail_path=/bin/true", "run.php"])
+        .assert()
+        .success();
     listener.accept().unwrap();
     assert_eq!(var.read_dir().unwrap().count(), 6);
     std::fs::remove_dir_all(&var).and_then(|()| std::fs::create_dir(&var)).unwrap();
@@ -36,7 +39,9 @@ fn replaying_destructive_calls_connects_starts_and_writes_nothing() {
     std::fs::remove_file(project.path("run.php")).unwrap();
     project.write("precious", "kept");
     let locked = Locked::generate(project).skips("Flusher::size", "outside-call", "touch");
-    for function in ["save", "careful", "open", "run", "ping", "Log::start", "year", "csv", "wipe", "post"] {
+    for function in
+        ["save", "careful", "open", "run", "ping", "Log::start", "year", "csv", "wipe", "post"]
+    {
         assert_eq!(locked.tests(function), 1, "{function}");
     }
     let (asis, log) = (env!("CARGO_BIN_EXE_asis"), locked.project.beside("strace.log"));
@@ -45,9 +50,21 @@ fn replaying_destructive_calls_connects_starts_and_writes_nothing() {
     traced.arg(&log).args(["php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")]);
     assert_cmd::Command::from_std(traced).assert().success().prints("OK (");
     let log = std::fs::read_to_string(log).unwrap();
-    let lines = |parts: &[&str]| Vec::from_iter(log.lines().filter(|it| parts.iter().any(|part| it.contains(part))));
+    let lines = |parts: &[&str]| {
+        Vec::from_iter(log.lines().filter(|it| parts.iter().any(|part| it.contains(part))))
+    };
     assert_eq!(lines(&[" execve("]).len(), 1, "PHP alone is started");
-    let changes = [" connect(", " socket(", " unlink", " rename", " mkdir", " utime", "O_WRONLY", "O_RDWR", "O_CREAT"];
+    let changes = [
+        " connect(",
+        " socket(",
+        " unlink",
+        " rename",
+        " mkdir",
+        " utime",
+        "O_WRONLY",
+        "O_RDWR",
+        "O_CREAT",
+    ];
     assert_eq!(lines(&changes), [""; 0]);
     assert_eq!(locked.project.read("precious"), "kept");
     assert_eq!(var.read_dir().unwrap().count(), 0);
@@ -84,8 +101,10 @@ fn a_crash_a_hang_or_an_exit_costs_that_case_alone() {
         function hog(int $n): int { return function_exists('live') ? $n : strlen(str_repeat('x', 1 << 31)); }
         function quit(int $n): int { return function_exists('live') ? $n : exit(0); }
         function dive(int $n): int { return function_exists('live') ? $n : array_sum(array_map('dive', [$n])); }"#;
-    let project =
-        program(code, "eval('function live() {}'); spin(1); spin(2); spin(3); hog(1); quit(1); dive(1);");
+    let project = program(
+        code,
+        "eval('function live() {}'); spin(1); spin(2); spin(3); hog(1); quit(1); dive(1);",
+    );
     project.write("asis.toml", "[generate]\ncase_timeout = \"2s\"\n");
     project.record();
     std::fs::remove_file(project.path("run.php")).unwrap();

@@ -106,7 +106,12 @@ fn a_damaged_or_newer_fixture_is_refused_with_its_place() {
         .says("fee/observations.json")
         .says("line 2");
     locked.project.write(FIXTURE, text.replace("\"format\": 1", "\"format\": 9"));
-    locked.project.asis(&["generate"]).assert().code(2).says("has format 9, and this asis reads up to 2");
+    locked
+        .project
+        .asis(&["generate"])
+        .assert()
+        .code(2)
+        .says("has format 9, and this asis reads up to 2");
 }
 
 #[test]

@@ -30,9 +30,15 @@ const SITE: &str = r#"<?php
     }"#;
 
 fn site() -> Locked {
-    let config = format!("<?php define('DB_PASSWORD', '{PASSWORD}'); define('SIGNING_KEY', '{KEY}');");
+    let config =
+        format!("<?php define('DB_PASSWORD', '{PASSWORD}'); define('SIGNING_KEY', '{KEY}');");
     let index = format!("<?php require __DIR__ . '/{CODE}'; handle();");
-    let staging = Project::new(&[(CODE, SITE), ("config.php", &config), ("index.php", &index), ("var/keep", "")]);
+    let staging = Project::new(&[
+        (CODE, SITE),
+        ("config.php", &config),
+        ("index.php", &index),
+        ("var/keep", ""),
+    ]);
     let web = Web::recorded(&staging);
     let login = web.get("/?login", "");
     let cookie = login.lines().find_map(|line| line.strip_prefix("Set-Cookie: ")).unwrap();
@@ -51,19 +57,39 @@ fn a_site_is_locked_with_no_database_no_bootstrap_and_no_secret() {
     let locked = site();
     assert_eq!(locked.report["requests"][0]["tests"], 3, "{:#}", locked.report);
     // Its state was too large to copy live.
-    assert_eq!(locked.fixture("price")[0]["state"]["globals"]["catalogue"], serde_json::json!({"item-7": 7}));
-    let stored = locked.project.command("grep").args(["-rF", "-e", PASSWORD, "-e", KEY, SUITE]).output().unwrap();
+    assert_eq!(
+        locked.fixture("price")[0]["state"]["globals"]["catalogue"],
+        serde_json::json!({"item-7": 7})
+    );
+    let stored = locked
+        .project
+        .command("grep")
+        .args(["-rF", "-e", PASSWORD, "-e", KEY, SUITE])
+        .output()
+        .unwrap();
     assert_eq!(stored.status.code(), Some(1));
     assert!(!locked.project.path("var").exists());
 
-    locked.project.write("config.php", "<?php define('DB_PASSWORD', 'other'); define('SIGNING_KEY', 'local');");
+    locked.project.write(
+        "config.php",
+        "<?php define('DB_PASSWORD', 'other'); define('SIGNING_KEY', 'local');",
+    );
     let requests_only = |locked: &Locked| {
         let (phpunit, configuration) = (crate::common::phpunit(), format!("{SUITE}/phpunit.xml"));
-        locked.project.asis(&["exec", "--", "php", &phpunit, "-c", &configuration, "--filter", "Requests"]).assert()
+        locked
+            .project
+            .asis(&["exec", "--", "php", &phpunit, "-c", &configuration, "--filter", "Requests"])
+            .assert()
     };
     locked.fenced().success();
     locked.edited("price(", "cents_of(", requests_only).success().prints("OK (3 tests");
-    for (find, replace) in [("Location: /", "Location: /x"), ("</main>", ""), ("<!-- ", ""), ("sign($user)", "sign('bob')"), ("unfinished", "done")] {
+    for (find, replace) in [
+        ("Location: /", "Location: /x"),
+        ("</main>", ""),
+        ("<!-- ", ""),
+        ("sign($user)", "sign('bob')"),
+        ("unfinished", "done"),
+    ] {
         locked.edited(find, replace, requests_only).failure();
     }
     locked.edited("$db = new", "exit; $db = new", requests_only).failure();
@@ -71,16 +97,21 @@ fn a_site_is_locked_with_no_database_no_bootstrap_and_no_secret() {
 
 #[test]
 fn a_run_of_a_traced_script_is_a_test_and_what_two_runs_share_is_stored_once() {
-    let script = "<?php $rows = file('rows.txt'); touch('lock'); $all = file_get_contents('rows.txt');
+    let script =
+        "<?php $rows = file('rows.txt'); touch('lock'); $all = file_get_contents('rows.txt');
         function report(int $count): void { echo $count, ' rows'; }
         if ($argv[1] === 'count') { report(count($rows)); exit(3); } echo strlen($all);";
-    let project = Project::new(&[("cron.php", script), ("rows.txt", &"a row of data\n".repeat(200))]);
+    let project =
+        Project::new(&[("cron.php", script), ("rows.txt", &"a row of data\n".repeat(200))]);
     project.asis(&["record", "--", "php", "cron.php", "count"]).assert().code(3);
     project.asis(&["record", "--", "php", "cron.php", "size"]).assert().success();
     std::fs::remove_file(project.path("rows.txt")).unwrap();
     let locked = Locked::generate(project);
     assert_eq!(locked.report["requests"][0]["tests"], 2, "{:#}", locked.report);
-    assert_eq!(locked.project.path(&format!("{SUITE}/observations/@shared")).read_dir().unwrap().count(), 1);
+    assert_eq!(
+        locked.project.path(&format!("{SUITE}/observations/@shared")).read_dir().unwrap().count(),
+        1
+    );
     let again = Locked::generate(locked.project);
     assert_eq!(again.report["files_changed"], 0);
     again.fenced().success();

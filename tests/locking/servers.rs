@@ -42,7 +42,8 @@ impl Web {
 
     /// The whole response.
     pub fn get(&self, path: &str, cookie: &str) -> String {
-        let (mut stream, mut response) = (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), String::new());
+        let (mut stream, mut response) =
+            (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), String::new());
         write!(stream, "GET {path} HTTP/1.0\r\nCookie: {cookie}\r\n\r\n").unwrap();
         stream.read_to_string(&mut response).unwrap();
         response
@@ -54,7 +55,13 @@ fn mariadb(project: &Project) -> (Server, String) {
     let (data, socket) = (project.beside("data"), project.beside("db.sock"));
     std::fs::create_dir(&data).unwrap();
     let mut command = project.command("/usr/sbin/mariadbd");
-    command.args(["--no-defaults", "--user=root", "--skip-networking", "--skip-grant-tables", "--skip-innodb"]);
+    command.args([
+        "--no-defaults",
+        "--user=root",
+        "--skip-networking",
+        "--skip-grant-tables",
+        "--skip-innodb",
+    ]);
     command.args(["--default-storage-engine=MyISAM", "--log-error=error.log"]);
     command.arg("--datadir").arg(data).arg("--socket").arg(&socket);
     let server = Server(Some(Running::start(&mut command)));
@@ -97,14 +104,18 @@ fn mysqli_and_pdo_replay_after_mariadb_has_stopped() {
             $people = $pdo->query('SELECT * FROM people')->fetchAll(PDO::FETCH_OBJ);
             return [$people, $pdo->exec('DELETE FROM people WHERE id > 1')];
         }"#;
-    let traffic = "$db = connect($argv[1]); $db->query('CREATE DATABASE shop'); $db->select_db('shop');
+    let traffic =
+        "$db = connect($argv[1]); $db->query('CREATE DATABASE shop'); $db->select_db('shop');
         $db->query('CREATE TABLE people (id INT PRIMARY KEY AUTO_INCREMENT, name TEXT)');
         add($db, 'ann'); add($db, 'bo'); names($db); first($db); wrong($db); purge($argv[1]);";
     let project = program(code, traffic);
     let (server, socket) = mariadb(&project);
     project.asis(&["record", "--", "php", "run.php", &socket]).assert().success();
     drop(server);
-    let locked = lock(project).breaks("ucfirst(", "trim(").breaks("id > 1", "id > 0").breaks("insert_id", "errno");
+    let locked = lock(project)
+        .breaks("ucfirst(", "trim(")
+        .breaks("id > 1", "id > 0")
+        .breaks("insert_id", "errno");
     assert_eq!(locked.fixture("names")[0]["output"], serde_json::json!([2, "Ann", "Bo"]));
 }
 
@@ -132,8 +143,14 @@ fn curl_and_http_streams_replay_after_the_server_has_stopped() {
     let api = "<?php http_response_code(201); echo $_SERVER['REQUEST_METHOD'], ' ', file_get_contents('php://input');";
     let remote = Project::new(&[("index.php", api)]);
     let web = Web::start(remote.command("php"));
-    project.asis(&["record", "--", "php", "run.php", &format!("http://127.0.0.1:{}/", web.port)]).assert().success();
+    project
+        .asis(&["record", "--", "php", "run.php", &format!("http://127.0.0.1:{}/", web.port)])
+        .assert()
+        .success();
     drop(web);
-    let locked = lock(project).breaks("http_build_query(", "json_encode(").breaks("strrev(", "trim(").breaks("'new'", "'old'");
+    let locked = lock(project)
+        .breaks("http_build_query(", "json_encode(")
+        .breaks("strrev(", "trim(")
+        .breaks("'new'", "'old'");
     assert_eq!(locked.fixture("post")[0]["output"], serde_json::json!(["POST a=1", 201, ""]));
 }

@@ -9,7 +9,10 @@ fn only_the_keys_that_were_read_are_kept() {
     let code = "function rate(): int { return vat() + 1; } function vat(): int { global $config; return $config['tax']['vat']; }";
     let traffic = "$config = ['tax' => ['duty' => 3, 'vat' => 20]] + array_fill_keys(range(1000, 9000), 'unread'); $other = 1; rate();";
     let locked = Locked::new(code, traffic).locks_all().breaks("['vat']", "['duty']");
-    assert_eq!(locked.fixture("rate")[0]["state"], json!({"globals": {"config": {"tax": {"vat": 20}}}}));
+    assert_eq!(
+        locked.fixture("rate")[0]["state"],
+        json!({"globals": {"config": {"tax": {"vat": 20}}}})
+    );
 }
 
 #[test]
@@ -55,7 +58,10 @@ fn settings_that_a_call_reads_or_changes_are_locked() {
 
 #[test]
 fn a_test_that_needs_the_extension_is_red_without_it() {
-    let locked = Locked::new("function ticket(): int { static $last = 0; return ++$last; }", "ticket(); ticket();");
+    let locked = Locked::new(
+        "function ticket(): int { static $last = 0; return ++$last; }",
+        "ticket(); ticket();",
+    );
     locked.fenced().success();
     locked.plain().failure().prints("needs the asis extension");
 }

@@ -33,7 +33,8 @@ fn bound_variables_errors_and_metadata_are_on_the_tape() {
         .breaks("{ $update->execute();", "{ $sku = 'c'; $update->execute();")
         .breaks("$db->queries++;", "")
         .keeps("return $update->rowCount();", "$update->rowCount(); return $update->rowCount();");
-    let files = ["restock", "units", "broken"].map(|it| format!("{SUITE}/observations/{it}/observations.json"));
+    let files = ["restock", "units", "broken"]
+        .map(|it| format!("{SUITE}/observations/{it}/observations.json"));
     assert!(fit_schema(&locked.project, &format!("{SUITE}/observations.schema.json"), &files));
 }
 
@@ -95,7 +96,10 @@ fn an_ignored_sink_is_neither_compared_nor_written() {
     let code = "function total(): int { error_log('adding'); $log = fopen('app.log', 'a'); fwrite($log, 'one'); return 5; }
         function rate(): int { return 20; }";
     let project = program(code, "total(); rate();");
-    project.write("asis.toml", "include = ['src']\n[generate]\nignore_sinks = ['error_log', '*.log']\n");
+    project.write(
+        "asis.toml",
+        "include = ['src']\n[generate]\nignore_sinks = ['error_log', '*.log']\n",
+    );
     project.record();
     let locked = Locked::generate(project)
         .with_extension()
@@ -115,10 +119,17 @@ fn what_the_table_cannot_tape_is_stopped_and_named() {
 #[test]
 fn the_fixtures_of_format_2_still_open_and_fit_their_schema() {
     let sample = |path: &str| {
-        std::fs::read_to_string(format!("{}/tests/samples/format-2/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        std::fs::read_to_string(format!(
+            "{}/tests/samples/format-2/{path}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap()
     };
     let fixture = format!("{SUITE}/observations/book/observations.json");
-    let project = Project::new(&[("code.php", &sample("code.php")), (&fixture, &sample("observations.json"))]);
+    let project = Project::new(&[
+        ("code.php", &sample("code.php")),
+        (&fixture, &sample("observations.json")),
+    ]);
     project.asis(&["generate", "--bootstrap", "code.php"]).assert().success();
     assert!(fit_schema(&project, &format!("{SUITE}/observations.schema.json"), &[fixture]));
     Locked::generate(project).fenced().success().prints("OK (1 test");

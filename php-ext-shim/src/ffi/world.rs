@@ -18,7 +18,12 @@ const _: () = assert!(size_of::<Root>() == 24);
 #[unsafe(no_mangle)]
 extern "C" fn asis_mention(index: u32, root: &Root, has_value: bool) -> Mention {
     with_recorder(Mention::Known, |recorder| {
-        recorder.mention((index != u32::MAX).then_some(index as usize), root.kind, root.name.get(), has_value)
+        recorder.mention(
+            (index != u32::MAX).then_some(index as usize),
+            root.kind,
+            root.name.get(),
+            has_value,
+        )
     })
 }
 
@@ -46,7 +51,9 @@ extern "C" fn asis_start_exchange(kind: u8, floor: u32) -> Option<Box<Capture>> 
 #[unsafe(no_mangle)]
 extern "C" fn asis_end_exchange(mut call: Box<Capture>, kind: u8, name: Bytes, floor: u32) {
     let Some(kind) = ExchangeKind::from_code(kind) else { return };
-    with_recorder((), |recorder| recorder.end_exchange(&mut call, kind, name.get(), floor as usize));
+    with_recorder((), |recorder| {
+        recorder.end_exchange(&mut call, kind, name.get(), floor as usize)
+    });
 }
 
 #[unsafe(no_mangle)]

@@ -85,7 +85,9 @@ impl Secrets {
     pub fn tell_entry(&mut self, ring: &mut Ring, holder: Holder, name: &[u8], value: &[u8]) {
         let has_parts = || value.iter().take(LONGEST_VALUE).any(|byte| b"=@{".contains(byte));
         if matches!(holder, Holder::Cookie | Holder::SensitiveParameter)
-            || has_parts() || self.is_secret_name(name) {
+            || has_parts()
+            || self.is_secret_name(name)
+        {
             let place = mix(holder as u64, hash::of_bytes(name));
             tell(&mut self.told, ring, place, holder, [b"", name, b"", value]);
         }

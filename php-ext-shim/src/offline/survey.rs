@@ -95,7 +95,8 @@ impl Survey {
         let mut report = String::new();
         for (name, ways) in self.found.values() {
             for Way { branches, nth, cost } in ways {
-                let _ = writeln!(report, "{nth} {branches} {cost} {}", String::from_utf8_lossy(name));
+                let _ =
+                    writeln!(report, "{nth} {branches} {cost} {}", String::from_utf8_lossy(name));
             }
         }
         report.into()

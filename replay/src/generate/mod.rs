@@ -67,7 +67,8 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     }
 
     progress.start("Loading the code", 0);
-    let lab = Lab::new(&options.probing, &options.root, &options.ignore_sinks, options.case_timeout)?;
+    let lab =
+        Lab::new(&options.probing, &options.root, &options.ignore_sinks, options.case_timeout)?;
     let relative =
         |path: &PathBuf| pathdiff::diff_paths(path, &options.root).expect("both are absolute");
     let wishes = boot::Wishes {
@@ -77,7 +78,11 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
             .as_ref()
             .map(|path| relative(path).to_string_lossy().into_owned()),
         earlier: &suite::read_plan(&options.out)?,
-        locked: locked.values().filter(|it| !it[0].is_request()).map(|it| it[0].function()).collect(),
+        locked: locked
+            .values()
+            .filter(|it| !it[0].is_request())
+            .map(|it| it[0].function())
+            .collect(),
         is_asked_for: &|function| options.asks_for(function),
     };
     let booted = boot::find(&lab, &wishes)?;

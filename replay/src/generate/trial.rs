@@ -10,8 +10,8 @@ use crate::suite::{self, Suite};
 use crate::verify::boot::{Booted, Plan};
 use crate::verify::points::Map;
 use crate::verify::probe::{Probed, Prober};
-use crate::verify::{carve, requests};
 use crate::verify::{Lab, Worker, order, phpunit};
+use crate::verify::{carve, requests};
 use anyhow::Result;
 use asis_tracer::model::LoadCause;
 use std::collections::{BTreeMap, BTreeSet};
@@ -120,9 +120,18 @@ impl<'a> Trial<'a> {
             changed.extend(lab.share(plan, jobs, hold)?.into_iter().flatten());
         }
 
-        let (candidates, refusals, scripts) = (Vec::new(), BTreeMap::new(), served.probed.keys().cloned().collect());
-        let mut trial =
-            Self { lab, plan: &booted.plan, corpus, options, candidates, refusals, scripts, changed };
+        let (candidates, refusals, scripts) =
+            (Vec::new(), BTreeMap::new(), served.probed.keys().cloned().collect());
+        let mut trial = Self {
+            lab,
+            plan: &booted.plan,
+            corpus,
+            options,
+            candidates,
+            refusals,
+            scripts,
+            changed,
+        };
         for (name, probed) in probed.into_iter().chain(served.probed) {
             trial.candidates.extend(probed.candidates);
             trial.refusals.insert(name, probed.refusals);
@@ -146,7 +155,8 @@ impl<'a> Trial<'a> {
                 return Ok(Fixtures::new());
             }
             progress.start("Replaying in other orders", 0);
-            let calls: Vec<&Candidate> = chosen.iter().copied().filter(|it| !it.is_request).collect();
+            let calls: Vec<&Candidate> =
+                chosen.iter().copied().filter(|it| !it.is_request).collect();
             let lines: Vec<&str> = calls.iter().map(|candidate| candidate.json.as_str()).collect();
             let failures = order::failures(self.lab, self.plan, &lines)?.into_iter();
             let mut failures: Vec<_> = failures
@@ -154,7 +164,8 @@ impl<'a> Trial<'a> {
                 .collect();
             if failures.is_empty() {
                 progress.start("Running PHPUnit", 0);
-                let is_due = |it: &&Candidate| !it.is_request || passed_requests.insert(it.id.clone());
+                let is_due =
+                    |it: &&Candidate| !it.is_request || passed_requests.insert(it.id.clone());
                 let due: Vec<&Candidate> = chosen.iter().copied().filter(is_due).collect();
                 failures = if due.is_empty() { Vec::new() } else { self.run_phpunit(&due)? };
             }

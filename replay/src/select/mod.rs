@@ -95,7 +95,9 @@ pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
     // Requests are large, and may take half of the room.
     let spared = selection.left.bytes / 2;
     selection.left.bytes -= spared;
-    [Goal::Function, Goal::Code, Goal::Own].into_iter().for_each(|goal| selection.pursue(goal, true));
+    [Goal::Function, Goal::Code, Goal::Own]
+        .into_iter()
+        .for_each(|goal| selection.pursue(goal, true));
     selection.left.bytes += spared;
     for goal in [Goal::Code, Goal::Function, Goal::Own, Goal::Variety] {
         selection.pursue(goal, false);

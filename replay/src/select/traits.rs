@@ -20,7 +20,8 @@ pub fn kinds(entry: &Entry) -> Vec<String> {
     kinds.extend(calls.map(|name| format!("calls {name}")));
     kinds.push(format!("responds {:?}", entry.get("response").map(|it| &it["status"])));
     kinds.push(format!("settings {}", entry.roots("state", "ini").is_some()));
-    let marks = ["changes", "stateChanges", "printed", "warnings", "suspended", "fatal", "strictTypes"];
+    let marks =
+        ["changes", "stateChanges", "printed", "warnings", "suspended", "fatal", "strictTypes"];
     kinds.extend(marks.map(|field| format!("{field} {}", entry.get(field).is_some())));
     kinds
 }
@@ -43,7 +44,10 @@ pub fn varieties(entry: &Entry) -> Vec<String> {
     let roots = ["globals", "statics", "variables", "constants"];
     let roots = roots.iter().filter_map(|group| entry.roots("state", group)?.as_object()).flatten();
     varieties.extend(roots.map(|(name, value)| format!("{name} {}", variety(value))));
-    let answers = entry.tape().iter().filter_map(|it| Some((it.as_object()?.values().next()?, it.get("output")?)));
+    let answers = entry
+        .tape()
+        .iter()
+        .filter_map(|it| Some((it.as_object()?.values().next()?, it.get("output")?)));
     varieties.extend(answers.take(64).map(|(name, answer)| format!("{name} {}", variety(answer))));
     varieties
 }

@@ -75,7 +75,13 @@ fn wishes(served: &Served, is_needed: impl Fn(&str) -> bool) -> BTreeMap<usize, 
     wishes
 }
 
-fn record(prober: &Prober, served: &Served, wishes: BTreeMap<usize, String>, carving: &Carving, progress: &dyn Progress) -> Result<Corpus> {
+fn record(
+    prober: &Prober,
+    served: &Served,
+    wishes: BTreeMap<usize, String>,
+    carving: &Carving,
+    progress: &dyn Progress,
+) -> Result<Corpus> {
     let path = prober.lab.scratch("carved.asis");
     let file = File::create(&path).context("cannot write a temporary file; check TMPDIR")?;
     let settings = Settings { limits: LIMITS, ..carving.settings.clone() };
@@ -106,7 +112,9 @@ pub fn add(
 ) -> Result<()> {
     let is_needed = |function: &str| {
         let reached = served.reached.get(function);
-        let lacks = |it: &Probed| it.candidates.is_empty() || reached.is_some_and(|all| !all.is_subset(&it.own));
+        let lacks = |it: &Probed| {
+            it.candidates.is_empty() || reached.is_some_and(|all| !all.is_subset(&it.own))
+        };
         is_wanted(function) && probed.get(function).is_some_and(lacks)
     };
     let wishes = wishes(served, is_needed);

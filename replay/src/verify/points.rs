@@ -49,10 +49,16 @@ impl<'a> Map<'a> {
 
     /// Visits each point with the public function that holds it. Templates and other files of the
     /// project that declare no function count only `with_templates`.
-    fn each(&self, coverage: &str, with_templates: bool, mut visit: impl FnMut(u64, Option<&'a str>)) {
+    fn each(
+        &self,
+        coverage: &str,
+        with_templates: bool,
+        mut visit: impl FnMut(u64, Option<&'a str>),
+    ) {
         let mut parts = coverage.split('\0');
         while let Some((path, list)) = parts.next().zip(parts.next()) {
-            let is_template = || Path::new(path).starts_with(self.root) && !path.contains("/vendor/");
+            let is_template =
+                || Path::new(path).starts_with(self.root) && !path.contains("/vendor/");
             let public = match self.files.get(path) {
                 Some(public) => public.as_slice(),
                 None if with_templates && is_template() => &[],
@@ -72,7 +78,11 @@ impl<'a> Map<'a> {
     pub fn points(&self, coverage: &str, function: &str) -> Vec<Point> {
         let (mut points, own) = (Vec::new(), self.first_names.get(function).copied());
         self.each(coverage, false, |key, holder| {
-            points.push(Point { key, is_own: own.is_some() && holder == own, is_hidden: holder.is_none() });
+            points.push(Point {
+                key,
+                is_own: own.is_some() && holder == own,
+                is_hidden: holder.is_none(),
+            });
         });
         points
     }

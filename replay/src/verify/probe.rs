@@ -23,7 +23,12 @@ const PLENTY_WITH_STATE: usize = 20;
 #[serde(untagged)]
 enum Verdict {
     Refused(Refusal),
-    Holds { coverage: String, outcome: Option<Fields>, #[serde(flatten)] usage: Usage },
+    Holds {
+        coverage: String,
+        outcome: Option<Fields>,
+        #[serde(flatten)]
+        usage: Usage,
+    },
 }
 
 impl Verdict {
@@ -121,14 +126,17 @@ impl<'a> Prober<'a> {
         let mut judged = Vec::from_iter(calls.iter().map(|_| None));
         let mut waiting: Vec<_> = calls.into_iter().map(Vec::into_iter).enumerate().collect();
         loop {
-            let next = waiting.iter_mut().filter_map(|(index, forms)| Some((*index, forms.next()?)));
+            let next =
+                waiting.iter_mut().filter_map(|(index, forms)| Some((*index, forms.next()?)));
             let round: Vec<(usize, Entry)> = next.collect();
             if round.is_empty() {
                 return Ok(judged);
             }
             let lines: Vec<String> = round.iter().map(|(_, entry)| entry.to_json()).collect();
             let lines = Vec::from_iter(lines.iter().map(String::as_str));
-            for ((index, entry), verdict) in round.into_iter().zip(self.ask(worker, "probe", &lines)?) {
+            for ((index, entry), verdict) in
+                round.into_iter().zip(self.ask(worker, "probe", &lines)?)
+            {
                 if is_final(index, &verdict) {
                     waiting.retain(|(other, _)| *other != index);
                 }
@@ -151,7 +159,9 @@ impl<'a> Prober<'a> {
             None => entry,
         };
         let points = self.map.points(&coverage, entry.function());
-        (!entry.only_relays()).then_some(Holding { entry, points, usage }).ok_or(Reason::OnlyADouble.into())
+        (!entry.only_relays())
+            .then_some(Holding { entry, points, usage })
+            .ok_or(Reason::OnlyADouble.into())
     }
 
     /// Prunes each call's state to what it used, if it then still does the same.
@@ -227,9 +237,12 @@ impl<'a> Prober<'a> {
                     Err(refusal) => probed.refusals.push(refusal),
                     Ok(call) => {
                         let earlier = seen.len();
-                        seen.extend(call.points.iter().filter(|it| it.is_telling()).map(|it| it.key));
+                        seen.extend(
+                            call.points.iter().filter(|it| it.is_telling()).map(|it| it.key),
+                        );
                         was_fruitful |= seen.len() > earlier && earlier > 0;
-                        let is_plenty = probed.candidates.len() + holding.len() >= PLENTY_WITH_STATE;
+                        let is_plenty =
+                            probed.candidates.len() + holding.len() >= PLENTY_WITH_STATE;
                         if seen.len() > earlier || !is_plenty || call.usage.names.is_none() {
                             holding.push(call);
                         }

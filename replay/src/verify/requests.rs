@@ -81,8 +81,11 @@ pub fn probe<'a>(
                 Err(refusal) => refusals.push(refusal),
                 Ok((entry, coverage, calls)) => {
                     let (points, by_function) = map.of_request(&coverage);
-                    let mut reached = reached.lock().expect("no thread panics while it holds the lock");
-                    by_function.into_iter().for_each(|(it, keys)| reached.entry(it).or_default().extend(keys));
+                    let mut reached =
+                        reached.lock().expect("no thread panics while it holds the lock");
+                    by_function
+                        .into_iter()
+                        .for_each(|(it, keys)| reached.entry(it).or_default().extend(keys));
                     held = Some((Candidate::new(&entry, &points), calls));
                     break;
                 }
@@ -94,7 +97,9 @@ pub fn probe<'a>(
     for (name, refusals, held) in lab.share(None, jobs, work)? {
         let probed = served.probed.get_mut(&name).expect("it was entered above");
         probed.refusals.extend(refusals);
-        if let Some((candidate, calls)) = held.filter(|it| probed.candidates.iter().all(|known| known.id != it.0.id)) {
+        if let Some((candidate, calls)) =
+            held.filter(|it| probed.candidates.iter().all(|known| known.id != it.0.id))
+        {
             served.surveys.push((name, probed.candidates.len(), calls));
             probed.candidates.push(candidate);
         }
@@ -104,11 +109,17 @@ pub fn probe<'a>(
 }
 
 /// Requests of the fixtures, which must hold as they stand.
-pub fn locked(worker: &mut Worker, map: &Map, entries: &[&Entry]) -> Result<Vec<Result<Candidate, Refusal>>> {
+pub fn locked(
+    worker: &mut Worker,
+    map: &Map,
+    entries: &[&Entry],
+) -> Result<Vec<Result<Candidate, Refusal>>> {
     let check = |entry: &&Entry| {
         Ok(match ask(worker, entry, true)? {
             Verdict::Refused(refusal) => Err(refusal),
-            Verdict::Holds { coverage, .. } => Ok(Candidate::new(entry, &map.of_request(&coverage).0)),
+            Verdict::Holds { coverage, .. } => {
+                Ok(Candidate::new(entry, &map.of_request(&coverage).0))
+            }
         })
     };
     entries.iter().map(check).collect()

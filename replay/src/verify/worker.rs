@@ -26,7 +26,12 @@ pub struct Lab<'a> {
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(php: &'a Php, root: &'a Path, ignore_sinks: &'a [String], patience: Duration) -> Result<Self> {
+    pub fn new(
+        php: &'a Php,
+        root: &'a Path,
+        ignore_sinks: &'a [String],
+        patience: Duration,
+    ) -> Result<Self> {
         let scratch = TempDir::with_prefix("asis-generate-")
             .context("cannot make a temporary folder; check TMPDIR")?;
         for (path, text) in support::files() {

@@ -56,7 +56,8 @@ impl Tape {
 
     /// Keeps the calls on collaborators that the call was given, or got from another.
     fn drop_strangers(&mut self, given: &Given) {
-        let mut known: HashSet<i64> = given.nodes.iter().filter_map(|it| self.handle_of(it)).collect();
+        let mut known: HashSet<i64> =
+            given.nodes.iter().filter_map(|it| self.handle_of(it)).collect();
         // How many are kept of the exchanges before each.
         let mut kept_before = vec![0];
         self.exchanges.retain_mut(|exchange| {
@@ -99,7 +100,8 @@ impl Tape {
         if !self.identified.is_empty() {
             let nodes: HashMap<i64, u32> =
                 given.nodes.iter().filter_map(|it| Some((self.handle_of(it)?, it.id))).collect();
-            let object = |&id: &i64| (id, nodes.get(&id).map_or(Value::Null, |&it| Value::Node(it)));
+            let object =
+                |&id: &i64| (id, nodes.get(&id).map_or(Value::Null, |&it| Value::Node(it)));
             given.state.push((Root::ObjectIds, Array::map(self.identified.iter().map(object))));
         }
         outcome.effects.extend(self.exchanges.into_iter().map(|it| Effect::Exchange(Box::new(it))));

@@ -52,7 +52,8 @@ impl Derived {
         let secret = Secret { stand_in, ..Secret::new(value, about) };
         // An identifier such as `utf8mb4_unicode_ci` may be as long as a secret by chance.
         let is_identifier = !self.is_fragment && value.contains(&b'_') && !looks::is_random(value);
-        (value.len() >= 6 && secret.reach > Reach::Call && !is_wordy(value) && !is_identifier).then_some(secret)
+        (value.len() >= 6 && secret.reach > Reach::Call && !is_wordy(value) && !is_identifier)
+            .then_some(secret)
     }
 }
 

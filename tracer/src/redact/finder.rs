@@ -87,7 +87,8 @@ fn signed_fields(value: &[u8]) -> Option<Vec<Range<usize>>> {
     let starts = [0].into_iter().chain(bars.iter().map(|bar| bar.end));
     let ends = bars.iter().map(|bar| bar.start).chain([value.len()]);
     let is_secret = |field: &Range<usize>| field.len() >= 16;
-    let fields: Vec<_> = starts.zip(ends).map(|(start, end)| start..end).filter(is_secret).collect();
+    let fields: Vec<_> =
+        starts.zip(ends).map(|(start, end)| start..end).filter(is_secret).collect();
     (bars.len() >= 2 && !fields.is_empty()).then_some(fields)
 }
 

@@ -34,7 +34,8 @@ impl Edit<'_, '_> {
     fn replace_fragments(&mut self, exchange: &mut Exchange) {
         let matcher = self.rewriter.matcher;
         let hashes = self.secrets.iter().filter(|&&it| matcher.known.all[it].is_password_hash());
-        let hashes: Vec<_> = hashes.map(|&it| (&matcher.known.all[it].value, &matcher.stand_ins[it])).collect();
+        let hashes: Vec<_> =
+            hashes.map(|&it| (&matcher.known.all[it].value, &matcher.stand_ins[it])).collect();
         for argument in &mut exchange.given.arguments {
             let Value::Text(text) = &mut argument.value else { continue };
             let fields: Vec<_> = looks::runs(text, |byte| !b"|:".contains(byte)).collect();

@@ -37,7 +37,8 @@ pub fn rehash(known: &Known, stand_ins: &mut [Text]) {
     let pairs = passwords.iter().flat_map(|&password| hashes.iter().map(move |&it| (it, password)));
     for (index, password) in pairs.take(MOST_TRIALS) {
         let real = &all[index].value;
-        let fits = |&rounds: &usize| hash(&real[..SALT_BYTES], rounds, &all[password].value) == *real;
+        let fits =
+            |&rounds: &usize| hash(&real[..SALT_BYTES], rounds, &all[password].value) == *real;
         if let Some(rounds) = ROUNDS.into_iter().find(fits) {
             stand_ins[index] = hash(&stand_ins[index][..SALT_BYTES], rounds, &stand_ins[password]);
         }
@@ -48,6 +49,9 @@ pub fn rehash(known: &Known, stand_ins: &mut [Text]) {
 mod tests {
     #[test]
     fn a_hash_is_the_one_that_phpass_gives() {
-        assert_eq!(super::hash(b"IQRaTwmf", 1 << 11, b"test12345"), b"IQRaTwmfeRo7ud9Fh4E2PdI0S3r.L0");
+        assert_eq!(
+            super::hash(b"IQRaTwmf", 1 << 11, b"test12345"),
+            b"IQRaTwmfeRo7ud9Fh4E2PdI0S3r.L0"
+        );
     }
 }

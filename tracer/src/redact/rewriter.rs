@@ -8,7 +8,9 @@ use super::matcher::Matcher;
 use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
 use super::{Key, stand_in};
-use crate::model::{self, Array, Call, ExchangeKind, FunctionKind, Gap, ROOT_MARK, Root, Text, Value};
+use crate::model::{
+    self, Array, Call, ExchangeKind, FunctionKind, Gap, ROOT_MARK, Root, Text, Value,
+};
 
 use crate::recording::codec;
 use asis_shim::secrecy::Topic;
@@ -43,7 +45,8 @@ impl<'a> Rewriter<'a> {
         let (topic, mut walk) = (Topic::of(&call.function.name), Walk::new(&naming));
         let (derivation, innocent, secrets, has_changed) = Default::default();
         let mut edit = Edit { rewriter: self, topic, derivation, innocent, secrets, has_changed };
-        let has_tape = call.function.kind == FunctionKind::Script || call.outcome.tape().count() > 0;
+        let has_tape =
+            call.function.kind == FunctionKind::Script || call.outcome.tape().count() > 0;
         walk.given(call, &mut edit);
         edit.hashes(&mut call.outcome, &naming);
         if !edit.secrets.is_empty() {

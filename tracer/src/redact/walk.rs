@@ -3,8 +3,8 @@
 
 use super::learner::is_label;
 use super::naming::{Name, Named, Naming, mentions, stronger};
-use crate::model::{Array, Call, Effect, Ending, Given, Key, Node, NodeId, NodeKind, Outcome};
 use crate::model::{Argument, Exchange, ExchangeKind, Parameter, Root, Text, Value};
+use crate::model::{Array, Call, Effect, Ending, Given, Key, Node, NodeId, NodeKind, Outcome};
 use asis_shim::secrecy::Secrecy;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -89,7 +89,8 @@ impl<'a> Walk<'a> {
         visitor: &mut impl Visitor,
     ) {
         // Without `..`, so that a new field cannot be forgotten here.
-        let Given { this, class: _, via_parent: _, strict: _, arguments, sends, state, nodes } = given;
+        let Given { this, class: _, via_parent: _, strict: _, arguments, sends, state, nodes } =
+            given;
         let own_name = function.rsplit(|byte| b":\\".contains(byte)).next().unwrap_or_default();
         let (sets, gets) = (mentions(own_name, SETTERS), mentions(own_name, GETTERS));
         self.result = self.names.suggested("result of", own_name, gets);

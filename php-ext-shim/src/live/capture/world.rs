@@ -89,7 +89,13 @@ impl Capture {
     }
 
     /// `has_value` is false for the property of a class that is not loaded yet.
-    pub fn open_root(&mut self, kind: u8, name: &[u8], has_value: bool, large: &WordSet) -> Mention {
+    pub fn open_root(
+        &mut self,
+        kind: u8,
+        name: &[u8],
+        has_value: bool,
+        large: &WordSet,
+    ) -> Mention {
         let key = World::key(kind, name);
         if self.loss.is_some() || self.has_outcome || !self.world.keeps(last_word(name)) {
             return Mention::Skip;

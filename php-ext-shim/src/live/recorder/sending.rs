@@ -55,8 +55,8 @@ impl Recorder {
         let [items, divider, notes] = capture.parts();
         // A lost sample costs a test, but a lost note of a secret may let that secret through.
         let spare = self.ring.memory.capacity() / 32;
-        let is_sent =
-            capture.loss.is_none() && self.ring.push_leaving(spare, &[&head, items, divider, notes]);
+        let is_sent = capture.loss.is_none()
+            && self.ring.push_leaving(spare, &[&head, items, divider, notes]);
         if !is_sent {
             let loss = capture.loss.unwrap_or(FunctionCounter::RingFull);
             bump(self.ring.memory.function_counter(function, loss));

@@ -11,7 +11,13 @@ const COLLABORATOR_BYTES: usize = 64 << 10;
 
 impl Recorder {
     /// `index` counts the open calls from the innermost. None stands for the request.
-    pub fn mention(&mut self, index: Option<usize>, kind: u8, name: &[u8], has_value: bool) -> Mention {
+    pub fn mention(
+        &mut self,
+        index: Option<usize>,
+        kind: u8,
+        name: &[u8],
+        has_value: bool,
+    ) -> Mention {
         let capture = match index {
             Some(index) => self.stacks.open_capture(index),
             None => self.requests.capture(),
@@ -48,7 +54,13 @@ impl Recorder {
         Box::new(Capture::new(limits, Motive::Spot))
     }
 
-    pub fn end_exchange(&mut self, call: &mut Capture, kind: ExchangeKind, name: &[u8], floor: usize) {
+    pub fn end_exchange(
+        &mut self,
+        call: &mut Capture,
+        kind: ExchangeKind,
+        name: &[u8],
+        floor: usize,
+    ) {
         call.note_handles(true);
         let items = call.loss.is_none().then(|| call.parts().concat());
         self.above(floor, |capture| capture.note_exchange(kind, name, items.as_deref()));
