@@ -1,14 +1,14 @@
 //! Turns recordings into verified fixtures and tests.
 //!
 //! Data moves one way: [`corpus`] gathers recorded calls, `verify` replays them in PHP, `select`
-//! picks among those that hold, and [`fixture`] and `suite` write them. [`generate`] drives it.
+//! picks among those that hold, and [`fixture`] and [`suite`] write them. [`generate`] drives it.
 
 pub mod corpus;
 pub mod fixture;
 pub mod generate;
 pub mod reason;
 mod select;
-mod suite;
+pub mod suite;
 mod support;
 mod verify;
 

@@ -8,7 +8,7 @@ pub use report::{Change, FunctionReport, Report, Skipped};
 
 use crate::corpus::{self, Corpus};
 use crate::fixture::{Entry, store};
-use crate::suite::{self, Suite, ownership};
+use crate::suite::{self, Stored, ownership};
 use crate::verify::{Lab, Php, boot};
 use crate::{BadInput, Progress};
 use anyhow::Result;
@@ -55,7 +55,8 @@ pub fn has_fixtures(out: &Path) -> bool {
 
 pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Result<Report> {
     ownership::refuse_foreign(&options.out, [suite::CONFIGURATION])?;
-    let locked = store::read_all(&options.out.join(suite::FIXTURES))?;
+    let mut stored = Stored::open(&options.out, &options.root)?;
+    let locked = &stored.fixtures;
     let known = || corpus.all().map(|(name, _)| name).chain(locked.keys());
     if let Some(pattern) =
         options.only.iter().find(|pattern| !known().any(|name| corpus::names(pattern, name)))
@@ -77,7 +78,7 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
             .bootstrap
             .as_ref()
             .map(|path| relative(path).to_string_lossy().into_owned()),
-        earlier: &suite::read_plan(&options.out)?,
+        earlier: &stored.plan,
         locked: locked
             .values()
             .filter(|it| !it[0].is_request())
@@ -87,40 +88,28 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     };
     let booted = boot::find(&lab, &wishes)?;
 
-    let mut trial = Trial::probe(&lab, &booted, corpus, &locked, options, progress)?;
+    let mut trial = Trial::probe(&lab, &booted, corpus, locked, options, progress)?;
     let added = trial.choose(progress)?;
     let mut report = Report { new_tests: added.values().map(Vec::len).sum(), ..Report::default() };
-    let grown: Vec<String> = added.keys().cloned().collect();
-    let mut fixtures = locked.clone();
-    added
-        .into_iter()
-        .for_each(|(function, entries)| fixtures.entry(function).or_default().extend(entries));
-    trial.report(&fixtures, &mut report);
-    if !fixtures.is_empty() {
+    for (function, entries) in added {
+        stored.fixtures.entry(function).or_default().extend(entries);
+    }
+    trial.report(&stored.fixtures, &mut report);
+    if !stored.fixtures.is_empty() {
         progress.start("Writing", 0);
-        write(&fixtures, &grown, &booted.plan, options, &mut report)?;
+        stored.plan = booted.plan;
+        write(&mut stored, options, &mut report)?;
     }
     Ok(report)
 }
 
-/// Only the fixtures that have `grown` are written again, so the others keep their bytes.
-fn write(
-    fixtures: &Fixtures,
-    grown: &[String],
-    plan: &boot::Plan,
-    options: &Options,
-    report: &mut Report,
-) -> Result<()> {
-    let suite = Suite::new(fixtures, plan, &options.out, &options.root)?;
-    ownership::refuse_foreign(&options.out, suite.files.keys().map(String::as_str))?;
-    let top = options.out.join(suite::FIXTURES);
-    store::write_all(&top, fixtures, |function| grown.contains(function), 0o666)?;
-    report.fixture_bytes = store::size(&top);
-    report.tests = fixtures.values().flatten().count();
-    report.tests_needing_extension =
-        fixtures.values().flatten().filter(|entry| entry.needs_extension()).count();
-    let written = ownership::write(&suite, &options.out)?;
-    report.files_changed = grown.len() + written.changed;
+fn write(stored: &mut Stored, options: &Options, report: &mut Report) -> Result<()> {
+    let written = stored.save()?;
+    let entries = || stored.fixtures.values().flatten();
+    report.fixture_bytes = store::size(&options.out.join(suite::FIXTURES));
+    report.tests = entries().count();
+    report.tests_needing_extension = entries().filter(|entry| entry.needs_extension()).count();
+    report.files_changed = written.changed;
     report.edited_files = written.spared;
     report.configuration = options.out.join(suite::CONFIGURATION);
     Ok(())

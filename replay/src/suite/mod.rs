@@ -1,14 +1,20 @@
 //! The files of a test suite. All but the fixtures are made from the fixtures.
 
+mod batch;
 mod class;
 mod method;
 pub mod ownership;
+mod stored;
+
+pub use stored::{Stored, rewrite};
 
 use crate::fixture::{self, Entry, store};
 use crate::support;
 use crate::verify::boot::Plan;
 use anyhow::{Context, Result};
 use ownership::{NOTICE, stamp};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -61,15 +67,31 @@ impl Suite {
     }
 }
 
-/// The plan of the suite in `folder`, or an empty one.
-pub fn read_plan(folder: &Path) -> Result<Plan> {
-    let path = folder.join(PLAN);
+/// What `boot.json` holds.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Boot {
+    #[serde(flatten)]
+    plan: Plan,
+    #[serde(default)]
+    ignore_sinks: Vec<String>,
+}
+
+/// A JSON file of the suite in `folder`, or the default if there is none.
+fn read<T: Default + DeserializeOwned>(folder: &Path, file: &str) -> Result<T> {
+    let path = folder.join(file);
     if !path.exists() {
-        return Ok(Plan::default());
+        return Ok(T::default());
     }
     let text = std::fs::read_to_string(&path)
         .with_context(|| format!("cannot read {}", path.display()))?;
     serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
         crate::BadInput(format!("{}: {error}. Repair it, or delete it", path.display())).into()
     })
+}
+
+/// The plan of the suite in `folder`, or an empty one.
+pub fn read_plan(folder: &Path) -> Result<Plan> {
+    let Boot { plan, ignore_sinks } = read(folder, PLAN)?;
+    Ok(Plan { ignore_sinks, ..plan })
 }

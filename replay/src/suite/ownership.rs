@@ -2,6 +2,7 @@
 //!
 //! Each generated file carries a checksum of itself, so no list of them needs to be kept.
 
+use super::batch::Batch;
 use super::{SUPPORT, Suite, TESTS};
 use crate::BadInput;
 use crate::fixture::store;
@@ -72,16 +73,19 @@ pub struct Written {
 
 /// Brings `folder` up to date, and removes the generated files that the suite no longer has.
 pub fn write(suite: &Suite, folder: &Path) -> Result<Written> {
-    let mut written = Written::default();
+    let mut batch = Batch::new(folder)?;
+    let spared = stage(suite, folder, &mut batch)?;
+    Ok(Written { changed: batch.commit()?, spared })
+}
+
+/// Adds those changes to a batch, and returns the files that are spared.
+pub(super) fn stage(suite: &Suite, folder: &Path, batch: &mut Batch) -> Result<Vec<PathBuf>> {
+    let mut spared = Vec::new();
     for (path, text) in &suite.files {
-        let path = folder.join(path);
-        match inspect(&path)? {
+        match inspect(&folder.join(path))? {
             Found::Generated(old) if old == *text => {}
-            Found::Edited | Found::Foreign => written.spared.push(path),
-            Found::Nothing | Found::Generated(_) => {
-                store::write(&path, text, 0o666)?;
-                written.changed += 1;
-            }
+            Found::Edited | Found::Foreign => spared.push(folder.join(path)),
+            Found::Nothing | Found::Generated(_) => store::write(&batch.draft(path), text, 0o666)?,
         }
     }
     let present = [TESTS, SUPPORT]
@@ -89,13 +93,11 @@ pub fn write(suite: &Suite, folder: &Path) -> Result<Written> {
         .flat_map(|part| walkdir::WalkDir::new(folder.join(part)))
         .flatten();
     for file in present.filter(|file| file.file_type().is_file()) {
-        let name = file.path().strip_prefix(folder)?.to_string_lossy();
-        if !suite.files.contains_key(&*name) && matches!(inspect(file.path())?, Found::Generated(_))
-        {
-            fs::remove_file(file.path())
-                .with_context(|| format!("cannot remove {}", file.path().display()))?;
-            written.changed += 1;
+        let name = file.path().strip_prefix(folder)?;
+        let is_due = suite.files.contains_key(&*name.to_string_lossy());
+        if !is_due && matches!(inspect(file.path())?, Found::Generated(_)) {
+            batch.remove(name);
         }
     }
-    Ok(written)
+    Ok(spared)
 }

@@ -1,0 +1,59 @@
+//! A suite on disk. Whatever changes its fixtures does so here, and the tests follow.
+
+use super::batch::Batch;
+use super::ownership::{self, Written};
+use super::{FIXTURES, Suite, read_plan};
+use crate::fixture::{Entry, store};
+use crate::verify::boot::Plan;
+use anyhow::Result;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub struct Stored {
+    /// By function. Saving deletes the file of one that is taken out or left without entries.
+    pub fixtures: BTreeMap<String, Vec<Entry>>,
+    pub plan: Plan,
+    folder: PathBuf,
+    root: PathBuf,
+    /// A digest of each function's entries as they are on disk.
+    saved: HashMap<String, u64>,
+}
+
+fn digests(fixtures: &BTreeMap<String, Vec<Entry>>) -> HashMap<String, u64> {
+    let add = |seed, entry: &Entry| xxh3_64_with_seed(entry.to_json().as_bytes(), seed);
+    fixtures.iter().map(|(name, entries)| (name.clone(), entries.iter().fold(0, add))).collect()
+}
+
+/// Makes the tests in `folder` again from the fixtures there. See [`Stored::save`].
+pub fn rewrite(folder: &Path, root: &Path) -> Result<Written> {
+    Stored::open(folder, root)?.save()
+}
+
+impl Stored {
+    /// Both paths are absolute, with links resolved. A folder that does not exist is an empty suite.
+    pub fn open(folder: &Path, root: &Path) -> Result<Self> {
+        let fixtures = store::read_all(&folder.join(FIXTURES))?;
+        let (saved, plan) = (digests(&fixtures), read_plan(folder)?);
+        Ok(Self { fixtures, plan, folder: folder.into(), root: root.into(), saved })
+    }
+
+    /// Writes the fixtures that changed and all that is made from them, together or not at all.
+    /// The other fixtures keep their bytes. Nothing is verified.
+    pub fn save(&mut self) -> Result<Written> {
+        self.fixtures.retain(|_, entries| !entries.is_empty());
+        let suite = Suite::new(&self.fixtures, &self.plan, &self.folder, &self.root)?;
+        ownership::refuse_foreign(&self.folder, suite.files.keys().map(String::as_str))?;
+        let now = digests(&self.fixtures);
+        let mut batch = Batch::new(&self.folder)?;
+        let is_due = |function: &String| self.saved.get(function) != now.get(function);
+        store::write_all(&batch.draft(FIXTURES), &self.fixtures, is_due, 0o666)?;
+        for gone in self.saved.keys().filter(|function| !now.contains_key(*function)) {
+            batch.remove(store::path(Path::new(FIXTURES), gone));
+        }
+        let spared = ownership::stage(&suite, &self.folder, &mut batch)?;
+        let changed = batch.commit()?;
+        self.saved = now;
+        Ok(Written { changed, spared })
+    }
+}
