@@ -245,7 +245,7 @@ mod tests {
         );
         assert_eq!(config.generate.tests_per_function, 4);
         assert_eq!(config.generate.case_timeout, Duration::from_secs(90));
-        assert_eq!(config.generate.max_fixture_size, 1_500_000);
+        assert_eq!(config.generate.max_fixture_size, Some(1_500_000));
         assert_eq!(config.export_out, Some("/srv/observations".into()));
     }
 

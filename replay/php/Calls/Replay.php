@@ -120,8 +120,9 @@ final class Replay
         }
         $this->outside = new Outside($given);
         $this->builder = new Builder($given->nodes, $this->outside->handles);
-        $terms = [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds];
-        [$receiver, $input, $this->sends, $state, $handles, $objectIds] = $this->builder->build($terms);
+        [$receiver, $input, $this->sends, $state, $handles, $objectIds] = $this->builder->build(
+            [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds],
+        );
         $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
         $this->outside->introduce($handles, $objectIds);
         $this->roots = new Roots($given);

@@ -104,7 +104,8 @@ final class Roots
         if ($value === []) {
             return [$expected] === self::declared($group, (string) $name) ? $expected : $unset;
         }
-        return $expected === $unset && $value === self::declared($group, (string) $name) ? $unset : $snapshot->term($value[0]);
+        $isAsDeclared = $expected === $unset && $value === self::declared($group, (string) $name);
+        return $isAsDeclared ? $unset : $snapshot->term($value[0]);
     }
 
     public function restore(): void
@@ -184,7 +185,9 @@ final class Roots
         if ($group === 'variables') {
             self::variable($name, $value);
         } elseif ($group === 'statics') {
-            array_map(static fn (mixed $it) => self::property($name)->setValue(null, $it), $value ?: self::declared($group, $name));
+            foreach ($value ?: self::declared($group, $name) as $it) {
+                self::property($name)->setValue(null, $it);
+            }
         } elseif ($group === 'constants') {
             Engine\undefine($name);
             array_map(static fn (mixed $it): bool => @define($name, $it), $value);

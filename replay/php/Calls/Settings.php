@@ -17,7 +17,8 @@ final class Settings
     ];
 
     /** Settings of the machine, which would hamper the tests. The code only believes that it has them. */
-    private const PRETENDED = '/^(memory_limit|max_execution_time|open_basedir|error_log|log_errors|(zlib|session|xdebug|opcache)\..*)$/D';
+    private const PRETENDED = '/^(memory_limit|max_execution_time|open_basedir|error_log|log_errors'
+        . '|(zlib|session|xdebug|opcache)\..*)$/D';
 
     /** Functions that return a setting when called alone, and take the same value to set it. */
     private const ACCESSORS = [

@@ -70,7 +70,8 @@ final class Observation
     public function needsExtension(): bool
     {
         $groups = $this->state + $this->outcome->state;
-        return $this->tape !== [] || $this->objectIds !== [] || isset($groups['variables']) || isset($groups['constants'])
+        return $this->tape !== [] || $this->objectIds !== []
+            || isset($groups['variables']) || isset($groups['constants'])
             || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true);
     }
 

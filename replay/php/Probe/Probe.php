@@ -96,7 +96,8 @@ final class Probe
         if ($endingIsKnown) {
             Judge::compareEndings($comparison, $recorded, $actual);
         }
-        if (!$isPartial && !$comparison->isPartial && $recorded->ending !== Outcome::FATAL && !$comparison->differences) {
+        $isWhole = !$isPartial && !$comparison->isPartial && $recorded->ending !== Outcome::FATAL;
+        if ($isWhole && !$comparison->differences) {
             Judge::compareInput($comparison, $observation);
             Judge::compareState($comparison, $observation, $actual);
         }

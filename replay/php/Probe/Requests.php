@@ -25,10 +25,13 @@ final class Requests
         $inFork = static function (\Closure $work) use ($job, $patienceMs): array {
             $report = static fn () => Engine\report($work(Decoder::observation($job['observation'])));
             [$ending, $reports] = Engine\isolate($report, self::PATIENCE_FACTOR * $patienceMs);
-            return $ending === 'returned' ? [$reports[0], null] : [null, Worker::json(Worker::mishap($ending, $reports))];
+            return $ending === 'returned'
+                ? [$reports[0], null]
+                : [null, Worker::json(Worker::mishap($ending, $reports))];
         };
         if (!isset($job['wishes'])) {
-            return implode($inFork(static fn (Observation $it): string => Worker::json(self::examine($it, $job['watches']))));
+            $examine = static fn (Observation $it): string => Worker::json(self::examine($it, $job['watches']));
+            return implode($inFork($examine));
         }
         [$plan] = $inFork(static fn (Observation $it): string => self::plan($it, $job['wishes']));
         if ($plan) {
@@ -46,10 +49,10 @@ final class Requests
         }
         $replay = Replay::of($observation);
         [$coverage, , $names] = Engine\coverage();
-        $amendments = $observation->gaps === [] ? [] : self::amend($observation, $replay->outcome);
+        $amend = $observation->gaps === [] ? [] : self::amend($observation, $replay->outcome);
         $differences = Judge::differences($observation, $replay);
         return Probe::obstacle($replay) ?? ($differences === []
-            ? ['coverage' => $coverage, 'names' => $names, 'calls' => Engine\surveyed(), 'amend' => (object) $amendments]
+            ? ['coverage' => $coverage, 'names' => $names, 'calls' => Engine\surveyed(), 'amend' => (object) $amend]
             : Probe::refusal('differs', Text::forTerminal($differences[0])));
     }
 

@@ -20,7 +20,8 @@ final class Callbacks
         }
         foreach ($function === 'curl_setopt' ? [$arguments[2]] : $arguments[1] as $value) {
             $names = match (true) {
-                $value instanceof \Closure => preg_replace('/^(?:.*::)?(.*)\(\.\.\.\)$/sD', '$1', Closures::read($value)[0]),
+                $value instanceof \Closure
+                    => preg_replace('/^(?:.*::)?(.*)\(\.\.\.\)$/sD', '$1', Closures::read($value)[0]),
                 is_object($value) => ['__invoke'],
                 is_array($value) && is_string($value[1] ?? null) => [$value[1]],
                 default => is_string($value) ? [preg_replace('/^.*::/s', '', $value)] : [],
@@ -39,9 +40,12 @@ final class Callbacks
             return null;
         }
         $arguments = $exchange->arguments($handles);
-        $callable = $this->known[is_object($arguments[0] ?? null) ? spl_object_id($arguments[0]) : 0][$exchange->call->function] ?? null;
+        $handle = is_object($arguments[0] ?? null) ? spl_object_id($arguments[0]) : 0;
+        $callable = $this->known[$handle][$exchange->call->function] ?? null;
         // curl may call a private method.
         $scope = is_array($callable) ? $callable[0] : null;
-        return $callable === null ? null : \Closure::bind(static fn (): mixed => $callable(...$arguments), null, $scope);
+        return $callable === null
+            ? null
+            : \Closure::bind(static fn (): mixed => $callable(...$arguments), null, $scope);
     }
 }

@@ -9,11 +9,13 @@ use Asis\Values\Dates;
 /** Answers a reading of the clock that was not recorded in that form, from one that was. */
 final class Clock
 {
+    private const READERS = '/^(?:(?:micro|hr|strto|mk|gmmk|local)?time|(?:gm|i|get)?date|date_create.*|DateTime.*)$/D';
+
     private ?float $now = null;
 
     public static function reads(string $function): bool
     {
-        return preg_match('/^(?:(?:micro|hr|strto|mk|gmmk|local)?time|(?:gm|i|get)?date|date_create.*|DateTime.*)$/D', $function) === 1;
+        return preg_match(self::READERS, $function) === 1;
     }
 
     public function learn(Exchange $exchange): void
@@ -23,7 +25,8 @@ final class Clock
             return;
         }
         if ($function === 'time' || $function === 'microtime') {
-            $this->now = (float) array_sum(explode(' ', sprintf(is_string($outcome->value) ? '%s' : '%.6F', $outcome->value)));
+            $parts = is_string($outcome->value) ? explode(' ', $outcome->value) : [$outcome->value];
+            $this->now = (float) array_sum($parts);
         } elseif ($outcome->nodes !== [] && (current($exchange->call->input) ?: 'now') === 'now') {
             $state = current($outcome->nodes)->state;
             $this->now = isset($state['date']) ? (float) Dates::make(\DateTime::class, $state)->format('U.u') : null;

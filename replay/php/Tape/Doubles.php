@@ -46,7 +46,7 @@ final class Doubles
     {
         $isName = preg_match('/^(?:[a-z_\x80-\xff][\w\x80-\xff]*(?:\\\\(?!$)|$))+$/iD', $label) === 1;
         $exists = $isName && class_exists($label);
-        $types = array_filter($exists ? [$label] : $types, static fn (string $type): bool => Classes::exists($type, true));
+        $types = $exists ? [$label] : array_filter($types, static fn (string $it): bool => Classes::exists($it, true));
         $types = array_map(static fn (string $type): \ReflectionClass => new \ReflectionClass($type), $types);
         [$head, $interfaces, $methods, $modifier] = ['', [], [], ''];
         foreach ($types as $type) {
@@ -67,7 +67,8 @@ final class Doubles
         $head .= $interfaces === [] ? '' : ' implements ' . implode(', ', $interfaces);
         $parts = explode('\\', $name);
         $short = array_pop($parts);
-        eval('namespace ' . implode('\\', $parts) . " { $modifier class $short$head {" . implode("\n", $methods) . '} }');
+        [$namespace, $body] = [implode('\\', $parts), implode("\n", $methods)];
+        eval("namespace $namespace { $modifier class $short$head { $body } }");
         return $name;
     }
 
@@ -76,15 +77,18 @@ final class Doubles
         if ($method->isDestructor()) {
             return 'public function __destruct() {}';
         }
-        if (!$method->isAbstract() && (!$method->isPublic() || $method->isStatic() || $method->isConstructor() || $method->isFinal())) {
+        $isInherited = !$method->isPublic() || $method->isStatic() || $method->isConstructor() || $method->isFinal();
+        if ($isInherited && !$method->isAbstract()) {
             return '';
         }
         $isMagic = str_starts_with($method->name, '__') && $method->name !== '__invoke';
         $parameter = static fn (\ReflectionParameter $it): string => ($it->isPassedByReference() ? '&' : '')
-            . ($it->isVariadic() ? "...\$$it->name" : "\$$it->name" . ($it->isOptional() && !$isMagic ? ' = null' : ''));
+            . ($it->isVariadic() ? '...' : '') . "\$$it->name"
+            . ($it->isOptional() && !$it->isVariadic() && !$isMagic ? ' = null' : '');
         $type = self::type($method->getReturnType() ?? $method->getTentativeReturnType(), $method->getDeclaringClass());
-        $ask = "\\Asis\\Engine\\ask('$method->name', " . ($method->isStatic() ? 'null' : '$this') . ', \func_get_args());';
-        return 'public ' . ($method->isStatic() ? 'static ' : '') . 'function ' . ($method->returnsReference() ? '&' : '')
+        [$modifier, $receiver] = $method->isStatic() ? ['static ', 'null'] : ['', '$this'];
+        $ask = "\\Asis\\Engine\\ask('$method->name', $receiver, \\func_get_args());";
+        return "public {$modifier}function " . ($method->returnsReference() ? '&' : '')
             . "$method->name(" . implode(', ', array_map($parameter, $method->getParameters())) . ')'
             . ($type === '' ? '' : ": $type")
             . (in_array($type, ['void', 'never'], true) || $method->isConstructor()

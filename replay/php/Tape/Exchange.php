@@ -25,6 +25,7 @@ final class Exchange
     public const CALLBACK = 'callback';
 
     private const KINDS = [self::READ, self::FETCH, self::EFFECT, self::HASH, self::DOUBLE, self::CALLBACK];
+    private const CLOSERS = ['fclose', 'closedir', 'pclose', 'gzclose'];
 
     public readonly string $kind;
     public readonly Observation $call;
@@ -84,13 +85,14 @@ final class Exchange
         if (isset($outcome->state['globals'])) {
             $_SESSION = $state['globals']['_SESSION'];
         }
-        if ($receiver !== null && str_ends_with($call->function, '::__construct') && $outcome->ending !== Outcome::THREW) {
+        $constructs = $receiver !== null && str_ends_with($call->function, '::__construct');
+        if ($constructs && $outcome->ending !== Outcome::THREW) {
             $receiver instanceof \DateTimeInterface
                 ? Dates::adopt($receiver, $value)
                 : $handles->bind((int) array_key_last($this->made), $receiver);
             $value = null;
         }
-        if (in_array($call->function, ['fclose', 'closedir', 'pclose', 'gzclose'], true) && is_resource($arguments[0] ?? null)) {
+        if (in_array($call->function, self::CLOSERS, true) && is_resource($arguments[0] ?? null)) {
             Engine\close_stream($arguments[0]);
         }
         return [

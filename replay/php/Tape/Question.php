@@ -59,7 +59,8 @@ final class Question
         return match (true) {
             is_array($value) => array_map(self::withoutCallables(...), $value),
             $value instanceof \UnitEnum || !is_object($value) => $value,
-            default => $value instanceof \Closure || (new \ReflectionClass($value))->isUserDefined() ? 'callable' : $value,
+            $value instanceof \Closure || (new \ReflectionClass($value))->isUserDefined() => 'callable',
+            default => $value,
         };
     }
 

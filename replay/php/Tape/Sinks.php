@@ -26,9 +26,10 @@ final class Sinks
     public static function listen(): void
     {
         $sinks = new self();
+        $answer = static fn (string $name, int $kind, ?object $receiver, array $arguments): ?array
+            => $sinks->answer($name, $arguments);
         if (Fence::isUp()) {
-            Engine\answer_with(self::$patterns === [] ? null : static fn (string $name, int $kind, ?object $receiver, array $arguments): ?array
-                => $sinks->answer($name, $arguments));
+            Engine\answer_with(self::$patterns === [] ? null : $answer);
         }
     }
 
@@ -36,8 +37,9 @@ final class Sinks
     private static function covers(string $function, array $arguments): bool
     {
         $isReading = $function === 'fopen' && in_array($arguments[1] ?? '', ['r', 'rb', 'rt'], true);
-        $path = in_array($function, self::WRITERS, true) && !$isReading && is_string($arguments[0]) ? $arguments[0] : null;
-        $relative = $path !== null && str_starts_with($path, Text::$root . '/') ? substr($path, strlen(Text::$root) + 1) : $path;
+        $writes = in_array($function, self::WRITERS, true) && !$isReading;
+        $path = $writes && is_string($arguments[0]) ? $arguments[0] : '';
+        $relative = str_starts_with($path, Text::$root . '/') ? substr($path, strlen(Text::$root) + 1) : $path;
         foreach (self::$patterns as $pattern) {
             $form = '/^' . str_replace('\*', '.*', preg_quote($pattern, '/')) . '$/isD';
             if (preg_grep($form, array_filter([$function, $path, $relative])) !== []) {
@@ -54,7 +56,9 @@ final class Sinks
         }
         $isDropped = isset($this->recorded[$exchange->question->handle])
             || self::covers($exchange->call->function, array_values($exchange->call->input));
-        $this->recorded = $isDropped ? $this->recorded + $exchange->made : array_diff_key($this->recorded, $exchange->made);
+        $this->recorded = $isDropped
+            ? $this->recorded + $exchange->made
+            : array_diff_key($this->recorded, $exchange->made);
         return $isDropped;
     }
 

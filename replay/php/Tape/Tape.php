@@ -76,7 +76,8 @@ final class Tape
             return null;
         }
         $next = $this->effects[$this->done] ?? null;
-        if ($next?->kind === Exchange::CALLBACK && ($callback = $this->callbacks->during($name, $next, $this->handles))) {
+        $callback = $next?->kind === Exchange::CALLBACK ? $this->callbacks->during($name, $next, $this->handles) : null;
+        if ($callback !== null) {
             $this->done++;
             return ['callback' => $callback];
         }
@@ -104,7 +105,8 @@ final class Tape
     private function nearest(string $name, Question $question): ?Exchange
     {
         $cursor = $this->cursors[$question->handle] ?? -1;
-        $due = array_filter($this->fetches[$question->handle] ?? [], static fn (Exchange $it): bool => $it->position > $cursor);
+        $isAhead = static fn (Exchange $it): bool => $it->position > $cursor;
+        $due = array_filter($this->fetches[$question->handle] ?? [], $isAhead);
         $due = array_merge(array_slice($due, 0, 1), ...array_column($this->reads, $this->done));
         $due = array_filter($due, static fn (Exchange $it): bool => $it->call->function === $name);
         $likeness = static fn (Exchange $it): int => strspn($it->question->text ^ $question->text, "\0");
@@ -123,10 +125,9 @@ final class Tape
 
     private function fits(string $recorded, Question $question): bool
     {
-        if ($recorded === $question->text || Text::withoutPositions($recorded) === Text::withoutPositions($question->text)) {
-            return true;
-        }
-        return $this->fitsButForSecrets($recorded, $question);
+        return $recorded === $question->text
+            || Text::withoutPositions($recorded) === Text::withoutPositions($question->text)
+            || $this->fitsButForSecrets($recorded, $question);
     }
 
     /** The code may hold the real secret where the recording has a stand-in. */
@@ -157,7 +158,8 @@ final class Tape
     private function effect(Question $question): ?Exchange
     {
         $next = $this->effects[$this->done] ?? null;
-        $isAlike = $next !== null && strncmp($next->question->text, $question->text, strcspn($question->text, '(')) === 0;
+        $isAlike = $next !== null
+            && strncmp($next->question->text, $question->text, strcspn($question->text, '(')) === 0;
         return $isAlike && $this->fits($next->question->text, $question) ? $this->effects[$this->done++] : null;
     }
 

@@ -83,7 +83,8 @@ final class Snapshot
             $this->undescribed[$id] = $value;
         } else {
             $isContext = get_resource_type($value) === 'stream-context';
-            $this->nodes[$id] = $this->ofOpaque($value, $isContext ? ['options' => stream_context_get_options($value)] : []);
+            $state = $isContext ? ['options' => stream_context_get_options($value)] : [];
+            $this->nodes[$id] = $this->ofOpaque($value, $state);
         }
         return $id;
     }

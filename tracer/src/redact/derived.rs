@@ -104,7 +104,7 @@ impl<'a> Derivation<'a> {
             let (place, stand_in) = (0..text.len(), source.stand_in.clone());
             found.push(Derived { place, stand_in, secret: source.secret, is_fragment: true });
         }
-        for place in self.guesses_digests.then(|| self.digests(text)).unwrap_or_default() {
+        for place in if self.guesses_digests { self.digests(text) } else { Vec::new() } {
             let is_fragment = found.iter().any(|it| it.place == place);
             if is_untouched(&place) && !is_fragment && !self.explains(&text[place.clone()]) {
                 let (stand_in, secret) =

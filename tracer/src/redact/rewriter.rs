@@ -98,7 +98,7 @@ impl<'a> Rewriter<'a> {
 
 /// A secret that the call passes on before it was given or told it comes from the code itself,
 /// which will bring the real one to replay.
-fn note_own_secrets(call: &mut Call, mut unseen: BTreeSet<&Text>) {
+fn note_own_secrets(call: &mut Call, mut unseen: Vec<&Text>) {
     let mut own = BTreeSet::new();
     let mut look = |bytes: Vec<u8>, is_passed_on: bool| {
         let seen = unseen.extract_if(.., |it| memmem::find(&bytes, it).is_some());
