@@ -293,6 +293,9 @@ extern bool asis_wants_names;
 extern uint64_t asis_opcodes_run;
 void asis_survey_startup(void);
 
+/* reach.c */
+void asis_reach_startup(void);
+
 /* conditions.c */
 bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call);
 
@@ -306,6 +309,7 @@ extern const zend_function_entry asis_stage_functions[];
 extern const zend_function_entry asis_serve_functions[];
 extern const zend_function_entry asis_probe_functions[];
 extern const zend_function_entry asis_survey_functions[];
+extern const zend_function_entry asis_reach_functions[];
 void asis_probe_startup(void);
 
 #endif

@@ -45,6 +45,8 @@ static PHP_MINIT_FUNCTION(asis)
 	if (mode == MODE_PROBE) {
 		asis_probe_startup();
 		asis_survey_startup();
+		asis_reach_startup();
+		zend_register_functions(NULL, asis_reach_functions, NULL, type);
 		zend_register_functions(NULL, asis_probe_functions, NULL, type);
 		zend_register_functions(NULL, asis_survey_functions, NULL, type);
 	}

@@ -6,7 +6,9 @@
 pub mod corpus;
 pub mod fixture;
 pub mod generate;
+pub mod git;
 pub mod reason;
+pub mod rerun;
 mod select;
 pub mod suite;
 mod support;

@@ -22,7 +22,15 @@ final class Judge
         if ($replay->unavailable !== null) {
             return ["cannot make the call: $replay->unavailable"];
         }
-        [$expected, $actual] = [$observation->outcome, $replay->outcome];
+        $leftovers = array_map(static fn (string $what): string => "it now changes $what", $replay->leftovers);
+        $differences = self::comparison($observation, $replay->outcome)->differences;
+        return [...$replay->departures, ...$differences, ...$leftovers];
+    }
+
+    /** For a call that was made and ran to its end. */
+    public static function comparison(Observation $observation, Outcome $actual): Comparison
+    {
+        $expected = $observation->outcome;
         $positions = $observation->withPositions;
         $comparison = new Comparison($observation->nodes, $expected->nodes, $actual->nodes, true, $positions);
         $comparison->compare($expected->yields, $actual->yields, 'yields');
@@ -36,8 +44,7 @@ final class Judge
             $comparison->compare($expected->printed, $actual->printed, 'printed');
         }
         $comparison->compare($expected->warnings, $actual->warnings, 'warnings');
-        $leftovers = array_map(static fn (string $what): string => "it now changes $what", $replay->leftovers);
-        return [...$replay->departures, ...$comparison->differences, ...$leftovers];
+        return $comparison;
     }
 
     /** Returns whether the call ended in the same way, whatever the value. */

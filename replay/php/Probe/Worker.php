@@ -15,7 +15,7 @@ use Asis\Fixtures\Text;
 use Asis\Source\Classes;
 use Asis\Source\Outline;
 
-/** Answers `asis generate`: one line of JSON for each that it reads. Calls run in forks of it. */
+/** Answers asis: one line of JSON for each that it reads. Calls run in forks of it. */
 final class Worker
 {
     /** Sets answers apart from whatever else reaches standard output. */
@@ -38,6 +38,8 @@ final class Worker
                 'probe' => $this->inFork(Probe::examine(...), $request['observations']),
                 'check' => $this->inFork(Probe::check(...), $request['observations']),
                 'request' => Requests::answer($request, $this->patienceMs),
+                'load' => Checker::load($request),
+                'replay' => Checker::replay($request, $this->patienceMs),
                 'sequence' => $this->sequence($request['file'], $request['offsets']),
             };
             fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");
@@ -166,7 +168,7 @@ final class Worker
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
         }, $this->patienceMs);
         if ($ending === 'returned') {
-            $this->warmUp(...unserialize(array_pop($reports)));
+            self::warmUp(...unserialize(array_pop($reports)));
         } else {
             $reports = [...self::before($ending, $reports), self::json(self::mishap($ending, $reports))];
         }
@@ -179,7 +181,7 @@ final class Worker
      * @param list<string> $reports
      * @return list<string>
      */
-    private static function before(string $ending, array $reports): array
+    public static function before(string $ending, array $reports): array
     {
         return $ending === 'fatal' ? array_slice($reports, 0, -2) : $reports;
     }
@@ -203,7 +205,7 @@ final class Worker
      * @param array<string> $classes
      * @param list<string> $files
      */
-    private function warmUp(array $classes, array $files): void
+    public static function warmUp(array $classes, array $files): void
     {
         array_map(Outline::of(...), $files);
         if ($classes !== []) {

@@ -20,6 +20,9 @@ final class Comparison
     /** @var list<string> */
     public array $differences = [];
 
+    /** @var list<array{path: string, before: string, after: string}> The same, in parts. */
+    public array $parts = [];
+
     /** The expected terms were pruned: they may lack keys, and say nothing of given nodes. */
     public bool $isPartial = false;
 
@@ -57,6 +60,7 @@ final class Comparison
     {
         if (count($this->differences) < self::MOST_DIFFERENCES) {
             $this->differences[] = "$path: recorded $expected, now $actual";
+            $this->parts[] = ['path' => $path, 'before' => $expected, 'after' => $actual];
         }
     }
 

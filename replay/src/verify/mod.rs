@@ -9,7 +9,7 @@ pub mod probe;
 pub mod requests;
 mod worker;
 
-pub use worker::{Lab, Worker};
+pub use worker::{Lab, Worker, share};
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -32,7 +32,7 @@ impl Php {
         "memory_limit=1G",
     ];
 
-    fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.binary);
         command.envs(self.environment.iter().cloned()).env("XDEBUG_MODE", "off");
         command.args(Self::SETTINGS.iter().flat_map(|setting| ["-d", setting]));

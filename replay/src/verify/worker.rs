@@ -47,8 +47,14 @@ impl<'a> Lab<'a> {
 
     /// With no plan, the worker loads nothing, and so can replay whole requests.
     pub fn start(&self, plan: Option<&Plan>) -> Result<Worker> {
+        self.start_under(&[], plan)
+    }
+
+    /// The same, under further ini settings.
+    pub fn start_under(&self, settings: &[&str], plan: Option<&Plan>) -> Result<Worker> {
         let log = NamedTempFile::new_in(&self.scratch)?;
         let mut command = self.php.command();
+        command.args(settings.iter().flat_map(|setting| ["-d", setting]));
         command.arg(self.scratch("Probe/serve.php")).current_dir(self.root);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.reopen()?);
         let mut process =
@@ -75,30 +81,35 @@ impl<'a> Lab<'a> {
         jobs: Vec<Job>,
         work: impl Fn(&mut Worker, Job) -> Result<Done> + Sync,
     ) -> Result<Vec<Done>> {
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
-        let jobs = Mutex::new(jobs.into_iter().enumerate());
-        let serve = || -> Result<Vec<(usize, Done)>> {
-            let mut worker = self.start(plan)?;
-            let next = || jobs.lock().expect("no thread panics while it holds the lock").next();
-            std::iter::from_fn(next)
-                .map(|(index, job)| Ok((index, work(&mut worker, job)?)))
-                .collect()
-        };
-        let mut done = thread::scope(|scope| -> Result<Vec<(usize, Done)>> {
-            let start = |_| {
-                thread::Builder::new()
-                    .stack_size(asis_tracer::STACK_BYTES)
-                    .spawn_scoped(scope, serve)
-            };
-            let mut done = Vec::new();
-            for thread in (0..threads).map(start).collect::<Result<Vec<_>, _>>()? {
-                done.extend(thread.join().map_err(|_| anyhow!("a thread of asis failed"))??);
-            }
-            Ok(done)
-        })?;
-        done.sort_by_key(|(index, _)| *index);
-        Ok(done.into_iter().map(|(_, result)| result).collect())
+        share(|| self.start(plan), jobs, work)
     }
+}
+
+/// Does `work` for each job on every core, each with a hand of its own from `hire`.
+pub fn share<Hand, Job: Send, Done: Send>(
+    hire: impl Fn() -> Result<Hand> + Sync,
+    jobs: Vec<Job>,
+    work: impl Fn(&mut Hand, Job) -> Result<Done> + Sync,
+) -> Result<Vec<Done>> {
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
+    let jobs = Mutex::new(jobs.into_iter().enumerate());
+    let serve = || -> Result<Vec<(usize, Done)>> {
+        let mut hand = hire()?;
+        let next = || jobs.lock().expect("no thread panics while it holds the lock").next();
+        std::iter::from_fn(next).map(|(index, job)| Ok((index, work(&mut hand, job)?))).collect()
+    };
+    let mut done = thread::scope(|scope| -> Result<Vec<(usize, Done)>> {
+        let start = |_| {
+            thread::Builder::new().stack_size(asis_tracer::STACK_BYTES).spawn_scoped(scope, serve)
+        };
+        let mut done = Vec::new();
+        for thread in (0..threads).map(start).collect::<Result<Vec<_>, _>>()? {
+            done.extend(thread.join().map_err(|_| anyhow!("a thread of asis failed"))??);
+        }
+        Ok(done)
+    })?;
+    done.sort_by_key(|(index, _)| *index);
+    Ok(done.into_iter().map(|(_, result)| result).collect())
 }
 
 pub struct Worker {

@@ -1,0 +1,230 @@
+//! Replays locked observations on today's code, fenced, in parallel forks (`php/Probe/Checker.php`).
+//!
+//! The calls of one function share a fork of a worker that has loaded the project. A whole request
+//! has its own, of a worker that has loaded nothing.
+
+pub mod coverage;
+mod shard;
+mod verdict;
+
+pub use shard::Shard;
+pub use verdict::{Difference, Failure, Kind, Trace, Verdict};
+
+use crate::Progress;
+use crate::fixture::Entry;
+use crate::suite::FIXTURES;
+use crate::verify::boot::Plan;
+use crate::verify::{Lab, Php, Worker, share};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Duration;
+
+/// Where a suite is, and what replays it. Paths are absolute, with links resolved.
+pub struct Setting {
+    pub root: PathBuf,
+    pub out: PathBuf,
+    /// The folder for caches, which is not committed.
+    pub state: PathBuf,
+    /// With the extension in the mode `probe`.
+    pub php: Php,
+    /// Tells one build of PHP, with its extensions, from another.
+    pub php_identity: String,
+    /// For one call.
+    pub patience: Duration,
+}
+
+/// What a replay reports as its coverage, in the form of `Engine\coverage()`.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Watch {
+    Nothing,
+    /// The lines and branches of the call itself. It is several times slower.
+    Points,
+    /// The functions that are entered, and the lines that run in these files (`c/reach.c`).
+    Reach(Vec<String>),
+}
+
+/// Observations that run one after another in one fork.
+pub struct Batch {
+    pub is_request: bool,
+    /// Each as one line of JSON.
+    pub entries: Vec<String>,
+}
+
+impl Batch {
+    /// One for each request, and one for each run of calls of the same function.
+    pub fn all(entries: &[&Entry]) -> Vec<Self> {
+        let runs =
+            entries.chunk_by(|it, next| !it.is_request() && it.function() == next.function());
+        let batch = |run: &[&Entry]| Self {
+            is_request: run[0].is_request(),
+            entries: run.iter().map(|entry| entry.to_json()).collect(),
+        };
+        runs.map(batch).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Ran {
+    /// Fewer than the entries if the batch was cut short by a timeout, and none if it was not run.
+    pub verdicts: Vec<Verdict>,
+    /// The files that the batch loaded.
+    pub files: Vec<String>,
+    /// Whether it left a static or a global changed, for later tests to find.
+    pub leaves: bool,
+}
+
+impl Ran {
+    pub fn fails(&self) -> bool {
+        self.verdicts.iter().any(|verdict| verdict.failure.is_some())
+    }
+}
+
+pub struct Run {
+    pub batches: Vec<Ran>,
+    /// What ran and was loaded outside the forks, on which every call may depend.
+    pub boot: Trace,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    verdicts: Vec<Verdict>,
+    fork: Option<Fork>,
+    worker: Trace,
+}
+
+#[derive(Deserialize)]
+struct Fork {
+    files: Vec<String>,
+    leaves: bool,
+}
+
+pub struct Runner<'a> {
+    pub lab: Lab<'a>,
+    plan: &'a Plan,
+    fixtures: PathBuf,
+    pub watch: Watch,
+    /// Whether a verdict brings today's outcome, where that could take the locked one's place.
+    pub adopts: bool,
+    /// Leaves the other batches once one has failed.
+    pub fails_fast: bool,
+    /// Leaves the other batches once so many have timed out.
+    pub most_timeouts: usize,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(setting: &'a Setting, plan: &'a Plan) -> Result<Self> {
+        Ok(Self {
+            lab: Lab::new(&setting.php, &setting.root, &plan.ignore_sinks, setting.patience)?,
+            plan,
+            fixtures: setting.out.join(FIXTURES),
+            watch: Watch::Nothing,
+            adopts: false,
+            fails_fast: false,
+            most_timeouts: usize::MAX,
+        })
+    }
+
+    /// A worker that is ready for calls or for requests, or why the project cannot be loaded.
+    pub fn start(&self, for_requests: bool) -> Result<Result<Worker, Failure>> {
+        let mut worker = self.lab.start(None)?;
+        let plan = Some(self.plan).filter(|_| !for_requests);
+        let job =
+            json!({"do": "load", "plan": plan, "watch": self.watch, "fixtures": self.fixtures});
+        Ok(match worker.ask::<Option<Failure>>(&job.to_string()) {
+            Ok(None) => Ok(worker),
+            Ok(Some(failure)) => Err(failure),
+            Err(death) => Err(self.death(Kind::Load, &death)),
+        })
+    }
+
+    fn death(&self, kind: Kind, error: &anyhow::Error) -> Failure {
+        let said = error.to_string().replace(&format!("{}/", self.lab.root.display()), "");
+        let fatal = said.rsplit_once("Fatal error: ").and_then(|(_, rest)| rest.lines().next());
+        Failure::new(kind, fatal.unwrap_or(&said).trim())
+    }
+
+    /// A verdict for each entry. Those of one function should follow one another.
+    pub fn judge(&self, entries: &[&Entry], progress: &dyn Progress) -> Result<Vec<Verdict>> {
+        let batches = Batch::all(entries);
+        progress.start("Replaying", batches.len());
+        let mut verdicts = Vec::new();
+        for (batch, mut ran) in batches.iter().zip(self.run(&batches, progress)?.batches) {
+            ran.verdicts.resize_with(batch.entries.len(), || Failure::unrun().into());
+            verdicts.append(&mut ran.verdicts);
+        }
+        Ok(verdicts)
+    }
+
+    /// Advances `progress` for each batch. Calls go first, as they are quicker and say more.
+    pub fn run(&self, batches: &[Batch], progress: &dyn Progress) -> Result<Run> {
+        let mut done: Vec<Ran> = batches.iter().map(|_| Ran::default()).collect();
+        let shared = Mutex::new((Trace::default(), 0, false));
+        let lock = || shared.lock().expect("no thread panics while it holds the lock");
+        for for_requests in [false, true] {
+            let is_due = |(batch, _): &(&Batch, _)| batch.is_request == for_requests;
+            let jobs = batches.iter().zip(&mut done).filter(is_due).collect();
+            let work = |hand: &mut Option<_>, (batch, ran): (&Batch, &mut Ran)| {
+                if !lock().2 {
+                    let trace = self.batch(hand, batch, ran)?;
+                    let (boot, timeouts, is_over) = &mut *lock();
+                    boot.absorb(trace);
+                    *timeouts += ran.verdicts.iter().filter(|it| it.is(Kind::Timeout)).count();
+                    *is_over |= (self.fails_fast && ran.fails()) || *timeouts >= self.most_timeouts;
+                }
+                progress.advance();
+                Ok(())
+            };
+            share(|| Ok(None), jobs, work)?;
+        }
+        let boot = std::mem::take(&mut lock().0);
+        Ok(Run { batches: done, boot })
+    }
+
+    /// A call that ends its fork is the last to be reported, and the others go on in a new one.
+    fn batch(
+        &self,
+        hand: &mut Option<Result<Worker, Failure>>,
+        batch: &Batch,
+        ran: &mut Ran,
+    ) -> Result<Trace> {
+        let mut boot = Trace::default();
+        while ran.verdicts.len() < batch.entries.len()
+            && !ran.verdicts.last().is_some_and(|last| last.is(Kind::Timeout))
+        {
+            let worker = match hand {
+                Some(Ok(worker)) => worker,
+                Some(Err(failure)) => {
+                    ran.verdicts.push(failure.clone().into());
+                    continue;
+                }
+                None => {
+                    *hand = Some(self.start(batch.is_request)?);
+                    continue;
+                }
+            };
+            let (adopts, rest) = (self.adopts, batch.entries[ran.verdicts.len()..].join(","));
+            let job =
+                format!(r#"{{"do": "replay", "adopts": {adopts}, "observations": [{rest}]}}"#);
+            match worker.ask::<Answer>(&job) {
+                Ok(answer) => {
+                    ran.verdicts.extend(answer.verdicts);
+                    boot.absorb(answer.worker);
+                    if let Some(fork) = answer.fork {
+                        ran.files.extend(fork.files);
+                        ran.leaves |= fork.leaves;
+                    }
+                }
+                Err(death) => {
+                    ran.verdicts.push(self.death(Kind::Crash, &death).into());
+                    *hand = None;
+                }
+            }
+        }
+        ran.verdicts.truncate(batch.entries.len());
+        Ok(boot)
+    }
+}
