@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: demo test lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock
+.PHONY: demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -11,6 +11,9 @@ demo: setup-demo
 
 test: setup-test
 	cargo test --workspace --locked
+
+test-pest: setup-test
+	ASIS_TEST_PEST=$(abspath $(PEST)) cargo test --locked --test intent -- --ignored real_pest
 
 lint: lint-rust lint-php lint-python lint-c
 

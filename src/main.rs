@@ -11,6 +11,7 @@ mod redactions;
 mod skipped;
 mod terminal;
 mod watch;
+mod workbench;
 
 use clap::{Parser, Subcommand};
 use exit::Exit;

@@ -33,7 +33,18 @@ fn without_composer_the_folders_that_hold_php_are_traced() {
         ["index.php", "lib/deep/a.inc", "css/a.css", "vendor/a.php", "tests/a.php", ".git/a.php"];
     let project = Project::new(&files.map(|path| (path, "")));
     let done = project.asis(&["init", "--json"]).assert().success();
-    assert_eq!(done.json(), json!({"file": "asis.toml", "include": ["*.php", "lib"]}));
+    assert_eq!(
+        done.json(),
+        json!({"file": "asis.toml", "include": ["*.php", "lib"], "framework": "phpunit"})
+    );
+}
+
+#[test]
+fn a_project_that_requires_pest_gets_pest() {
+    let manifest = r#"{"require-dev": {"phpunit/phpunit": "^11", "pestphp/pest": "^3.0"}}"#;
+    let project = Project::new(&[("composer.json", manifest), ("a.php", "")]);
+    project.asis(&["init"]).assert().success().prints(r#"framework = "pest""#);
+    assert!(project.read("asis.toml").contains("\nframework = \"pest\"\n"));
 }
 
 #[test]

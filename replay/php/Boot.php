@@ -20,15 +20,29 @@ final class Boot
     private static ?array $plan = null;
 
     /** Starts the test suite whose support code is in this folder. */
-    public static function suite(): void
+    public static function suite(bool $loadsProject = true): void
     {
         self::$plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
         self::$fixtures = dirname(__DIR__) . '/observations';
         self::start(realpath(dirname(__DIR__) . '/' . self::$plan['root']), self::$plan['ignoreSinks'] ?? []);
+        $isPest = (self::$plan['framework'] ?? null) === 'pest';
+        if ($isPest && !self::hasTests(dirname(__DIR__) . '/CurrentBehaviour')) {
+            throw new \RuntimeException('The suite has no test, which Pest takes for success. Run `asis generate`.');
+        }
         // PHPUnit starts a process like this for each whole request, which loads the code itself.
-        if (!function_exists('__phpunit_run_isolated_test')) {
+        if ($loadsProject && !function_exists('__phpunit_run_isolated_test')) {
             self::loadProject();
         }
+    }
+
+    private static function hasTests(string $path): bool
+    {
+        foreach (is_dir($path) ? new \FilesystemIterator($path) : [] as $inner) {
+            if (str_ends_with("$inner", 'Test.php') || self::hasTests("$inner")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** May be called again, to no effect. */

@@ -4,12 +4,7 @@ declare(strict_types=1);
 
 namespace Asis;
 
-use Asis\Calls\Judge;
-use Asis\Calls\Replay;
 use Asis\Calls\Surroundings;
-use Asis\Fixtures\Decoder;
-use Asis\Fixtures\Shared;
-use Asis\Fixtures\Text;
 use Asis\Tape\Sinks;
 use PHPUnit\Framework\TestCase;
 
@@ -21,10 +16,7 @@ use PHPUnit\Framework\TestCase;
  */
 abstract class CurrentBehaviourTestCase extends TestCase
 {
-    private const CHANGED = 'Current behaviour changed. This test locks what the code did, not what it should do.';
-
-    /** @var array{string, array<string, array<string, mixed>>}|null The last fixture, with entries by id. */
-    private static ?array $fixture = null;
+    private const CHANGED = Observed::CHANGED;
 
     /** False where the tests are whole requests. */
     protected bool $loadsProject = true;
@@ -94,23 +86,17 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** Replays one entry of observations/FOLDER/observations.json and compares its whole outcome. */
     final protected function assertBehavesAsObserved(string $folder, string $id): void
     {
-        $file = Boot::$fixtures . "/$folder/observations.json";
-        if ($file !== (self::$fixture[0] ?? null)) {
-            self::$fixture = [$file, array_column(Decoder::json(file_get_contents($file)), null, 'id')];
-        }
-        $entry = self::$fixture[1][$id] ?? self::fail("$file has no observation $id. Run `asis generate`.");
-        $observation = Decoder::observation(Shared::expand($entry, Boot::$fixtures));
-        if ($observation->gaps !== []) {
-            self::fail("Observation $id in $file is incomplete. Run `asis generate`.");
-        }
-        if ($observation->needsExtension() && !Fence::isUp()) {
-            self::fail('This test needs the asis extension. Run PHPUnit through `asis exec -- ...`.');
-        }
-        $differences = Judge::differences($observation, Replay::of($observation));
-        if ($differences !== []) {
-            $lines = array_map(static fn (string $line): string => '  ' . Text::forTerminal($line), $differences);
-            self::fail(implode("\n", [self::CHANGED, ...$lines, "Observation $id in $file"]));
-        }
-        $this->addToAssertionCount(1);
+        $this->failWith(Observed::failure($folder, $id));
+    }
+
+    /** The same for a whole request, which is replayed in a new process. */
+    final protected function assertRespondsAsObserved(string $folder, string $id): void
+    {
+        $this->failWith(Observed::failureApart($folder, $id));
+    }
+
+    private function failWith(?string $failure): void
+    {
+        $failure === null ? $this->addToAssertionCount(1) : self::fail($failure);
     }
 }

@@ -1,27 +1,28 @@
 //! `asis generate`
 
 use crate::config::Config;
-use crate::exit::{Exit, usage};
-use crate::php::{Launcher, Mode};
+use crate::exit::Exit;
+use crate::php::Mode;
 use crate::terminal::{self, Stages, count};
+use crate::workbench::{self, Place, Testing};
 use crate::{recordings, skipped};
 use anyhow::Result;
-use asis_replay::Php;
 use asis_replay::corpus::{Corpus, Keep};
 use asis_replay::generate::{self, Carving, Options, Report};
 use asis_shim::session::Settings;
 use asis_tracer::model::LoadCause;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 /// The default limits on the size of the fixtures.
 const FIXTURE_BYTES: usize = 12_000_000;
 const FIXTURE_BYTES_WITH_REQUESTS: usize = 80_000_000;
 
-/// Select and verify recorded calls, and write them as fixtures and PHPUnit tests
+/// Select and verify recorded calls, and write them as fixtures and PHPUnit or Pest tests
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   asis generate
+  asis generate --framework pest
   asis generate --bootstrap vendor/autoload.php --only 'Shop\\Cart'
 
 Exit status: 1 if nothing could be locked, or if an existing fixture no longer holds.")]
@@ -29,37 +30,16 @@ pub struct Args {
     /// [default: all in .asis/recordings]
     #[arg(value_name = "RECORDING")]
     recordings: Vec<PathBuf>,
-    /// The PHP binary that replays the calls [default: php]
-    #[arg(long, value_name = "BIN")]
-    php: Option<PathBuf>,
-    /// PHPUnit's script [default: vendor/bin/phpunit, or phpunit]
-    #[arg(long, value_name = "FILE")]
-    phpunit: Option<PathBuf>,
-    /// A file that loads the code [default: the files that the recording loaded]
-    #[arg(long, value_name = "FILE")]
-    bootstrap: Option<PathBuf>,
-    /// Where the suite goes [default: tests/current-behaviour]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    #[command(flatten)]
+    place: Place,
+    #[command(flatten)]
+    testing: Testing,
     /// Only this function, method or class; * and ? are wildcards
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-/// `path` with links resolved, as far as it exists.
-fn resolved(path: &Path) -> Result<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path)?.components() {
-        match part {
-            Component::ParentDir => _ = resolved.pop(),
-            _ => resolved.push(part),
-        }
-        resolved = resolved.canonicalize().unwrap_or(resolved);
-    }
-    Ok(resolved)
 }
 
 fn carving() -> Result<Carving> {
@@ -79,30 +59,13 @@ fn carving() -> Result<Carving> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let out = resolved(args.out.as_ref().unwrap_or(&config.out))?;
-    if out.is_file() {
-        return Err(usage(format!("{} is a file. Give --out a folder", terminal::path(&out))));
-    }
-    let find_bootstrap = |path: &PathBuf| match path.is_file() {
-        true => resolved(path),
-        false => Err(usage(format!(
-            "the bootstrap {} does not exist. Correct its path, or leave it out",
-            terminal::path(path)
-        ))),
-    };
-    let bootstrap =
-        args.bootstrap.as_ref().or(config.bootstrap.as_ref()).map(find_bootstrap).transpose()?;
+    let (out, bootstrap) = (args.place.out(&config)?, args.place.bootstrap(&config)?);
     let paths = match args.recordings.is_empty() && generate::has_fixtures(&out) {
         true => recordings::of_project(&config)?,
         false => recordings::find(&config, &args.recordings)?,
     };
-    let launcher = Launcher::new(config.php(args.php.as_deref()))?;
-    let php = |mode| {
-        anyhow::Ok(Php {
-            binary: launcher.php.path.clone(),
-            environment: launcher.environment(mode)?,
-        })
-    };
+    let launcher = args.place.launcher(&config)?;
+    let framework = args.testing.framework(&config, &out)?;
     let mut options = Options {
         root: config.root.clone(),
         out,
@@ -113,8 +76,9 @@ pub fn run(args: Args) -> Result<Exit> {
         max_fixture_bytes: FIXTURE_BYTES,
         ignore_sinks: config.generate.ignore_sinks.clone(),
         carving: carving()?,
-        probing: php(Mode::Probe)?,
-        testing: (php(Mode::Replay)?, config.phpunit(args.phpunit.as_deref())?),
+        probing: workbench::php(&launcher, Mode::Probe)?,
+        testing: args.testing.runner(&config, &launcher, framework)?,
+        framework,
     };
     let corpus =
         Corpus::gather(recordings::read(&paths), |name| options.wants(name), Keep::Enough)?;
@@ -131,12 +95,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn conclude(report: &Report, options: &Options) -> Exit {
-    for path in &report.edited_files {
-        terminal::warn(format!(
-            "{} has been edited, so it was left as it is. Delete it to have it written again",
-            terminal::path(path)
-        ));
-    }
+    workbench::warn_of_edits(&report.edited_files);
     if report.tests == 0 {
         terminal::note("Nothing could be locked, so nothing was written.");
         return Exit::Finding;
@@ -146,11 +105,6 @@ fn conclude(report: &Report, options: &Options) -> Exit {
         count(report.files_changed as u64, "file"),
         terminal::path(&options.out)
     ));
-    let line = [&options.probing.binary, &options.testing.1].map(|path| terminal::shell_word(path));
-    terminal::note(format!(
-        "Next: asis exec -- {} -c {}",
-        line.join(" "),
-        terminal::shell_word(&report.configuration)
-    ));
+    workbench::say_how_to_run(&options.testing, options.framework, &options.out);
     if report.changed.is_empty() { Exit::Fine } else { Exit::Finding }
 }

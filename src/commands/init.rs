@@ -32,7 +32,8 @@ pub fn run(args: Args) -> Result<Exit> {
     if root.join(FILE_NAME).exists() {
         return Err(exists());
     }
-    let include = match autoloaded(&root)? {
+    let manifest = manifest(&root)?;
+    let include = match autoloaded(&root, &manifest) {
         paths if paths.is_empty() => holding_php(&root)?,
         paths => paths,
     };
@@ -41,7 +42,11 @@ pub fn run(args: Args) -> Result<Exit> {
         return Err(usage(format!("{root} holds no PHP file. Run this in your project's root")));
     }
     let list = toml::Value::from(Vec::from_iter(include.iter().cloned())).to_string();
-    let text = TEMPLATE.replace("include = []", &format!("include = {list}"));
+    let framework = if requires(&manifest, "pestphp/pest") { "pest" } else { "phpunit" };
+    let choice = format!("framework = \"{framework}\"");
+    let text = TEMPLATE
+        .replace("framework = \"phpunit\"", &choice)
+        .replace("include = []", &format!("include = {list}"));
     match File::create_new(FILE_NAME).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(exists()),
         other => {
@@ -49,28 +54,39 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     match args.json {
-        true => terminal::print_json(&json!({ "file": FILE_NAME, "include": include }))?,
-        false => terminal::print(format!("Wrote {FILE_NAME}, with include = {list}"))?,
+        true => terminal::print_json(
+            &json!({ "file": FILE_NAME, "include": include, "framework": framework }),
+        )?,
+        false => terminal::print(format!("Wrote {FILE_NAME}, with include = {list} and {choice}"))?,
     }
     terminal::note("Next: asis doctor, then asis record -- php your-script.php");
     Ok(Exit::Fine)
 }
 
-/// The existing paths under `autoload` in composer.json.
-fn autoloaded(root: &Path) -> Result<BTreeSet<String>> {
+/// composer.json, or null if there is none.
+fn manifest(root: &Path) -> Result<Value> {
     let text = match fs::read_to_string(root.join("composer.json")) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Value::Null),
         other => other.context("cannot read composer.json")?,
     };
-    let manifest: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-            usage(format!("composer.json: {error}. Check it with `composer validate`"))
-        })?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+        usage(format!("composer.json: {error}. Check it with `composer validate`"))
+    })
+}
+
+/// Whether it requires the package, or a plugin whose name starts with the package's.
+fn requires(manifest: &Value, package: &str) -> bool {
+    let lists = ["require", "require-dev"].into_iter().filter_map(|key| manifest[key].as_object());
+    lists.flatten().any(|(name, _)| name.to_lowercase().starts_with(package))
+}
+
+/// The existing paths under `autoload`.
+fn autoloaded(root: &Path, manifest: &Value) -> BTreeSet<String> {
     let kinds = ["psr-4", "psr-0", "classmap", "files"];
     let paths = kinds.iter().flat_map(|kind| texts(&manifest["autoload"][kind]));
     let paths = paths.filter(|path| path.contains('*') || root.join(path).exists());
     let globs = paths.map(|path| path.trim_start_matches("./").trim_end_matches('/'));
-    Ok(globs.flat_map(|glob| parse_glob(if glob.is_empty() { "." } else { glob })).collect())
+    globs.flat_map(|glob| parse_glob(if glob.is_empty() { "." } else { glob })).collect()
 }
 
 fn texts(value: &Value) -> Vec<&str> {

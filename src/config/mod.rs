@@ -8,6 +8,7 @@ pub use filter::parse_glob;
 pub use redact::KEY_VARIABLE;
 
 use anyhow::{Context, Result};
+use asis_replay::suite::Framework;
 use asis_shim::session::Limits;
 use bytesize::ByteSize;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ pub struct Config {
     exclude: Option<Vec<String>>,
     php: PathBuf,
     phpunit: Option<PathBuf>,
+    pest: Option<PathBuf>,
+    pub framework: Option<Framework>,
     pub bootstrap: Option<PathBuf>,
     /// Where tests are written.
     pub out: PathBuf,
@@ -76,6 +79,8 @@ impl Config {
             exclude: None,
             php: "php".into(),
             phpunit: None,
+            pest: None,
+            framework: None,
             bootstrap: None,
             out: root.join("tests/current-behaviour"),
             only: Vec::new(),
@@ -100,17 +105,28 @@ impl Config {
 
     /// PHPUnit's script, as an absolute path: the flag, the key, Composer's, or the one on `PATH`.
     pub fn phpunit(&self, flag: Option<&Path>) -> Result<PathBuf> {
-        let composers = self.root.join("vendor/bin/phpunit");
-        let usual = if composers.is_file() { &composers } else { Path::new("phpunit") };
-        let wanted = flag.or(self.phpunit.as_deref()).unwrap_or(usual);
+        self.script(Framework::PhpUnit, flag.or(self.phpunit.as_deref()), "phpunit/phpunit")
+    }
+
+    /// The same for Pest. `None` if none was named and none is installed.
+    pub fn pest(&self, flag: Option<&Path>) -> Result<Option<PathBuf>> {
+        let named = flag.or(self.pest.as_deref());
+        let script = self.script(Framework::Pest, named, "pestphp/pest");
+        if named.is_some() { script.map(Some) } else { Ok(script.ok()) }
+    }
+
+    fn script(&self, of: Framework, named: Option<&Path>, package: &str) -> Result<PathBuf> {
+        let name = of.to_string().to_lowercase();
+        let composers = self.root.join("vendor/bin").join(&name);
+        let wanted = named.unwrap_or(if composers.is_file() { &composers } else { name.as_ref() });
         // PHP runs it, so a file need not be executable.
         if wanted.is_file() {
             return Ok(std::path::absolute(wanted)?);
         }
         which::which(wanted).ok().with_context(|| {
             format!(
-                "cannot find PHPUnit as `{}`. Run `composer require --dev phpunit/phpunit`, \
-                 or name its script with --phpunit or `phpunit` in {FILE_NAME}",
+                "cannot find {of} as `{}`. Run `composer require --dev {package}`, \
+                 or name its script with --{name} or `{name}` in {FILE_NAME}",
                 wanted.display()
             )
         })

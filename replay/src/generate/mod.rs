@@ -4,11 +4,12 @@ mod report;
 mod trial;
 
 pub use crate::verify::carve::Carving;
+pub use crate::verify::phpunit::Runner;
 pub use report::{Change, FunctionReport, Report, Skipped};
 
 use crate::corpus::{self, Corpus};
 use crate::fixture::{Entry, store};
-use crate::suite::{self, Stored, ownership};
+use crate::suite::{self, Framework, Stored, ownership};
 use crate::verify::{Lab, Php, boot};
 use crate::{BadInput, Progress};
 use anyhow::Result;
@@ -34,8 +35,9 @@ pub struct Options {
     pub carving: Carving,
     /// With the extension in the mode `probe`.
     pub probing: Php,
-    /// With the extension in the mode `replay`, and PHPUnit's script.
-    pub testing: (Php, PathBuf),
+    pub testing: Runner,
+    /// What the tests are written for, whatever runs them here.
+    pub framework: Framework,
 }
 
 impl Options {
@@ -98,6 +100,7 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     if !stored.fixtures.is_empty() {
         progress.start("Writing", 0);
         stored.plan = booted.plan;
+        stored.style.framework = options.framework;
         write(&mut stored, options, &mut report)?;
     }
     Ok(report)
@@ -110,6 +113,7 @@ fn write(stored: &mut Stored, options: &Options, report: &mut Report) -> Result<
     report.tests = entries().count();
     report.tests_needing_extension = entries().filter(|entry| entry.needs_extension()).count();
     report.files_changed = written.changed;
+    report.framework = options.framework;
     report.edited_files = written.spared;
     report.configuration = options.out.join(suite::CONFIGURATION);
     Ok(())

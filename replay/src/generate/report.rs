@@ -2,6 +2,7 @@
 
 use crate::corpus::Recorded;
 use crate::reason::{Reason, Refusal};
+use crate::suite::Framework;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ pub struct Report {
     /// Generated files that a person has edited, and that were left alone.
     pub edited_files: Vec<PathBuf>,
     pub configuration: PathBuf,
+    pub framework: Framework,
 }
 
 #[derive(Serialize)]

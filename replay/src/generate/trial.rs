@@ -3,14 +3,13 @@
 use super::{Change, Fixtures, FunctionReport, Options, Report};
 use crate::Progress;
 use crate::corpus::Corpus;
-use crate::fixture::{Entry, store};
+use crate::fixture::Entry;
 use crate::reason::{Reason, Refusal};
 use crate::select::{self, Budget, Candidate};
-use crate::suite::{self, Suite};
 use crate::verify::boot::{Booted, Plan};
 use crate::verify::points::Map;
 use crate::verify::probe::{Probed, Prober};
-use crate::verify::{Lab, Worker, order, phpunit};
+use crate::verify::{Lab, Worker, order};
 use crate::verify::{carve, requests};
 use anyhow::Result;
 use asis_tracer::model::LoadCause;
@@ -163,7 +162,7 @@ impl<'a> Trial<'a> {
                 .map(|(index, why)| (calls[index].function.clone(), calls[index].id.clone(), why))
                 .collect();
             if failures.is_empty() {
-                progress.start("Running PHPUnit", 0);
+                progress.start("Running the tests", 0);
                 let is_due =
                     |it: &&Candidate| !it.is_request || passed_requests.insert(it.id.clone());
                 let due: Vec<&Candidate> = chosen.iter().copied().filter(is_due).collect();
@@ -179,21 +178,7 @@ impl<'a> Trial<'a> {
     }
 
     fn run_phpunit(&self, chosen: &[&Candidate]) -> Result<Vec<(String, String, Refusal)>> {
-        let stage = tempfile::tempdir_in(self.lab.scratch(""))?;
-        let folder = stage.path().canonicalize()?;
-        let fixtures = fixtures_of(chosen.iter().copied());
-        let suite = Suite::new(&fixtures, self.plan, &folder, self.lab.root)?;
-        suite::ownership::write(&suite, &folder)?;
-        store::write_all(&folder.join(suite::FIXTURES), &fixtures, |_| true, 0o600)?;
-        let (php, script) = &self.options.testing;
-        let failure = |(test, detail): (String, String)| {
-            let (function, id) = suite
-                .tests
-                .get(&test)
-                .ok_or_else(|| anyhow::anyhow!("PHPUnit failed in {test}: {detail}"))?;
-            Ok((function.clone(), id.clone(), Refusal { reason: Reason::Unstable, detail }))
-        };
-        phpunit::failures(php, script, &folder, self.lab.root)?.into_iter().map(failure).collect()
+        self.options.testing.failures(self.lab, self.plan, &fixtures_of(chosen.iter().copied()))
     }
 
     fn dismiss(&mut self, function: &str, id: &str, why: Refusal) {

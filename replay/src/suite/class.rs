@@ -1,15 +1,16 @@
-//! One test class for each class or function under test.
+//! One PHPUnit class for each class or function under test.
 
-use super::method::{Method, words};
-use super::{NOTICE, SUPPORT, Suite, TESTS};
-use crate::fixture::{Entry, describe, literal};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use super::case;
+use super::code::{BASE, WARNING, words};
+use super::method::Method;
+use super::{KnownBug, NOTICE, SUPPORT, Suite, TESTS};
+use crate::fixture::{Entry, literal};
+use std::collections::{BTreeMap, HashMap};
 
-const BASE: &str = "Asis\\CurrentBehaviourTestCase";
 const GROUP: &str = "PHPUnit\\Framework\\Attributes\\Group";
 
 /// The namespace and name of the test class, below the suite's own namespace.
-fn class_for(entry: &Entry) -> Vec<String> {
+pub fn class_for(entry: &Entry) -> Vec<String> {
     let script = words(entry.function().trim_end_matches(".php"), 100);
     let script = format!("Requests\\_{script}_request::");
     let function = if entry.is_request() { &script } else { entry.function() };
@@ -29,40 +30,34 @@ fn class_for(entry: &Entry) -> Vec<String> {
     parts
 }
 
-pub fn add_all<'a>(suite: &mut Suite, entries: impl Iterator<Item = &'a Entry>) {
+/// The entries of each file.
+pub fn files<'a>(
+    entries: impl Iterator<Item = &'a Entry>,
+    path_for: fn(&Entry) -> String,
+) -> impl Iterator<Item = (String, Vec<&'a Entry>)> {
     // PHP ignores case in names, and so do some file systems.
-    let mut classes: BTreeMap<String, (Vec<String>, Vec<&Entry>)> = BTreeMap::new();
+    let mut files: BTreeMap<String, (String, Vec<&Entry>)> = BTreeMap::new();
     for entry in entries {
-        let parts = class_for(entry);
-        classes.entry(parts.join("\\").to_lowercase()).or_insert((parts, Vec::new())).1.push(entry);
+        let path = path_for(entry);
+        files.entry(path.to_lowercase()).or_insert((path, Vec::new())).1.push(entry);
     }
-    for (parts, entries) in classes.into_values() {
-        add(suite, &parts, &entries);
+    files.into_values()
+}
+
+pub fn add_all<'a>(suite: &mut Suite, entries: impl Iterator<Item = &'a Entry>, bugs: &[KnownBug]) {
+    for (path, entries) in files(entries, |entry| class_for(entry).join("/")) {
+        add(suite, &Vec::from_iter(path.split('/')), &entries, bugs);
     }
 }
 
-/// The classes that the tests call by name, except those whose short name is taken.
-fn imports<'a>(entries: &[&'a Entry], own_name: &str) -> BTreeSet<&'a str> {
-    let mut taken: HashMap<String, &str> = [BASE, GROUP, own_name]
-        .map(|class| (describe::short_name(class).to_lowercase(), class))
-        .into();
-    let called = entries
-        .iter()
-        .filter(|entry| Method::is_inline(entry))
-        .filter_map(|entry| describe::target(entry).0);
-    let mut is_free = |class: &&'a str| {
-        *taken.entry(describe::short_name(class).to_lowercase()).or_insert(class) == *class
-    };
-    called.filter(|class| is_free(class)).chain([BASE, GROUP]).collect()
-}
-
-fn add(suite: &mut Suite, parts: &[String], entries: &[&Entry]) {
+fn add(suite: &mut Suite, parts: &[&str], entries: &[&Entry], bugs: &[KnownBug]) {
     let (name, folders) = parts.split_last().expect("a class has a name");
     let namespace: String =
         folders.iter().fold(format!("Tests\\{TESTS}"), |outer, inner| format!("{outer}\\{inner}"));
-    let imports = imports(entries, name);
+    let mut imports = case::imports(entries, &[BASE, GROUP, name]);
+    imports.extend([BASE, GROUP]);
     let mut methods: Vec<Method> =
-        entries.iter().map(|entry| Method::new(entry, &imports)).collect();
+        entries.iter().map(|entry| Method::new(entry, &imports, bugs)).collect();
     let mut uses: HashMap<String, usize> = HashMap::new();
     methods.iter().for_each(|method| *uses.entry(method.name.clone()).or_default() += 1);
     for (method, entry) in methods.iter_mut().zip(entries) {
@@ -100,7 +95,7 @@ namespace {namespace};
 require_once __DIR__ . '{way_up}/{SUPPORT}/bootstrap.php';
 
 /**
- * Current behaviour, as recorded. It may include bugs: this is not a specification.
+ * {WARNING}
  *
  * @group current-behaviour
 {annotations} */

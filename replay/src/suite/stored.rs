@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::ownership::{self, Written};
-use super::{FIXTURES, Suite, read_plan};
+use super::{FIXTURES, Style, Suite, read_plan, read_style};
 use crate::fixture::{Entry, store};
 use crate::verify::boot::Plan;
 use anyhow::Result;
@@ -14,6 +14,7 @@ pub struct Stored {
     /// By function. Saving deletes the file of one that is taken out or left without entries.
     pub fixtures: BTreeMap<String, Vec<Entry>>,
     pub plan: Plan,
+    pub style: Style,
     folder: PathBuf,
     root: PathBuf,
     /// A digest of each function's entries as they are on disk.
@@ -34,15 +35,15 @@ impl Stored {
     /// Both paths are absolute, with links resolved. A folder that does not exist is an empty suite.
     pub fn open(folder: &Path, root: &Path) -> Result<Self> {
         let fixtures = store::read_all(&folder.join(FIXTURES))?;
-        let (saved, plan) = (digests(&fixtures), read_plan(folder)?);
-        Ok(Self { fixtures, plan, folder: folder.into(), root: root.into(), saved })
+        let (saved, plan, style) = (digests(&fixtures), read_plan(folder)?, read_style(folder)?);
+        Ok(Self { fixtures, plan, style, folder: folder.into(), root: root.into(), saved })
     }
 
     /// Writes the fixtures that changed and all that is made from them, together or not at all.
     /// The other fixtures keep their bytes. Nothing is verified.
     pub fn save(&mut self) -> Result<Written> {
         self.fixtures.retain(|_, entries| !entries.is_empty());
-        let suite = Suite::new(&self.fixtures, &self.plan, &self.folder, &self.root)?;
+        let suite = Suite::new(&self.fixtures, &self.plan, &self.style, &self.folder, &self.root)?;
         ownership::refuse_foreign(&self.folder, suite.files.keys().map(String::as_str))?;
         let now = digests(&self.fixtures);
         let mut batch = Batch::new(&self.folder)?;

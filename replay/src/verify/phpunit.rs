@@ -1,63 +1,108 @@
-//! The last check before anything is written: the suite itself, under the user's PHPUnit.
+//! The last check before anything is written: the suite itself, under the user's PHPUnit or Pest.
 
-use super::{Php, tail};
+use super::boot::Plan;
+use super::{Lab, Php, tail};
+use crate::fixture::{Entry, store};
+use crate::reason::{Reason, Refusal};
+use crate::suite::{self, Framework, Style, Suite};
 use anyhow::{Context, Result, bail};
 use quick_xml::events::Event;
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-/// The messages of the tests that did not pass, by `Class::method`.
-pub fn failures(
-    php: &Php,
-    phpunit: &Path,
-    suite: &Path,
-    root: &Path,
-) -> Result<BTreeMap<String, String>> {
-    let report = suite.join("junit.xml");
-    let mut command = php.command();
-    command.arg(phpunit).arg("-c").arg(suite.join("phpunit.xml")).arg("--log-junit").arg(&report);
-    command.args(["--order-by=random", "--random-order-seed=1", "--colors=never"]);
-    let output =
-        command.current_dir(root).stdin(Stdio::null()).output().context("cannot run PHP")?;
-    if output.status.success() && report.exists() {
-        return Ok(BTreeMap::new());
+pub struct Runner {
+    /// With the extension in the mode `replay`.
+    pub php: Php,
+    pub script: PathBuf,
+    /// Whose script it is.
+    pub framework: Framework,
+}
+
+/// A test that did not pass.
+struct Failure {
+    class: String,
+    name: String,
+    message: String,
+}
+
+impl Runner {
+    /// Writes a suite apart and runs it. Returns the function and id of each test that fails.
+    pub fn failures(
+        &self,
+        lab: &Lab,
+        plan: &Plan,
+        fixtures: &BTreeMap<String, Vec<Entry>>,
+    ) -> Result<Vec<(String, String, Refusal)>> {
+        // Pest makes a namespace of the path, in which no part may start with a digit.
+        let stage = tempfile::TempDir::with_prefix_in("suite", lab.scratch(""))?;
+        let folder = stage.path().canonicalize()?;
+        let style = Style { framework: self.framework, ..Style::default() };
+        let suite = Suite::new(fixtures, plan, &style, &folder, lab.root)?;
+        suite::ownership::write(&suite, &folder)?;
+        store::write_all(&folder.join(suite::FIXTURES), fixtures, |_| true, 0o600)?;
+        let trace = |Failure { class, name, message }| {
+            let (function, id) = suite
+                .observation_of(&class, &name)
+                .with_context(|| format!("{} failed in {name}: {message}", self.framework))?;
+            Ok((
+                function.clone(),
+                id.clone(),
+                Refusal { reason: Reason::Unstable, detail: message },
+            ))
+        };
+        self.run(&folder, lab.root)?.into_iter().map(trace).collect()
     }
-    match fs::read(&report).ok().and_then(|xml| parse(&String::from_utf8_lossy(&xml))) {
-        Some(failures) if !failures.is_empty() => Ok(failures),
-        _ => bail!(
-            "{} could not run the tests ({}). Check that it is PHPUnit 9.6 to 12, and works with this PHP:\n{}",
-            phpunit.display(),
-            output.status,
-            tail(&[output.stdout, output.stderr].concat())
-        ),
+
+    fn run(&self, suite: &Path, root: &Path) -> Result<Vec<Failure>> {
+        let report = suite.join("junit.xml");
+        let mut command = self.php.command();
+        command.arg(&self.script).arg("--configuration").arg(suite.join(suite::CONFIGURATION));
+        command.arg("--log-junit").arg(&report);
+        command.args(["--order-by=random", "--random-order-seed=1", "--colors=never"]);
+        if self.framework == Framework::Pest {
+            command.arg("--cache-directory").arg(suite.join("cache"));
+        }
+        let output =
+            command.current_dir(root).stdin(Stdio::null()).output().context("cannot run PHP")?;
+        match fs::read(&report).ok().and_then(|xml| parse(&String::from_utf8_lossy(&xml))) {
+            Some(failures) if output.status.success() || !failures.is_empty() => Ok(failures),
+            _ => bail!(
+                "{} could not run the tests ({}). Check that it is {}, and works with this PHP:\n{}",
+                self.script.display(),
+                output.status,
+                if self.framework == Framework::Pest { "Pest 3" } else { "PHPUnit 9.6 to 12" },
+                tail(&[output.stdout, output.stderr].concat())
+            ),
+        }
     }
 }
 
-fn parse(xml: &str) -> Option<BTreeMap<String, String>> {
+/// Gives `None` for a report that is broken or has no test.
+fn parse(xml: &str) -> Option<Vec<Failure>> {
     let mut reader = quick_xml::Reader::from_str(xml);
-    let (mut failures, mut test) = (BTreeMap::new(), String::new());
+    let (mut failures, mut test) = (Vec::new(), None);
     loop {
         match reader.read_event().ok()? {
-            Event::Start(tag) if tag.name().as_ref() == b"testcase" => {
+            Event::Start(tag) | Event::Empty(tag) if tag.name().as_ref() == b"testcase" => {
                 let attribute = |name| {
                     Some(tag.try_get_attribute(name).ok()??.unescape_value().ok()?.into_owned())
                 };
-                test = format!("{}::{}", attribute("class")?, attribute("name")?);
+                test = Some((attribute("class")?, attribute("name")?));
             }
             Event::Start(tag)
                 if matches!(tag.name().as_ref(), b"failure" | b"error" | b"warning") =>
             {
                 let text = reader.read_text(tag.name()).ok()?;
-                // The first line repeats the test's name.
                 let text = quick_xml::escape::unescape(&text).ok()?;
-                failures.insert(
-                    test.clone(),
-                    text.lines().skip(1).take(2).collect::<Vec<_>>().join(" "),
-                );
+                let (class, name) = test.clone()?;
+                // The text repeats the test's name: Pest's at its start, PHPUnit's on its first line.
+                let text = text.strip_prefix(&name).or(text.split_once('\n').map(|it| it.1));
+                let lines = text.unwrap_or_default().lines().take(2);
+                failures.push(Failure { class, name, message: Vec::from_iter(lines).join(" ") });
             }
-            Event::Eof => return Some(failures),
+            Event::Eof => return test.map(|_| failures),
             _ => {}
         }
     }

@@ -1,0 +1,59 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis;
+
+use Asis\Calls\Judge;
+use Asis\Calls\Replay;
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Shared;
+use Asis\Fixtures\Text;
+
+/** Holds today's code against one entry of observations/FOLDER/observations.json. */
+final class Observed
+{
+    public const CHANGED = 'Current behaviour changed. This test locks what the code did, not what it should do.';
+
+    /** The end of what a request's own process prints, if the request behaves as observed. */
+    public const HOLDS = "asis: as observed\n";
+
+    /** @var array{string, array<string, array<string, mixed>>}|null The last fixture, with entries by id. */
+    private static ?array $fixture = null;
+
+    /** Why the test fails, or null if the whole outcome is as observed. */
+    public static function failure(string $folder, string $id): ?string
+    {
+        $file = Boot::$fixtures . "/$folder/observations.json";
+        if ($file !== (self::$fixture[0] ?? null)) {
+            self::$fixture = [$file, array_column(Decoder::json(file_get_contents($file)), null, 'id')];
+        }
+        if (!isset(self::$fixture[1][$id])) {
+            return "$file has no observation $id. Run `asis generate`.";
+        }
+        $observation = Decoder::observation(Shared::expand(self::$fixture[1][$id], Boot::$fixtures));
+        if ($observation->gaps !== []) {
+            return "Observation $id in $file is incomplete. Run `asis generate`.";
+        }
+        if ($observation->needsExtension() && !Fence::isUp()) {
+            return 'This test needs the asis extension. Run the tests through `asis exec -- ...`.';
+        }
+        $differences = Judge::differences($observation, Replay::of($observation));
+        $lines = array_map(static fn (string $line): string => '  ' . Text::forTerminal($line), $differences);
+        return $lines === [] ? null : implode("\n", [self::CHANGED, ...$lines, "Observation $id in $file"]);
+    }
+
+    /** The same in a new process, which has loaded none of the project. */
+    public static function failureApart(string $folder, string $id): ?string
+    {
+        $settings = ['-d', 'memory_limit=' . ini_get('memory_limit'), '-d', 'display_errors=stderr'];
+        $command = [PHP_BINARY, ...$settings, __DIR__ . '/request.php', $folder, $id];
+        $process = proc_open($command, [['null'], ['pipe', 'w'], ['redirect', 1]], $pipes);
+        $printed = (string) stream_get_contents($pipes[1]);
+        $status = proc_close($process);
+        if ($status === 0 && str_ends_with($printed, self::HOLDS)) {
+            return null;
+        }
+        return trim($printed) ?: self::CHANGED . " PHP ended with status $status.";
+    }
+}

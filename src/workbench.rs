@@ -1,0 +1,129 @@
+//! What the commands that write a suite share: their flags, the PHP and the test runner.
+
+use crate::config::Config;
+use crate::exit::usage;
+use crate::php::{Launcher, Mode};
+use crate::terminal;
+use anyhow::Result;
+use asis_replay::Php;
+use asis_replay::generate::Runner;
+use asis_replay::suite::{self, Framework};
+use std::path::{Component, Path, PathBuf};
+
+/// Where the suite is, and how its code is loaded.
+#[derive(clap::Args)]
+pub struct Place {
+    /// The PHP binary that replays the calls [default: php]
+    #[arg(long, value_name = "BIN")]
+    php: Option<PathBuf>,
+    /// A file that loads the code [default: the files that the recording loaded]
+    #[arg(long, value_name = "FILE")]
+    bootstrap: Option<PathBuf>,
+    /// The suite's folder [default: tests/current-behaviour]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+/// What the tests are written for.
+#[derive(clap::Args)]
+pub struct Testing {
+    /// phpunit or pest [default: that of the suite, or phpunit]
+    #[arg(long, value_name = "NAME")]
+    framework: Option<Framework>,
+    /// PHPUnit's script [default: vendor/bin/phpunit, or phpunit]
+    #[arg(long, value_name = "FILE")]
+    phpunit: Option<PathBuf>,
+    /// Pest's script [default: vendor/bin/pest, or pest]
+    #[arg(long, value_name = "FILE")]
+    pest: Option<PathBuf>,
+}
+
+/// `path` with links resolved, as far as it exists.
+pub fn resolved(path: &Path) -> Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    Ok(resolved)
+}
+
+pub fn php(launcher: &Launcher, mode: Mode) -> Result<Php> {
+    Ok(Php { binary: launcher.php.path.clone(), environment: launcher.environment(mode)? })
+}
+
+impl Place {
+    pub fn out(&self, config: &Config) -> Result<PathBuf> {
+        let out = resolved(self.out.as_ref().unwrap_or(&config.out))?;
+        if out.is_file() {
+            return Err(usage(format!("{} is a file. Give --out a folder", terminal::path(&out))));
+        }
+        Ok(out)
+    }
+
+    pub fn bootstrap(&self, config: &Config) -> Result<Option<PathBuf>> {
+        let find = |path: &PathBuf| match path.is_file() {
+            true => resolved(path),
+            false => Err(usage(format!(
+                "the bootstrap {} does not exist. Correct its path, or leave it out",
+                terminal::path(path)
+            ))),
+        };
+        self.bootstrap.as_ref().or(config.bootstrap.as_ref()).map(find).transpose()
+    }
+
+    pub fn launcher(&self, config: &Config) -> Result<Launcher> {
+        Launcher::new(config.php(self.php.as_deref()))
+    }
+}
+
+impl Testing {
+    pub fn framework(&self, config: &Config, out: &Path) -> Result<Framework> {
+        let chosen = self.framework.or(self.pest.as_ref().map(|_| Framework::Pest));
+        chosen.or(config.framework).map_or_else(|| suite::read_framework(out), Ok)
+    }
+
+    /// Where Pest is wanted but not installed, PHPUnit runs the same observations.
+    pub fn runner(
+        &self,
+        config: &Config,
+        launcher: &Launcher,
+        wanted: Framework,
+    ) -> Result<Runner> {
+        let php = php(launcher, Mode::Replay)?;
+        if wanted == Framework::Pest {
+            let as_phpunit = self.phpunit.as_deref().filter(|path| path.ends_with("pest"));
+            if let Some(script) = config.pest(self.pest.as_deref().or(as_phpunit))? {
+                return Ok(Runner { php, script, framework: wanted });
+            }
+            terminal::warn(
+                "cannot find Pest, so the observations are verified under PHPUnit. \
+                 Run `composer require --dev pestphp/pest`, or name its script with --pest",
+            );
+        }
+        let script = config.phpunit(self.phpunit.as_deref())?;
+        Ok(Runner { php, script, framework: Framework::PhpUnit })
+    }
+}
+
+pub fn warn_of_edits(spared: &[PathBuf]) {
+    for path in spared {
+        terminal::warn(format!(
+            "{} has been edited, so it was left as it is. Delete it to have it written again",
+            terminal::path(path)
+        ));
+    }
+}
+
+pub fn say_how_to_run(runner: &Runner, framework: Framework, out: &Path) {
+    let script =
+        if runner.framework == framework { &runner.script } else { Path::new("vendor/bin/pest") };
+    // Pest overlooks `-c` where the current folder has no phpunit.xml.
+    let flag = if framework == Framework::Pest { "--configuration" } else { "-c" };
+    let [php, script, configuration] =
+        [&runner.php.binary, script, &out.join(suite::CONFIGURATION)].map(terminal::shell_word);
+    terminal::note(format!("Next: asis exec -- {php} {script} {flag} {configuration}"));
+}
