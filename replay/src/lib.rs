@@ -12,6 +12,7 @@ pub mod rerun;
 mod select;
 pub mod suite;
 mod support;
+pub mod syntax;
 mod verify;
 
 pub use verify::Php;
