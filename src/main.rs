@@ -4,11 +4,13 @@ mod child;
 mod commands;
 mod config;
 mod exit;
+mod findings;
 mod losses;
 mod php;
 mod recordings;
 mod redactions;
 mod skipped;
+mod suite;
 mod terminal;
 mod watch;
 mod workbench;
@@ -47,6 +49,9 @@ enum Command {
     Show(commands::show::Args),
     Export(commands::export::Args),
     Generate(commands::generate::Args),
+    Check(commands::check::Args),
+    Review(commands::review::Args),
+    Rename(commands::rename::Args),
     Merge(commands::merge::Args),
     Exec(commands::exec::Args),
     Ext(commands::ext::Args),
@@ -62,6 +67,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Show(args) => commands::show::run(args),
         Command::Export(args) => commands::export::run(args),
         Command::Generate(args) => commands::generate::run(args),
+        Command::Check(args) => commands::check::run(args),
+        Command::Review(args) => commands::review::run(args),
+        Command::Rename(args) => commands::rename::run(args),
         Command::Merge(args) => commands::merge::run(args),
         Command::Exec(args) => commands::exec::run(args),
         Command::Ext(args) => commands::ext::run(args),

@@ -61,7 +61,7 @@ pub fn describe(report: &Report) -> String {
             escape(format!("  {} ({}): {}", it.function, it.id, it.difference).as_bytes())
         };
         parts.extend(report.changed.iter().map(line));
-        parts.push("  If the change is meant, delete the function's observations.json, record again and generate.\n".into());
+        parts.push("  They were kept as they are. If the change is meant: asis review\n".into());
     }
     let locked = report.functions.iter().filter(|function| function.tests > 0).count();
     parts.push(format!(

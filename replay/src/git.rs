@@ -118,6 +118,12 @@ impl Repository {
         Ok(String::from_utf8_lossy(&diff).lines().filter_map(new_side).collect())
     }
 
+    /// The way from the top of the repository to the root: empty, or ending in a slash.
+    pub fn prefix(&self) -> Result<String> {
+        let output = self.run(&["rev-parse", "--show-prefix"])?;
+        Ok(String::from_utf8_lossy(&output).trim_end_matches('\n').into())
+    }
+
     /// A file as it was in a commit.
     pub fn contents(&self, commit: &Commit, path: &str) -> Result<Vec<u8>> {
         self.run(&["cat-file", "--filters", &format!("{}:./{path}", commit.0)])

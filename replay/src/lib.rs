@@ -3,12 +3,15 @@
 //! Data moves one way: [`corpus`] gathers recorded calls, `verify` replays them in PHP, `select`
 //! picks among those that hold, and [`fixture`] and [`suite`] write them. [`generate`] drives it.
 
+pub mod check;
 pub mod corpus;
 pub mod fixture;
 pub mod generate;
 pub mod git;
 pub mod reason;
+pub mod rename;
 pub mod rerun;
+pub mod review;
 mod select;
 pub mod suite;
 mod support;

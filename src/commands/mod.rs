@@ -1,6 +1,7 @@
 //! One file for each command: its flags as `Args`, and `run`.
 
 pub mod attach;
+pub mod check;
 pub mod doctor;
 pub mod exec;
 pub mod export;
@@ -10,4 +11,6 @@ pub mod init;
 pub mod list;
 pub mod merge;
 pub mod record;
+pub mod rename;
+pub mod review;
 pub mod show;

@@ -57,6 +57,12 @@ const KEYS: &[(&str, Setter)] = &[
     ("record.max_size", |to, value| {
         size(value, 1 << 40).map(|bytes| to.max_size = ByteSize(bytes as u64))
     }),
+    ("check.base", |to, value| text(value).map(|name| to.check.base = Some(name.into()))),
+    ("check.fail_fast", |to, value| {
+        value.as_bool().map(|it| to.check.fail_fast = it).ok_or(expected("true or false", value))
+    }),
+    ("check.junit", |to, value| path(&to.root, value).map(|path| to.check.junit = Some(path))),
+    ("check.markdown", |to, value| path(&to.root, value).map(|it| to.check.markdown = Some(it))),
     ("attach.duration", |to, value| duration(value).map(|time| to.attach.duration = Some(time))),
     ("attach.pool", |to, value| text(value).map(|name| to.attach.pool = Some(name.into()))),
     ("attach.root", |to, value| path(&to.root, value).map(|path| to.attach.root = Some(path))),

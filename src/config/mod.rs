@@ -42,6 +42,7 @@ pub struct Config {
     pub max_size: ByteSize,
     pub attach: Attach,
     pub generate: Generate,
+    pub check: Check,
     pub export_out: Option<PathBuf>,
 }
 
@@ -51,6 +52,15 @@ pub struct Attach {
     pub pool: Option<String>,
     /// The project's root as the running PHP sees it.
     pub root: Option<PathBuf>,
+}
+
+#[derive(Debug, Default)]
+pub struct Check {
+    /// The git reference that edits are measured from.
+    pub base: Option<String>,
+    pub fail_fast: bool,
+    pub junit: Option<PathBuf>,
+    pub markdown: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -88,6 +98,7 @@ impl Config {
             redact: redact::Redact::default(),
             max_size: ByteSize::mib(512),
             attach: Attach::default(),
+            check: Check::default(),
             generate: Generate {
                 tests_per_function: 16,
                 case_timeout: Duration::from_secs(5),

@@ -78,6 +78,12 @@ impl Php {
         Ok(Setup { info: output(&self.path, &["-i"])?, version: self.version })
     }
 
+    /// Its build, extensions and settings, as a text that differs when any of those does.
+    pub fn configuration(&self) -> Result<String> {
+        let code = "echo serialize([get_loaded_extensions(), ini_get_all(null, false)]);";
+        Ok(format!("{self:?} {}", output(&self.path, &["-r", code])?))
+    }
+
     /// Whether its own ini files load the extension.
     fn loads_asis(&self) -> Result<bool> {
         Ok(output(&self.path, &["-m"])?.lines().any(|module| module == "asis"))

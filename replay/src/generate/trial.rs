@@ -50,7 +50,13 @@ fn add_locked(
             None => unmatched.push(entry),
         }
     }
-    candidates.retain(|candidate| unmatched.iter().all(|entry| entry.id() != candidate.id));
+    // An observation that was accepted or renamed has kept its id, so its twin has another.
+    let premises: BTreeSet<u64> = unmatched.iter().map(|entry| entry.premise()).collect();
+    let is_new = |it: &Candidate| {
+        unmatched.iter().all(|entry| entry.id() != it.id)
+            && (premises.is_empty() || !premises.contains(&Entry::from_json(&it.json).premise()))
+    };
+    candidates.retain(|candidate| candidate.is_locked || is_new(candidate));
     let mut changed = Vec::new();
     for (entry, result) in unmatched.iter().zip(check(&unmatched)?) {
         match result {
@@ -61,8 +67,13 @@ fn add_locked(
             Err(refusal) => changed.push(change(entry.function(), entry.id(), refusal)),
         }
     }
-    // New observations of a function that has changed would contradict the locked ones.
-    candidates.retain(|candidate| candidate.is_locked || changed.is_empty());
+    // New observations of a function that has changed would lock that change unreviewed.
+    // Where the tape has no answer, though, a new recording is the only way on.
+    let lacks_answer = |it: &Change| {
+        ["unexpected outside call", "recorded: "].iter().any(|sign| it.difference.starts_with(sign))
+    };
+    let may_grow = changed.iter().all(lacks_answer);
+    candidates.retain(|candidate| candidate.is_locked || may_grow);
     Ok(changed)
 }
 

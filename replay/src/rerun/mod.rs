@@ -104,8 +104,8 @@ struct Fork {
 
 pub struct Runner<'a> {
     pub lab: Lab<'a>,
-    plan: &'a Plan,
-    fixtures: PathBuf,
+    pub(crate) plan: &'a Plan,
+    pub(crate) fixtures: PathBuf,
     pub watch: Watch,
     /// Whether a verdict brings today's outcome, where that could take the locked one's place.
     pub adopts: bool,

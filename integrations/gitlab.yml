@@ -1,0 +1,31 @@
+# Add to .gitlab-ci.yml, and set the variable ASIS_GIT to the repository of asis.
+asis-build:
+  stage: build
+  image: rust:1-bookworm
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  cache:
+    key: asis-1 # Raise the number to upgrade.
+    paths: [.asis/bin]
+  script:
+    - test -x .asis/bin/asis || cargo install --locked --root .asis --git "$ASIS_GIT" asis
+  artifacts:
+    paths: [.asis/bin]
+    expire_in: 1 day
+
+asis-check:
+  stage: test
+  image: php:8.3-cli-bookworm # It has cc and PHP's headers. Add the extensions that the project uses.
+  needs: [asis-build]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  parallel: 2
+  before_script:
+    - apt-get update && apt-get install -y git
+    # Install the project's dependencies here.
+  script:
+    - .asis/bin/asis check --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --junit asis.xml
+  artifacts:
+    when: always
+    reports:
+      junit: asis.xml

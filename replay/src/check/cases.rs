@@ -1,0 +1,67 @@
+//! Reads just the fixtures that a check needs, as batches.
+
+use super::cache::{Cache, Record};
+use crate::fixture::{Entry, store};
+use crate::rerun::{Batch, Setting};
+use crate::suite::FIXTURES;
+use crate::verify::share;
+use anyhow::Result;
+
+/// A batch, and where the cache keeps its record.
+pub struct Case {
+    pub file: String,
+    index: usize,
+    pub ids: Vec<String>,
+}
+
+impl Case {
+    pub fn record<'a>(&self, cache: &'a mut Cache) -> &'a mut Record {
+        &mut cache.records.get_mut(&self.file).expect("it was entered when read")[self.index]
+    }
+}
+
+/// A call that is to end in a fatal error runs in a fork of its own, which reports no coverage.
+pub fn is_blind(batch: &Batch) -> bool {
+    !batch.is_request && batch.entries.iter().any(|json| json.contains(r#""fatal":"#))
+}
+
+/// The batches that are due. Every one of `files` has its records afterwards.
+pub fn read(
+    setting: &Setting,
+    cache: &mut Cache,
+    files: &[String],
+    is_due: impl Fn(&Record) -> bool + Sync,
+) -> Result<(Vec<Case>, Vec<Batch>)> {
+    let top = setting.out.join(FIXTURES);
+    let is_needed = |file: &&String| {
+        file.ends_with(store::FILE_NAME)
+            && cache.records.get(*file).is_none_or(|records| records.iter().any(&is_due))
+    };
+    let read = |(): &mut (), file: &String| {
+        let entries = store::read_in_place(&top, &setting.root.join(file))?;
+        let known = cache.records.get(file);
+        let (mut records, mut due) = (Vec::new(), Vec::new());
+        for (index, run) in entries.chunk_by(|it, _| !it.is_request()).enumerate() {
+            let record = known.and_then(|it| it.get(index)).cloned().unwrap_or_else(|| Record {
+                function: run[0].function().into(),
+                request: run[0].is_request().then(|| run[0].id().into()),
+                observations: run.len(),
+                ..Record::default()
+            });
+            if is_due(&record) {
+                let ids = run.iter().map(|entry| entry.id().to_owned()).collect();
+                let entries = run.iter().map(Entry::to_json).collect();
+                let batch = Batch { is_request: run[0].is_request(), entries };
+                due.push((Case { file: file.clone(), index, ids }, batch));
+            }
+            records.push(record);
+        }
+        Ok((file.clone(), records, due))
+    };
+    let mut all = Vec::new();
+    for (file, records, due) in share(|| Ok(()), files.iter().filter(is_needed).collect(), read)? {
+        cache.records.insert(file, records);
+        all.extend(due);
+    }
+    Ok(all.into_iter().unzip())
+}

@@ -1,0 +1,89 @@
+//! The project's files, and whether each is as it was.
+
+use crate::git::Repository;
+use crate::rerun::Setting;
+use crate::suite::{FIXTURES, SUPPORT, TESTS};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A larger file is known by its size and times alone.
+const MOST_READ: u64 = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    /// Of the size and times, which spare reading the file again.
+    pub status: u64,
+    pub digest: u64,
+}
+
+/// None unless it is a file.
+pub fn status(path: &Path) -> Option<u64> {
+    let it = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    let facts = [it.size().cast_signed(), it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()];
+    Some(xxh3_64(facts.map(i64::to_le_bytes).as_flattened()))
+}
+
+impl Stamp {
+    pub fn of(path: &Path, earlier: Option<&Self>) -> Option<Self> {
+        let status = status(path)?;
+        let read = || {
+            let is_small = fs::metadata(path).is_ok_and(|it| it.size() <= MOST_READ);
+            is_small.then(|| fs::read(path).ok()).flatten().map_or(status, |it| xxh3_64(&it))
+        };
+        let known = earlier.filter(|it| it.status == status);
+        Some(Self { status, digest: known.map_or_else(read, |it| it.digest) })
+    }
+}
+
+/// Relative to the root, or absolute if it lies outside.
+pub fn name(root: &Path, path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+pub fn is_php(file: &str) -> bool {
+    let extension = Path::new(file).extension().unwrap_or_default();
+    ["php", "inc", "phtml", "module", "install"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+}
+
+/// Whether asis wrote it, as part of the suite.
+pub fn is_generated(setting: &Setting, file: &str) -> bool {
+    let path = setting.root.join(file);
+    [FIXTURES, SUPPORT, TESTS].iter().any(|part| path.starts_with(setting.out.join(part)))
+}
+
+/// The files that code may read as it loads: those that git does not ignore, and all in the root.
+pub fn of_project(setting: &Setting, repository: Option<&Repository>) -> BTreeSet<String> {
+    let root = &setting.root;
+    let walk = |depth| {
+        let is_own = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_foreign = name.starts_with('.') || name == "vendor" || name == "node_modules";
+            !(is_foreign && entry.file_type().is_dir())
+        };
+        let entries = WalkDir::new(root).min_depth(1).max_depth(depth).into_iter();
+        entries.filter_entry(is_own).flatten().map(|entry| name(root, entry.path()))
+    };
+    let mut files: BTreeSet<String> = match repository.and_then(|it| it.files().ok()) {
+        Some(files) => files.into_iter().chain(walk(1)).collect(),
+        None => walk(usize::MAX).collect(),
+    };
+    let is_hidden = |file: &str| file.starts_with('.') && file.contains('/');
+    files.retain(|file| !is_hidden(file) && !file.ends_with(".md") && !is_generated(setting, file));
+    files
+}
+
+/// The files of the fixtures' folder, in order.
+pub fn of_fixtures(setting: &Setting) -> anyhow::Result<Vec<String>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(setting.out.join(FIXTURES)).sort_by_file_name() {
+        let entry = entry?;
+        files.extend((!entry.file_type().is_dir()).then(|| name(&setting.root, entry.path())));
+    }
+    Ok(files)
+}

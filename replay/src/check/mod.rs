@@ -1,0 +1,268 @@
+//! `asis check`: choose the observations in question, replay them, and say what changed and why.
+
+mod blame;
+mod cache;
+mod cases;
+mod diff;
+pub(crate) mod files;
+pub(crate) mod outline;
+mod report;
+
+pub use report::{Basis, Failed, Finding, Report, Uncovered};
+
+use crate::fixture::{Entry, describe};
+use crate::git::Repository;
+use crate::rerun::{Batch, Failure, Kind, Ran, Runner, Setting, Shard, Trace, Watch, coverage};
+use crate::verify::boot::Plan;
+use crate::{BadInput, Progress, corpus, suite};
+use anyhow::Result;
+use cache::{Cache, Record};
+use cases::Case;
+use diff::Diff;
+use std::collections::BTreeSet;
+
+/// Waiting out an endless loop that every test runs into would take hours.
+const MOST_TIMEOUTS: usize = 4;
+/// In a suite up to this size, every call is also run after those that leave state behind.
+const SMALL_SUITE: usize = 500;
+
+#[derive(Default)]
+pub struct Options<'a> {
+    /// Only what has changed since the last check, or differs from the base.
+    pub only_changed: bool,
+    /// A git reference. Without one it is `HEAD`, if there is such a thing.
+    pub base: Option<String>,
+    /// Patterns for [`corpus::names`]. Empty means every function.
+    pub only: Vec<String>,
+    pub shard: Option<Shard>,
+    pub fails_fast: bool,
+    /// Says of a changed file whether its lines ought to be covered. Without it, none is named.
+    pub is_traced: Option<&'a (dyn Fn(&str) -> bool + Sync)>,
+}
+
+impl Options<'_> {
+    fn wants(&self, record: &Record) -> bool {
+        let name = record.request.as_ref().unwrap_or(&record.function);
+        self.shard.is_none_or(|shard| shard.holds(name))
+            && (self.only.is_empty()
+                || self.only.iter().any(|it| corpus::names(it, &record.function)))
+    }
+}
+
+/// A number that changes with any file of the project or its fixtures.
+pub fn fingerprint(setting: &Setting, repository: Option<&Repository>) -> u64 {
+    let fixtures = files::of_fixtures(setting).unwrap_or_default();
+    let all = files::of_project(setting, repository).into_iter().chain(fixtures);
+    // Reports are written to the root, and must not set off the next run.
+    let all =
+        all.filter(|file| files::is_php(file) || file.contains('/') || file.starts_with(".env"));
+    let add = |seed, file: String| {
+        let status = files::status(&setting.root.join(&file)).unwrap_or_default();
+        xxhash_rust::xxh3::xxh3_64_with_seed(file.as_bytes(), seed ^ status)
+    };
+    all.fold(0, add)
+}
+
+pub fn run(setting: &Setting, options: &Options, progress: &dyn Progress) -> Result<Report> {
+    with_plan(setting, &suite::read_plan(&setting.out)?, options, progress)
+}
+
+pub(crate) fn with_plan(
+    setting: &Setting,
+    plan: &Plan,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Report> {
+    progress.start("Looking for changes", 0);
+    let repository = match Repository::open(&setting.root) {
+        Err(error) if options.base.is_some() => return Err(error),
+        opened => opened.ok(),
+    };
+    let diff = match repository
+        .as_ref()
+        .map(|it| (it, it.base(options.base.as_deref().unwrap_or("HEAD"))))
+    {
+        Some((repository, Ok(base))) => Some(Diff::since(setting, repository, base)?),
+        Some((_, Err(error))) if options.base.is_some() => return Err(error),
+        _ => None,
+    };
+    let fixtures = files::of_fixtures(setting)?;
+    let mut cache = Cache::read(setting, coverage::key(setting, plan));
+    let mut all_files = files::of_project(setting, repository.as_ref());
+    all_files.extend(fixtures.iter().cloned());
+    let doubt = cache.refresh(setting, all_files);
+
+    let mut edited = diff.as_ref().map(|diff| diff.edited.clone()).unwrap_or_default();
+    let is_in_edited_file =
+        |place: &&cache::Place| edited.contains(&cache::Place::new(&place.file, ""));
+    let suspects =
+        cache.numbers_of(edited.iter().chain(cache.places.iter().filter(is_in_edited_file)));
+    let doubt = doubt.or(cache.runs_at_boot(&suspects));
+    let runs_all = !options.only_changed || doubt.is_some();
+    let is_due = |record: &Record| {
+        options.wants(record)
+            && (runs_all || !record.is_settled || !record.reach.is_disjoint(&suspects))
+    };
+    let (mut cases, mut batches) = cases::read(setting, &mut cache, &fixtures, is_due)?;
+    let observations = cache.records.values().flatten().map(|it| it.observations).sum();
+    refuse_emptiness(setting, &cache, &options.only)?;
+
+    let is_whole = options.only.is_empty() && options.shard.is_none();
+    let watching = diff.as_ref().zip(options.is_traced).filter(|_| is_whole);
+    let watched = watching.map(|(diff, is_traced)| diff.files().filter(|it| is_traced(it)));
+    let watched: Vec<String> = watched.into_iter().flatten().cloned().collect();
+    let runner = Runner {
+        watch: Watch::Reach(watched.clone()),
+        fails_fast: options.fails_fast,
+        most_timeouts: MOST_TIMEOUTS,
+        ..Runner::new(setting, plan)?
+    };
+    // The likeliest to fail go first.
+    if options.fails_fast {
+        let mut both: Vec<_> = cases.into_iter().zip(batches).collect();
+        let is_edited =
+            |name: &String| edited.iter().chain(&cache.edited).any(|it| it.name == *name);
+        both.sort_by_cached_key(|(case, _)| {
+            !cache.records[&case.file].iter().any(|it| is_edited(&it.function))
+        });
+        (cases, batches) = both.into_iter().unzip();
+    }
+    progress.start("Replaying", batches.len());
+    let mut run = runner.run(&batches, progress)?;
+    settle(setting, &mut cache, &cases, &batches, &run.batches, &run.boot)?;
+    let is_cut_short = run.batches.iter().any(|ran| ran.verdicts.is_empty());
+    if !is_cut_short && run.batches.iter().any(|ran| ran.leaves && !ran.fails()) {
+        if observations <= SMALL_SUITE {
+            let is_left = |it: &Record| it.request.is_none() && it.is_settled && options.wants(it);
+            let (more, their_batches) = cases::read(setting, &mut cache, &fixtures, is_left)?;
+            let known: BTreeSet<String> = cases.iter().map(|case| case.file.clone()).collect();
+            for (case, batch) in
+                more.into_iter().zip(their_batches).filter(|it| !known.contains(&it.0.file))
+            {
+                let verdicts = batch.entries.iter().map(|_| Default::default()).collect();
+                run.batches.push(Ran { verdicts, ..Ran::default() });
+                cases.push(case);
+                batches.push(batch);
+            }
+        }
+        let disturbed = run_together(&runner, &batches, &mut run.batches, observations, progress)?;
+        disturbed.into_iter().for_each(|it| cases[it].record(&mut cache).is_settled = false);
+    }
+
+    let doubt = doubt.filter(|_| options.only_changed);
+    let mut report = Report { observations, doubt, ..Report::default() };
+    let verdicts = || run.batches.iter().flat_map(|ran| &ran.verdicts);
+    let lost_coverage = [Kind::Load, Kind::Crash, Kind::Timeout];
+    if let Some((diff, _)) = watching
+        && !is_cut_short
+        && !verdicts().any(|verdict| lost_coverage.iter().any(|kind| verdict.is(*kind)))
+    {
+        let coverage = verdicts().map(|it| it.coverage.as_str()).chain([&*run.boot.coverage]);
+        report.uncovered = Some(diff.uncovered(setting, &watched, coverage)?);
+    }
+    let mut failing = Vec::new();
+    for ((case, batch), ran) in cases.iter().zip(&batches).zip(run.batches) {
+        let record = case.record(&mut cache);
+        let failures = tally(&mut report, case, &record.function, batch, ran);
+        failing.extend((!failures.is_empty()).then(|| (record.clone(), failures)));
+    }
+    edited.extend(cache.edited.iter().cloned());
+    if failing.is_empty() && !is_cut_short && is_whole {
+        cache.edited.clear();
+    }
+    report.findings = blame::group(&cache, &edited, failing);
+    cache.write(setting);
+    Ok(report)
+}
+
+/// A run of nothing must not pass for green.
+fn refuse_emptiness(setting: &Setting, cache: &Cache, only: &[String]) -> Result<(), BadInput> {
+    let functions = || cache.records.values().flatten().map(|record| &record.function);
+    let out = setting.out.display();
+    if functions().next().is_none() {
+        return Err(BadInput(format!("there is no observation in {out}. Run `asis generate`")));
+    }
+    match only.iter().find(|pattern| !functions().any(|name| corpus::names(pattern, name))) {
+        Some(pattern) => Err(BadInput(format!(
+            "no locked function matches `{pattern}`. The folders in {out}/observations have their names"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Enters what each batch reached, and whether it held.
+fn settle(
+    setting: &Setting,
+    cache: &mut Cache,
+    cases: &[Case],
+    batches: &[Batch],
+    runs: &[Ran],
+    boot: &Trace,
+) -> Result<()> {
+    let loaded = runs.iter().flat_map(|ran| &ran.files).chain(&boot.files).map(String::as_str);
+    cache.learn(&setting.root, loaded)?;
+    let at_boot = cache.reach(&setting.root, &boot.coverage, &boot.files);
+    cache.boot.extend(at_boot);
+    for ((case, batch), ran) in cases.iter().zip(batches).zip(runs) {
+        let coverage: String = ran.verdicts.iter().map(|it| it.coverage.as_str()).collect();
+        let reach = cache.reach(&setting.root, &coverage, &ran.files);
+        let record = case.record(cache);
+        if ran.verdicts.len() == batch.entries.len() && !ran.fails() {
+            (record.reach, record.is_settled) = (reach, !cases::is_blind(batch));
+        } else if !ran.verdicts.is_empty() {
+            record.reach.extend(reach);
+            record.is_settled = false;
+        }
+    }
+    Ok(())
+}
+
+/// PHPUnit runs every call in one process, where a cache that one fills can mislead another. So
+/// those that leave state behind run once more in one fork. If any fails, all of them are returned.
+fn run_together(
+    runner: &Runner,
+    batches: &[Batch],
+    runs: &mut [Ran],
+    observations: usize,
+    progress: &dyn Progress,
+) -> Result<Vec<usize>> {
+    let takes_part = |index: &usize| {
+        let ran = &runs[*index];
+        !batches[*index].is_request && !ran.fails() && (ran.leaves || observations <= SMALL_SUITE)
+    };
+    let mut order: Vec<usize> = (0..batches.len()).filter(takes_part).collect();
+    order.sort_by_key(|index| !runs[*index].leaves);
+    let entries = order.iter().flat_map(|index| batches[*index].entries.clone()).collect();
+    progress.start("Replaying in one process", 0);
+    let together = runner.run(&[Batch { is_request: false, entries }], progress)?.batches.remove(0);
+    let fails = together.fails();
+    let mut verdicts = together.verdicts.into_iter();
+    for index in &order {
+        for (alone, after) in runs[*index].verdicts.iter_mut().zip(&mut verdicts) {
+            alone.failure = after.failure.map(|failure| Failure {
+                differences: failure.differences,
+                ..Failure::of_order(&failure.message)
+            });
+        }
+    }
+    Ok(if fails { order } else { Vec::new() })
+}
+
+/// Counts a batch's verdicts, and returns its failures.
+fn tally(report: &mut Report, case: &Case, function: &str, batch: &Batch, ran: Ran) -> Vec<Failed> {
+    report.replayed += ran.verdicts.len();
+    report.not_run += batch.entries.len() - ran.verdicts.len();
+    let mut failures = Vec::new();
+    for ((id, json), verdict) in case.ids.iter().zip(&batch.entries).zip(ran.verdicts) {
+        let (function, id) = (function.to_owned(), id.clone());
+        match verdict.failure {
+            None => report.held.push((function, id)),
+            Some(failure) => {
+                let (call, fixture) = (describe::call(&Entry::from_json(json)), case.file.clone());
+                failures.push(Failed { function, id, call, fixture, failure });
+            }
+        }
+    }
+    report.failed += failures.len();
+    failures
+}

@@ -1,0 +1,127 @@
+//! `asis check`
+
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::findings::{Format, View, text};
+use crate::suite::SuiteArgs;
+use crate::terminal::{self, Stages};
+use anyhow::{Context, Result};
+use asis_replay::check::{self, Options};
+use asis_replay::git::Repository;
+use asis_replay::rerun::{Setting, Shard};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fs, thread};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(300);
+
+/// Replay the fixtures on today's code, and show what behaviour changed
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  asis check --changed
+  asis check --changed origin/main --format github --markdown summary.md
+  asis check --php php8.5
+
+Exit status: 1 if an observation no longer holds.")]
+pub struct Args {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Only what the git diff since REF can reach; also name changed lines that nothing covers
+    /// [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    changed: Option<Option<String>>,
+    /// Check again whenever a file changes; implies --changed
+    #[arg(long)]
+    watch: bool,
+    /// Only the Kth of N parts, for a CI matrix
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Only this function, method, class or entry script; * and ? are wildcards
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Stop at the first function that fails
+    #[arg(long)]
+    fail_fast: bool,
+    /// Spell out every failure, not only the first three of each finding
+    #[arg(long)]
+    all: bool,
+    /// What to print
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Also write JUnit XML to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write a Markdown summary to this file
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let config = Config::load()?;
+    let (setting, launcher) = args.suite.open(&config)?;
+    let repository = Repository::open(&config.root).ok();
+    let prefix = repository.as_ref().map(Repository::prefix).transpose()?.unwrap_or_default();
+    let once = || once(&args, &config, &setting, &launcher.php.version_text(), &prefix);
+    if !args.watch {
+        return once();
+    }
+    let fingerprint = || check::fingerprint(&setting, repository.as_ref());
+    let mut seen = fingerprint();
+    once()?;
+    loop {
+        terminal::print("Watching for changes. Ctrl-C ends it.\n")?;
+        // An editor or a checkout writes several files, so this waits for a quiet moment.
+        let mut last = seen;
+        loop {
+            thread::sleep(WATCH_INTERVAL);
+            let now = fingerprint();
+            if std::mem::replace(&mut last, now) == now && now != seen {
+                break;
+            }
+        }
+        seen = last;
+        if let Err(error) = once() {
+            Exit::report(&error);
+        }
+    }
+}
+
+fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str) -> Result<Exit> {
+    let filter = config.globs(&[], &[]);
+    let is_traced = |file: &str| {
+        let (root, path) = (&config.root, config.root.join(file));
+        let is_test =
+            file.split('/').any(|part| ["test", "tests"].contains(&&*part.to_lowercase()));
+        !is_test && filter.admits(root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
+    };
+    let only_changed = args.changed.is_some() || args.watch;
+    let base = args.changed.clone().flatten();
+    let options = Options {
+        only_changed,
+        base: base.or(config.check.base.clone().filter(|_| only_changed)),
+        only: args.only.clone(),
+        shard: args.shard,
+        fails_fast: args.fail_fast || config.check.fail_fast,
+        is_traced: only_changed.then_some(&is_traced),
+    };
+    let report = check::run(setting, &options, &Stages::default())?;
+
+    let view = View { report: &report, php, prefix, shows_all: args.all };
+    terminal::print(view.render(if args.json { Format::Json } else { args.format }))?;
+    for (format, flag, key) in [
+        (Format::Junit, &args.junit, &config.check.junit),
+        (Format::Markdown, &args.markdown, &config.check.markdown),
+    ] {
+        if let Some(path) = flag.as_ref().or(key.as_ref()) {
+            (path.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| fs::write(path, view.render(format) + "\n"))
+                .with_context(|| format!("cannot write {}", terminal::path(path)))?;
+        }
+    }
+    text::advice(&report).into_iter().for_each(terminal::note);
+    Ok(if report.failed == 0 { Exit::Fine } else { Exit::Finding })
+}

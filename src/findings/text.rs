@@ -1,0 +1,46 @@
+//! A check's report for a terminal.
+
+use super::{View, clean, headline, uncovered_line};
+use asis_replay::check::{Basis, Failed, Report};
+use asis_replay::rerun::Kind;
+
+const MOST_UNCOVERED: usize = 20;
+
+pub(super) fn render(view: &View) -> String {
+    let mut lines = Vec::new();
+    for finding in &view.report.findings {
+        lines.push(headline(finding));
+        lines.extend(view.details(finding).into_iter().map(|line| format!("  {line}")));
+        lines.push(String::new());
+    }
+    if let Some(uncovered) = view.report.uncovered.as_ref().filter(|it| !it.is_empty()) {
+        let shown = if view.shows_all { uncovered.len() } else { MOST_UNCOVERED };
+        lines.push("Changed lines that no observation covers:".into());
+        lines.extend(uncovered.iter().take(shown).map(|it| format!("  {}", uncovered_line(it))));
+        lines.extend(
+            (uncovered.len() > shown).then(|| format!("  And {} more.", uncovered.len() - shown)),
+        );
+        lines.push(String::new());
+    }
+    let doubt = view.report.doubt.as_ref();
+    lines.extend(doubt.map(|why| format!("Everything was in question: {}.", clean(why))));
+    lines.push(view.summary());
+    lines.join("\n")
+}
+
+/// What to do about the findings.
+pub fn advice(report: &Report) -> Vec<&'static str> {
+    let has = |basis| report.findings.iter().any(|it| it.basis == basis);
+    let failures = || report.findings.iter().flat_map(|it| &it.failures);
+    let is_gone = |it: &Failed| it.failure.message.ends_with("it does not exist.");
+    let is_reviewable = |it: &Failed| !matches!(it.failure.kind, Kind::Missing | Kind::Load);
+    let mut advice = Vec::new();
+    if has(Basis::Missing) || failures().any(is_gone) {
+        advice.push("If code was renamed or moved: asis rename");
+        advice.push("If it was deleted: asis review --prune");
+    }
+    if failures().any(is_reviewable) {
+        advice.push("If a change is meant: asis review");
+    }
+    advice
+}

@@ -1,0 +1,54 @@
+//! The flags by which a command finds a locked suite, and the PHP that replays it.
+
+use crate::config::{Config, STATE_FOLDER};
+use crate::exit::usage;
+use crate::php::{Launcher, Mode};
+use crate::{recordings, terminal, workbench};
+use anyhow::Result;
+use asis_replay::generate;
+use asis_replay::rerun::Setting;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct SuiteArgs {
+    /// The PHP binary that replays the observations [default: php]
+    #[arg(long, value_name = "BIN")]
+    php: Option<PathBuf>,
+    /// Where the suite is [default: tests/current-behaviour]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl SuiteArgs {
+    /// The setting is good for as long as the launcher is kept.
+    pub fn open(&self, config: &Config) -> Result<(Setting, Launcher)> {
+        let out = self.out.as_ref().unwrap_or(&config.out);
+        if !generate::has_fixtures(out) {
+            return Err(usage(format!(
+                "there are no fixtures in {}. Run `asis generate`, or name the suite with --out",
+                terminal::path(out)
+            )));
+        }
+        let launcher = Launcher::new(config.php(self.php.as_deref()))?;
+        // Only caches go there, so a project that cannot be written to can still be checked.
+        let _ = recordings::prepare(config);
+        let setting = Setting {
+            root: config.root.clone(),
+            out: out.canonicalize()?,
+            state: config.root.join(STATE_FOLDER),
+            php: workbench::php(&launcher, Mode::Probe)?,
+            php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
+            patience: config.generate.case_timeout,
+        };
+        Ok((setting, launcher))
+    }
+}
+
+/// From here on Ctrl-C and the like have no effect, so that a suite is never half written.
+pub fn finish_despite_signals() -> Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Default::default())?;
+    }
+    Ok(())
+}

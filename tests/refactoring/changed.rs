@@ -1,0 +1,80 @@
+//! `asis check --changed`
+
+use crate::common::Printed;
+use crate::shop::{CART, HELPERS, SUITE, Shop, column};
+use serde_json::json;
+
+fn checked_shop() -> Shop {
+    let shop = Shop::new();
+    let first = shop.check(&["--changed"]);
+    assert_eq!(first["replayed"], first["observations"]);
+    assert!(first["doubt"].as_str().unwrap().contains("no earlier check"));
+    shop
+}
+
+#[test]
+fn only_what_an_edit_reaches_is_replayed_and_a_failure_is_not_forgotten() {
+    let shop = checked_shop();
+    shop.0.write("report.xml", "<left-by-a-tool/>");
+    shop.edit(CART, "class Cart", "// Lines move.\n\nclass Cart");
+    assert_eq!(shop.check(&["--changed"])["replayed"], 0);
+    shop.edit(HELPERS, "$price - ", "1 * $price - ");
+    assert_eq!(shop.check(&["--changed"])["replayed"], 2);
+    shop.commit();
+    assert_eq!(shop.check(&["--changed"])["replayed"], 0);
+    assert_eq!(shop.check(&["--changed", "HEAD~1"])["replayed"], 2);
+
+    shop.edit(CART, "? 0 : 5", "? 0 : 6");
+    shop.commit();
+    for _ in 0..2 {
+        assert_eq!(
+            column(&shop.check(&["--changed"])["findings"], "cause"),
+            [r"Shop\Cart::shipping"]
+        );
+    }
+    shop.edit(&format!("{SUITE}/observations/left/observations.json"), "LEFT", "WEST");
+    assert_eq!(shop.check(&["--changed"])["failed"], 2);
+}
+
+#[test]
+fn whatever_acts_without_being_called_puts_everything_in_question() {
+    let shop = checked_shop();
+    for (file, find, replace, doubt) in [
+        (CART, "FREE_FROM = 100", "FREE_FROM = 10", "outside the bodies"),
+        ("page.php", "40", "44", "outside the bodies"),
+        (HELPERS, "'EUR'", "'SEK'", "currency runs as the code loads"),
+        (HELPERS, "return 1;", "break;", "does not compile"),
+    ] {
+        shop.edit(file, find, replace);
+        let report = shop.check(&["--changed"]);
+        assert!(
+            report["failed"] != 0 && report["replayed"] == report["observations"],
+            "{report:#}"
+        );
+        assert!(report["doubt"].as_str().unwrap().contains(doubt), "{report:#}");
+        shop.edit(file, replace, find);
+        assert_eq!(shop.check(&["--changed"])["failed"], 0);
+    }
+    shop.0.write("config/rates.json", "{}");
+    shop.asis(&["check", "--changed"]).success().prints("config/rates.json has changed");
+}
+
+#[test]
+fn changed_lines_that_nothing_runs_are_named() {
+    let shop = checked_shop();
+    let guard = "if ($net < 0) {\n        throw new Exception();\n    }\n    $net += 0;\n    return intdiv($net";
+    shop.edit(HELPERS, "return intdiv($net", guard);
+    shop.edit(HELPERS, "return $price -", "if ($price > 999) return 0;\n    return $price -");
+    shop.edit(HELPERS, "return 1;", "return 2;");
+    let report = shop.check(&["--changed"]);
+    let brief = |it: &serde_json::Value| json!([it["function"], it["line"], it["partly"]]);
+    assert_eq!(
+        Vec::from_iter(report["uncovered"].as_array().unwrap().iter().map(brief)),
+        [
+            json!(["vat", 7, false]),
+            json!(["discount", 15, true]),
+            json!(["never_called", 48, false])
+        ]
+    );
+    shop.asis(&["check", "--changed"]).success().prints("helpers.php:7: throw new Exception();");
+}

@@ -1,0 +1,11 @@
+//! The loop after locking: check, review and rename.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod changed;
+mod check;
+mod formats;
+mod rename;
+mod review;
+mod shop;
