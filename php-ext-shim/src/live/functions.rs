@@ -29,6 +29,8 @@ pub struct Function {
     pub key: u64,
     /// Whether its calls can be copied. Other code is reached through its callers.
     pub is_public: bool,
+    /// Within a request that is being taped, its calls are not copied.
+    pub is_left_to_carving: bool,
     /// The number of the last request that called it.
     pub last_request: u32,
     /// The message that announces it; empty for a closure.
@@ -80,6 +82,7 @@ impl Functions {
             sampler: Sampler::default(),
             key: hash::of_bytes(declaration.name),
             is_public: declaration.flags & hidden == 0,
+            is_left_to_carving: false,
             last_request: 0,
             announcement: announcement(index, declaration),
             is_announced: false,

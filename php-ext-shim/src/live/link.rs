@@ -1,6 +1,7 @@
 //! This process's tie to a tracer: the session's folder, and the ring that it creates there.
 #![allow(unsafe_code)]
 
+use super::pool::Pool;
 use crate::door::Invitation;
 use crate::ring::{Mapped, Writer};
 use crate::session::{self, NO_ROOM_EXTENSION, RING_EXTENSION, SETTINGS_FILE, Settings};
@@ -46,6 +47,10 @@ impl Link {
 
     pub fn tracer_is_there(&self) -> bool {
         session::has_tracer(&self.folder)
+    }
+
+    pub(super) fn pool(&self, may_create: bool) -> Option<Pool> {
+        Pool::open(&self.folder, may_create)
     }
 
     /// Keeps no descriptor open: a program may close, count or pass on its descriptors.

@@ -4,6 +4,7 @@ pub mod capture;
 pub mod carving;
 pub mod functions;
 pub mod link;
+mod pool;
 mod ration;
 pub mod recorder;
 pub mod request;

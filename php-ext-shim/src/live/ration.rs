@@ -9,9 +9,6 @@ use super::sampler::Motive;
 const SMALL_BYTES: usize = 4 << 10;
 /// A process copies this much before it rations anything.
 const ALLOWANCE_BYTES: usize = 48 << 20;
-/// The same in a request that is being taped, out of which replay can carve what is passed over.
-const ALLOWANCE_IN_REQUESTS_BYTES: usize = 4 << 20;
-const SHARE_IN_REQUESTS_BYTES: usize = 16 << 10;
 /// What one function may then have had in large copies, and if it has shown something new.
 const SHARE_BYTES: usize = 128 << 10;
 const SHARE_FOR_NEWS_BYTES: usize = 1 << 20;
@@ -32,16 +29,14 @@ impl Ration {
     }
 
     /// The size at which the function's next copy is given up, if it has had its share.
-    pub fn limit(&self, function: usize, motive: Motive, is_carvable: bool) -> Option<usize> {
-        let allowance = if is_carvable { ALLOWANCE_IN_REQUESTS_BYTES } else { ALLOWANCE_BYTES };
+    pub fn limit(&self, function: usize, motive: Motive) -> Option<usize> {
         let share = match motive {
-            _ if is_carvable => SHARE_IN_REQUESTS_BYTES,
             Motive::Late => SHARE_FOR_NEWS_BYTES,
             Motive::Hunt => 2 * SHARE_BYTES,
             _ => SHARE_BYTES,
         };
         let spent = self.by_function.get(function).copied().unwrap_or(0);
-        (self.total > allowance && spent > share).then_some(SMALL_BYTES)
+        (self.total > ALLOWANCE_BYTES && spent > share).then_some(SMALL_BYTES)
     }
 }
 
@@ -54,10 +49,10 @@ mod tests {
         let mut ration = Ration::default();
         ration.spend(1, 2 * SHARE_BYTES);
         (0..100_000).for_each(|_| ration.spend(2, SMALL_BYTES));
-        assert_eq!(ration.limit(1, Motive::Spot, false), None);
+        assert_eq!(ration.limit(1, Motive::Spot), None);
         ration.spend(0, ALLOWANCE_BYTES);
-        assert_eq!(ration.limit(1, Motive::Spot, false), Some(SMALL_BYTES));
-        assert_eq!(ration.limit(1, Motive::Late, false), None);
-        assert_eq!(ration.limit(2, Motive::Spot, false), None);
+        assert_eq!(ration.limit(1, Motive::Spot), Some(SMALL_BYTES));
+        assert_eq!(ration.limit(1, Motive::Late), None);
+        assert_eq!(ration.limit(2, Motive::Spot), None);
     }
 }

@@ -2,6 +2,8 @@
 
 use super::capture::Capture;
 use super::functions::Function;
+use super::pool::Pool;
+use super::sampler::Feature;
 use crate::hash::{WordMap, mix};
 
 /// Of requests that call the same functions and end alike, a process sends the first, and up to
@@ -14,23 +16,28 @@ pub struct Requests {
     /// The entry script's index, and the copy.
     pub open: Option<(usize, Box<Capture>)>,
     pub has_news: bool,
+    /// Features that no request in the pool has shown, with their functions and keys.
+    pub news: Vec<(usize, Feature, u64)>,
     is_web: bool,
     number: u32,
     /// Stands for the set of functions that this request has called.
     functions: u64,
     sent: WordMap<u8>,
+    /// Counts the requests of a new kind that showed nothing new, and says which is sent next.
+    unremarkable: (u32, u32),
 }
 
 impl Requests {
     pub fn start(&mut self, script: usize, capture: Box<Capture>, is_web: bool) {
         (self.open, self.is_web) = (Some((script, capture)), is_web);
         (self.has_news, self.functions) = (false, 0);
+        self.news.clear();
         self.number = self.number.wrapping_add(1);
     }
 
     /// A command-line script may be gone by the time that tests are made.
     pub fn is_carvable(&self) -> bool {
-        self.is_web && self.open.is_some()
+        self.is_web && self.open.as_ref().is_some_and(|open| open.1.loss.is_none())
     }
 
     pub fn capture(&mut self) -> Option<&mut Capture> {
@@ -44,18 +51,36 @@ impl Requests {
         }
     }
 
-    /// The script, signature and copy of a request that is worth sending.
-    pub fn finish(&mut self, ending: u64) -> Option<(usize, u64, Box<Capture>)> {
-        let (script, capture) = self.open.take()?;
+    /// The signature of the request that has ended, if it is worth sending.
+    pub fn judge(&mut self, ending: u64, pool: Option<&Pool>) -> Option<u64> {
         let signature = mix(self.functions, ending);
-        let is_wanted = match self.sent.get(&signature) {
-            None => self.sent.len() < MOST_KINDS,
-            Some(&sent) => self.has_news && sent < SENT_OF_A_KIND,
-        };
-        is_wanted.then_some((script, signature, capture))
+        let sent = self.sent.get(&signature).copied();
+        let is_new_kind = sent.is_none() && self.sent.len() < MOST_KINDS;
+        let has_news = self.has_news && sent.is_some_and(|sent| sent < SENT_OF_A_KIND);
+        let Some(pool) = pool else { return (is_new_kind || has_news).then_some(signature) };
+        // The tracer keeps only a few requests of one signature.
+        if let Some(news) = self.news.iter().find(|news| !pool.has(news.2)) {
+            return Some(mix(signature, news.2));
+        }
+        let is_notable = self.has_news || !pool.has(ending);
+        (is_notable || (is_new_kind && !pool.has(signature) && self.is_due())).then_some(signature)
     }
 
-    pub fn remember(&mut self, signature: u64) {
-        *self.sent.entry(signature).or_default() += 1;
+    /// Templates show no features, so some requests are sent for their mix of functions alone.
+    fn is_due(&mut self) -> bool {
+        let (count, due) = &mut self.unremarkable;
+        *count += 1;
+        let is_due = count > due;
+        *due = if is_due { count.saturating_mul(2) } else { *due };
+        is_due
+    }
+
+    pub fn remember(&mut self, signature: u64, ending: u64, pool: Option<&Pool>) {
+        let sent = self.sent.entry(signature).or_default();
+        *sent = sent.saturating_add(1);
+        if let Some(pool) = pool {
+            let keys = self.news.iter().map(|news| news.2);
+            keys.chain([mix(self.functions, ending), ending]).for_each(|key| _ = pool.claim(key));
+        }
     }
 }

@@ -62,7 +62,6 @@ impl Feature {
 pub struct Sampler {
     /// A call has read state or reached outside, so equal arguments no longer mean equal input.
     pub is_worldly: bool,
-    is_left_to_carving: bool,
     calls: u64,
     inputs: WordSet,
     glances: WordSet,
@@ -87,14 +86,14 @@ impl Sampler {
         if new_shape {
             self.shapes.push(shape);
         }
-        if self.inputs.len() < OPENING_INPUTS && !self.is_left_to_carving {
+        if self.inputs.len() < OPENING_INPUTS {
             Verdict::Glance
         } else if new_shape {
             Verdict::Copy(Motive::NewShape)
         } else if self.calls >= self.due {
             self.due = self.calls + self.calls / 2;
             Verdict::Copy(Motive::Spot)
-        } else if self.is_hunting(shape) && !self.is_left_to_carving {
+        } else if self.is_hunting(shape) {
             Verdict::Copy(Motive::Hunt)
         } else {
             Verdict::Pass
@@ -144,13 +143,9 @@ impl Sampler {
         }
     }
 
-    /// A call's state was too large to copy. The same is likely of the calls after it.
-    pub fn on_large_state(&mut self, bytes: usize) {
-        self.is_worldly = true;
-        self.on_wasted(bytes.max(PATIENCE_BYTES / 4));
-        if self.wasted_bytes > PATIENCE_BYTES {
-            self.is_left_to_carving = true;
-        }
+    /// Another process has copied an input with this glance.
+    pub fn on_taken_elsewhere(&mut self, glance: u64) {
+        self.is_distinct(glance, PATIENCE_BYTES / 8);
     }
 
     /// The ring had no room for an opening input, so it may be tried again.
@@ -178,6 +173,12 @@ impl Sampler {
     pub fn settle(&mut self, feature: Feature) {
         let (table, key, _) = self.table(feature);
         table.insert(key, ESCAPES);
+    }
+
+    /// That call was lost after all.
+    pub fn unsettle(&mut self, feature: Feature) {
+        let (table, key, _) = self.table(feature);
+        table.remove(&key);
     }
 
     /// A call with this feature was not copied. Returns whether it was the first.

@@ -84,8 +84,10 @@ final class Roots
     /** @return array<string, array<string, mixed>> Terms for the roots as they are now. */
     public function describe(Snapshot $snapshot): array
     {
+        // Of a request's variables, only its session outlasts it.
+        $session = ['globals' => array_intersect_key($this->names['globals'], ['_SESSION' => true])];
         $terms = [];
-        foreach ($this->names as $group => $names) {
+        foreach ($this->observation->sapi === null ? $this->names : $session as $group => $names) {
             foreach (array_keys($names) as $name) {
                 $terms[$group][$name] = $this->term($snapshot, $group, $name);
             }

@@ -42,6 +42,9 @@ final class Tape
     /** @var list<string> As questions spell them. */
     private readonly array $standIns;
 
+    /** @var array<string, string> For a question that holds real secrets, the recorded one. */
+    private array $pairs = [];
+
     private readonly Callbacks $callbacks;
     private readonly Clock $clock;
     private readonly Sinks $sinks;
@@ -141,18 +144,24 @@ final class Tape
     }
 
     /**
-     * The key under which the question is, or would be.
+     * The key under which the question is, or would be. Questions that differ only in their secrets
+     * look alike, so they pair off with the recorded ones in order.
      *
      * @param array<string, mixed> $recorded
      */
     private function among(array $recorded, Question $question): string
     {
-        foreach (isset($recorded[$question->text]) || $this->standIns === [] ? [] : array_keys($recorded) as $text) {
-            if ($this->fitsButForSecrets($text, $question)) {
-                return $text;
+        $text = $this->pairs[$question->text] ?? $question->text;
+        if (isset($recorded[$text]) || $this->standIns === []) {
+            return $text;
+        }
+        $start = strstr($text, '(', true);
+        foreach (array_keys(array_diff_key($recorded, array_flip($this->pairs))) as $other) {
+            if (str_starts_with($other, $start) && $this->fitsButForSecrets($other, $question)) {
+                return $this->pairs[$text] = $other;
             }
         }
-        return $question->text;
+        return $text;
     }
 
     private function effect(Question $question): ?Exchange

@@ -105,7 +105,7 @@ impl Capture {
     /// The buffer to write to, if `payload` bytes and their framing fit.
     fn room(&mut self, payload: usize) -> Option<&mut Vec<u8>> {
         const FRAMING: usize = 32;
-        if self.size() + payload > self.limits.call_bytes || self.world.is_past(self.bytes.len()) {
+        if self.size() + payload > self.limits.call_bytes {
             self.loss.get_or_insert(FunctionCounter::TooLarge);
         }
         let out = if self.note.is_some() { &mut self.notes } else { &mut self.bytes };

@@ -10,9 +10,6 @@ use crate::ring::FunctionCounter;
 use crate::wire::{ExchangeKind, Gap, Item, Tag};
 use std::ops::Range;
 
-/// A call of a request copies this much state. One that needs more is carved in replay.
-const CARVABLE_BYTES: usize = 12 << 10;
-
 struct Root {
     kind: u8,
     name: Vec<u8>,
@@ -22,17 +19,12 @@ struct Root {
 
 #[derive(Default)]
 pub struct World {
-    /// It is part of a request that is being taped.
-    pub is_carvable: bool,
-    /// It passed [`CARVABLE_BYTES`], which is no loss.
-    pub is_left_to_carving: bool,
     /// The code names globals at run time, so any may be read and any may be added.
     pub has_all_globals: bool,
     /// Hashes of the only keys and names to copy.
     pub names: Option<WordSet>,
     roots: Vec<Root>,
     indexes: WordMap<usize>,
-    state_bytes: usize,
     /// The root being written, and where it starts.
     writing: Option<(usize, usize)>,
     has_tape: bool,
@@ -51,7 +43,7 @@ pub enum Mention {
 }
 
 impl World {
-    pub fn key(kind: u8, name: &[u8]) -> u64 {
+    fn key(kind: u8, name: &[u8]) -> u64 {
         mix(kind.into(), hash::of_name(name))
     }
 
@@ -67,19 +59,6 @@ impl World {
     pub fn is_touched(&self) -> bool {
         self.has_tape || !self.roots.is_empty()
     }
-
-    pub(super) fn is_past(&mut self, written: usize) -> bool {
-        if let Some((_, start)) = self.writing.filter(|_| self.is_carvable) {
-            self.is_left_to_carving |= self.state_bytes + written - start > CARVABLE_BYTES;
-        }
-        self.is_left_to_carving
-    }
-
-    /// The root that passed the limit, if it did so nearly on its own.
-    pub fn large_root(&self) -> Option<u64> {
-        let root = self.roots.last().filter(|_| self.state_bytes < CARVABLE_BYTES / 4)?;
-        Some(Self::key(root.kind, &root.name))
-    }
 }
 
 impl Capture {
@@ -89,25 +68,13 @@ impl Capture {
     }
 
     /// `has_value` is false for the property of a class that is not loaded yet.
-    pub fn open_root(
-        &mut self,
-        kind: u8,
-        name: &[u8],
-        has_value: bool,
-        large: &WordSet,
-    ) -> Mention {
+    pub fn open_root(&mut self, kind: u8, name: &[u8], has_value: bool) -> Mention {
         let key = World::key(kind, name);
         if self.loss.is_some() || self.has_outcome || !self.world.keeps(last_word(name)) {
             return Mention::Skip;
         }
         if self.world.indexes.contains_key(&key) {
             return if self.world.names.is_none() { Mention::Known } else { Mention::Skip };
-        }
-        if self.world.is_carvable && large.contains(&key) {
-            self.world.state_bytes = CARVABLE_BYTES;
-            self.world.is_left_to_carving = true;
-            self.loss = Some(FunctionCounter::TooLarge);
-            return Mention::Skip;
         }
         self.start_root(kind, name);
         if !has_value {
@@ -137,7 +104,6 @@ impl Capture {
     pub fn close_root(&mut self) {
         if let Some((index, start)) = self.world.writing.take().filter(|_| self.loss.is_none()) {
             self.world.roots[index].given = start..self.bytes.len();
-            self.world.state_bytes += self.bytes.len() - start;
         }
     }
 
@@ -147,7 +113,6 @@ impl Capture {
         if is_kept {
             // The name may lie in the table of roots.
             let name = name.to_vec();
-            self.world.is_carvable = false;
             self.start_root(kind, &name);
             self.put_root(kind, &name);
         }

@@ -1,6 +1,7 @@
 //! Follows traced calls from entry to exit, and sends the copies that are worth keeping.
 
 mod generators;
+mod pooling;
 mod requests;
 mod sending;
 mod world;
@@ -9,12 +10,13 @@ use super::capture::Capture;
 use super::carving::Plan;
 use super::functions::{Declaration, Functions, bump};
 use super::link::{Link, Ring};
+use super::pool::Pool;
 use super::ration::Ration;
 use super::request::Requests;
 use super::sampler::{Feature, Motive, Verdict};
 use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
-use crate::hash::{WordSet, mix};
+use crate::hash::mix;
 use crate::ring::ProcessCounter;
 use crate::wire::Gap;
 use std::collections::VecDeque;
@@ -60,8 +62,8 @@ pub struct Recorder {
     signature: u64,
     calls: u32,
     pub requests: Requests,
-    /// The roots that were too large for a call of a request, which replay can carve instead.
-    large_roots: WordSet,
+    pool: Option<Pool>,
+    spent_in_requests: usize,
     /// In a replayed request: the only calls to copy.
     pub plan: Option<Plan>,
 }
@@ -82,7 +84,8 @@ impl Recorder {
             signature: 0,
             calls: 0,
             requests: Requests::default(),
-            large_roots: WordSet::default(),
+            pool: None,
+            spent_in_requests: 0,
             plan: None,
         })
     }
@@ -159,11 +162,10 @@ impl Recorder {
         let &Frame { function, shape, .. } =
             self.stacks.current.frames.last().expect("a call is open");
         let mut limits = self.link.settings.limits;
-        let rationed = self.ration.limit(function, motive, self.requests.is_carvable());
+        let rationed = self.limit_in_request().or(self.ration.limit(function, motive));
         let rationed = rationed.filter(|&it| it < limits.call_bytes);
         limits.call_bytes = rationed.unwrap_or(limits.call_bytes);
-        let (mut capture, is_rationed) = (Capture::new(limits, motive), rationed.is_some());
-        capture.world.is_carvable = self.requests.is_carvable();
+        let (capture, is_rationed) = (Capture::new(limits, motive), rationed.is_some());
         self.attach(Box::new(Sample { capture, function, shape, input: 0, is_rationed }));
     }
 
@@ -190,6 +192,9 @@ impl Recorder {
             self.top_capture().expect("just started").keep_only(names);
             return Entry::Copy;
         }
+        if function.is_left_to_carving && self.requests.is_carvable() {
+            return Entry::Pass;
+        }
         match function.sampler.on_entry(shape) {
             Verdict::Pass => Entry::Pass,
             Verdict::Glance => Entry::Glance,
@@ -205,7 +210,10 @@ impl Recorder {
     }
 
     fn copy_input(&mut self, motive: Motive) -> Entry {
-        if motive == Motive::Hunt && self.stacks.current.sampled.len() >= NESTED_HUNTS {
+        let stack = &self.stacks.current;
+        let &Frame { function, shape, .. } = stack.frames.last().expect("a call is open");
+        let is_too_deep = motive == Motive::Hunt && stack.sampled.len() >= NESTED_HUNTS;
+        if is_too_deep || !self.has_turn(function, shape, motive) {
             return Entry::Pass;
         }
         self.start_copy(motive);
@@ -230,17 +238,17 @@ impl Recorder {
     }
 
     pub fn leave(&mut self, address: u64, way_out: u64) -> Exit {
-        let stack = &mut self.stacks.current;
         // A frame that was open before recording began has no entry.
-        let Some(frame) = stack.frames.last().filter(|frame| frame.address == address) else {
-            return Exit::Done;
-        };
-        let function = &mut self.functions.all[frame.function];
-        for feature in [Feature::WayOut(way_out), Feature::Callees(frame.callees)] {
-            if self.plan.is_none() && function.sampler.is_new(feature) {
-                stack.news.push((frame.function, feature));
+        let last = self.stacks.current.frames.last().filter(|frame| frame.address == address);
+        let Some(&Frame { function, callees, .. }) = last else { return Exit::Done };
+        for feature in [Feature::WayOut(way_out), Feature::Callees(callees)] {
+            let is_new = self.functions.all[function].sampler.is_new(feature);
+            if is_new && self.plan.is_none() && !self.leave_to_request(function, feature) {
+                self.stacks.current.news.push((function, feature));
             }
         }
+        let stack = &mut self.stacks.current;
+        let frame = stack.frames.last().expect("it was just seen");
         let has_news = stack.news.len() > frame.first_news;
         self.requests.has_news |= has_news;
         if !has_news && frame.sample.is_none() {

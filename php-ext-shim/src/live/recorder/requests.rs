@@ -13,14 +13,22 @@ impl Recorder {
         if self.functions.all[index].count_call(index, &mut self.ring) {
             let capture = Box::new(Capture::new(self.link.settings.limits, Motive::Spot));
             self.requests.start(index, capture, is_web);
+            if is_web {
+                self.join_pool();
+            }
         }
     }
 
     /// `ending` stands for the method and the status.
     pub fn finish_script(&mut self, ending: u64) {
-        let Some((index, signature, mut capture)) = self.requests.finish(ending) else { return };
+        let Some((index, mut capture)) = self.requests.open.take() else { return };
+        let ending = crate::hash::mix(self.functions.all[index].key, ending);
+        let Some(signature) = self.requests.judge(ending, self.pool.as_ref()) else { return };
         if self.push(index, signature, &mut capture) {
-            self.requests.remember(signature);
+            return self.requests.remember(signature, ending, self.pool.as_ref());
+        }
+        for (function, feature, _) in self.requests.news.drain(..) {
+            self.functions.all[function].sampler.unsettle(feature);
         }
     }
 }

@@ -12,12 +12,9 @@ impl Recorder {
     pub(super) fn discard(&mut self, sample: &Sample) {
         let Sample { capture, function, .. } = sample;
         let loss = capture.loss.expect("only a lost capture is discarded");
+        self.charge(*function, capture);
         let sampler = &mut self.functions.all[*function].sampler;
         sampler.on_miss(sample.shape, capture.size());
-        if capture.world.is_left_to_carving {
-            self.large_roots.extend(capture.world.large_root());
-            return sampler.on_large_state(capture.size());
-        }
         // A string past the limit is refused unread, but an array is walked up to it.
         sampler.on_wasted(capture.size());
         if !(sample.is_rationed && matches!(loss, FunctionCounter::TooLarge)) {
@@ -32,6 +29,7 @@ impl Recorder {
             return false;
         }
         let Sample { capture, function, shape, input, .. } = &mut *sample;
+        self.charge(*function, capture);
         let sampler = &mut self.functions.all[*function].sampler;
         sampler.is_worldly |= capture.world.is_touched();
         if sampler.is_worldly && matches!(capture.motive, Motive::Opening(_)) {

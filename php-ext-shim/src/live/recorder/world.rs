@@ -22,7 +22,7 @@ impl Recorder {
             Some(index) => self.stacks.open_capture(index),
             None => self.requests.capture(),
         };
-        capture.map_or(Mention::Known, |it| it.open_root(kind, name, has_value, &self.large_roots))
+        capture.map_or(Mention::Known, |it| it.open_root(kind, name, has_value))
     }
 
     /// The copies that are open, the request's last. It counts whether or not there is one.
