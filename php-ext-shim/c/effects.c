@@ -5,14 +5,28 @@
 #include "zend_observer.h"
 
 static size_t (*sapi_write)(const char *text, size_t length);
+static int (*server_send_headers)(sapi_headers_struct *headers);
+static bool is_sending_headers;
 
 static bool is_followed(const asis_call *call)
 {
 	return !(call->frame->func->common.fn_flags & ZEND_ACC_GENERATOR);
 }
 
+/* FPM and CGI write the headers as they do the body. */
+static int on_send_headers(sapi_headers_struct *headers)
+{
+	is_sending_headers = true;
+	int result = server_send_headers(headers);
+	is_sending_headers = false;
+	return result;
+}
+
 static size_t on_sapi_write(const char *text, size_t length)
 {
+	if (is_sending_headers) {
+		return sapi_write(text, length);
+	}
 	asis_capture *capture;
 	for (uint32_t i = 0; asis_is_recording() && (capture = asis_open_capture(i)); i++) {
 		asis_call *call = asis_scratch(capture);
@@ -35,12 +49,22 @@ void asis_watch_output(void)
 		sapi_write = sapi_module.ub_write;
 		sapi_module.ub_write = on_sapi_write;
 	}
+	if (!server_send_headers && sapi_module.send_headers) {
+		server_send_headers = sapi_module.send_headers;
+		sapi_module.send_headers = on_send_headers;
+	}
+	/* A client that has gone ends a request in the middle of a write. */
+	is_sending_headers = false;
 }
 
 void asis_unwatch_output(void)
 {
 	if (sapi_module.ub_write == on_sapi_write) {
 		sapi_module.ub_write = sapi_write;
+	}
+	if (sapi_module.send_headers == on_send_headers) {
+		sapi_module.send_headers = server_send_headers;
+		server_send_headers = NULL;
 	}
 	sapi_write = NULL;
 }

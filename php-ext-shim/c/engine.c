@@ -75,10 +75,38 @@ static ZEND_NAMED_FUNCTION(stopped)
 	}
 }
 
+/* Stands for the set of live objects that run code when they are destroyed. */
+static uint64_t mortals(void)
+{
+	uint64_t set = 0;
+	for (uint32_t handle = 1; handle < EG(objects_store).top; handle++) {
+		const zend_object *object = EG(objects_store).object_buckets[handle];
+		if (IS_OBJ_VALID(object) && !(OBJ_FLAGS(object) & IS_OBJ_DESTRUCTOR_CALLED)
+				&& (object->ce->destructor || object->handlers->dtor_obj != zend_objects_destroy_object)) {
+			set += asis_mix(handle, ASIS_ADDRESS(object));
+		}
+	}
+	return set;
+}
+
+#define collect_signature seal_signature
+
+/* Collects cycles, unless no destructor could be waiting: a collection walks all of an application. */
+static ZEND_NAMED_FUNCTION(collect)
+{
+	static uint64_t survivors;
+	ZEND_PARSE_PARAMETERS_NONE();
+	if (mortals() != survivors) {
+		gc_collect_cycles();
+		survivors = mortals();
+	}
+}
+
 const zend_function_entry asis_engine_functions[] = {
 	ASIS_FUNCTION(run)
 	ASIS_FUNCTION(guard)
 	ASIS_FUNCTION(seal)
 	ASIS_FUNCTION(stopped)
+	ASIS_FUNCTION(collect)
 	ZEND_FE_END
 };

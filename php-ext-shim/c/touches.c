@@ -154,8 +154,20 @@ void asis_touch_operands(zend_execute_data *frame)
 		case ZEND_FETCH_OBJ_R: case ZEND_FETCH_OBJ_W: case ZEND_FETCH_OBJ_RW: case ZEND_FETCH_OBJ_IS:
 		case ZEND_FETCH_OBJ_FUNC_ARG: case ZEND_FETCH_OBJ_UNSET: case ZEND_ASSIGN_OBJ: case ZEND_ASSIGN_OBJ_OP:
 		case ZEND_ASSIGN_OBJ_REF: case ZEND_PRE_INC_OBJ: case ZEND_PRE_DEC_OBJ: case ZEND_POST_INC_OBJ:
-		case ZEND_POST_DEC_OBJ: case ZEND_ISSET_ISEMPTY_PROP_OBJ: case ZEND_UNSET_OBJ: case ZEND_BIND_GLOBAL:
+		case ZEND_POST_DEC_OBJ: case ZEND_ISSET_ISEMPTY_PROP_OBJ: case ZEND_UNSET_OBJ:
 			return touch_name(SECOND);
+		/* The engine does a run of either of these in one step. */
+		case ZEND_BIND_GLOBAL:
+			for (; op->opcode == ZEND_BIND_GLOBAL; op++) {
+				touch_name(RT_CONSTANT(op, op->op2));
+			}
+			return;
+		case ZEND_RECV_INIT:
+			for (; op->opcode == ZEND_RECV_INIT; op++) {
+				const zval *initial = RT_CONSTANT(op, op->op2);
+				asis_each_constant(Z_TYPE_P(initial) == IS_CONSTANT_AST ? Z_ASTVAL_P(initial) : NULL, touch_constant_name);
+			}
+			return;
 		case ZEND_FETCH_R: case ZEND_FETCH_W: case ZEND_FETCH_RW: case ZEND_FETCH_IS: case ZEND_FETCH_FUNC_ARG:
 		case ZEND_FETCH_UNSET: case ZEND_UNSET_VAR: case ZEND_ISSET_ISEMPTY_VAR: case ZEND_ARRAY_KEY_EXISTS:
 		case ZEND_FETCH_STATIC_PROP_R: case ZEND_FETCH_STATIC_PROP_W: case ZEND_FETCH_STATIC_PROP_RW:
@@ -168,8 +180,6 @@ void asis_touch_operands(zend_execute_data *frame)
 			return touch_constant(SECOND);
 		case ZEND_DEFINED:
 			return touch_constant(FIRST);
-		case ZEND_RECV_INIT:
-			return asis_each_constant(Z_TYPE_P(SECOND) == IS_CONSTANT_AST ? Z_ASTVAL_P(SECOND) : NULL, touch_constant_name);
 #if PHP_VERSION_ID >= 80300
 		case ZEND_BIND_INIT_STATIC_OR_JMP:
 #endif

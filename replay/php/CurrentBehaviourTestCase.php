@@ -48,7 +48,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
     protected function tearDown(): void
     {
         if (Fence::isUp()) {
-            Fence::load(gc_collect_cycles(...));
+            Fence::load(Fence::collectGarbage(...));
         }
         Fence::guard(null);
         Fence::stopped();

@@ -54,6 +54,12 @@ final class Fence
         }
     }
 
+    /** Runs the destructors of the objects that only cycles still hold. */
+    public static function collectGarbage(): void
+    {
+        self::isUp() ? Engine\collect() : gc_collect_cycles();
+    }
+
     /** Fences the rest of the process. */
     public static function seal(): void
     {

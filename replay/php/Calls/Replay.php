@@ -203,7 +203,7 @@ final class Replay
                 }
                 $this->builder = $this->invoke = $this->roots = $this->outside = null;
                 $this->sends = $this->results = [];
-                gc_collect_cycles();
+                Fence::collectGarbage();
                 return;
             } catch (\Throwable) {
                 continue; // A destructor threw; the others are still to run.

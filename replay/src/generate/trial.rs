@@ -9,7 +9,7 @@ use crate::select::{self, Budget, Candidate};
 use crate::verify::boot::{Booted, Plan};
 use crate::verify::points::Map;
 use crate::verify::probe::{Probed, Prober};
-use crate::verify::{Lab, Worker, order};
+use crate::verify::{Lab, Worker, order, share};
 use crate::verify::{carve, requests};
 use anyhow::Result;
 use asis_tracer::model::LoadCause;
@@ -17,6 +17,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// After so many of a function's observations fail in a suite, no more of them are tried.
 const UNSTABLE_LIMIT: usize = 3;
+/// A large suite is run in parts of these sizes, side by side.
+const CALLS_PER_RUN: usize = 1000;
+const REQUESTS_PER_RUN: usize = 10;
 
 pub struct Trial<'a> {
     lab: &'a Lab<'a>,
@@ -155,8 +158,8 @@ impl<'a> Trial<'a> {
             tests_per_function: self.options.tests_per_function,
             bytes: self.options.max_fixture_bytes,
         };
-        // A request has a process to itself, so once it has passed, no other test can fail it.
-        let mut passed_requests = BTreeSet::new();
+        // What tests do to each other shows in the other orders, so each is run as a test only once.
+        let mut tested = BTreeSet::new();
         loop {
             let chosen = select::choose(&self.candidates, budget);
             let chosen: Vec<&Candidate> =
@@ -173,11 +176,8 @@ impl<'a> Trial<'a> {
                 .map(|(index, why)| (calls[index].function.clone(), calls[index].id.clone(), why))
                 .collect();
             if failures.is_empty() {
-                progress.start("Running the tests", 0);
-                let is_due =
-                    |it: &&Candidate| !it.is_request || passed_requests.insert(it.id.clone());
-                let due: Vec<&Candidate> = chosen.iter().copied().filter(is_due).collect();
-                failures = if due.is_empty() { Vec::new() } else { self.run_phpunit(&due)? };
+                let due = chosen.iter().copied().filter(|it| tested.insert(it.id.clone()));
+                failures = self.run_tests(due, progress)?;
             }
             if failures.is_empty() {
                 return Ok(fixtures_of(
@@ -188,8 +188,22 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn run_phpunit(&self, chosen: &[&Candidate]) -> Result<Vec<(String, String, Refusal)>> {
-        self.options.testing.failures(self.lab, self.plan, &fixtures_of(chosen.iter().copied()))
+    fn run_tests<'c>(
+        &self,
+        chosen: impl Iterator<Item = &'c Candidate>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<(String, String, Refusal)>> {
+        let (requests, calls): (Vec<_>, Vec<_>) = chosen.partition(|it| it.is_request);
+        let parts =
+            Vec::from_iter(calls.chunks(CALLS_PER_RUN).chain(requests.chunks(REQUESTS_PER_RUN)));
+        progress.start("Running the tests", parts.len());
+        let (runner, lab, plan) = (&self.options.testing, self.lab, self.plan);
+        let run = |(): &mut (), part: &[&Candidate]| {
+            let failures = runner.failures(lab, plan, &fixtures_of(part.iter().copied()));
+            progress.advance();
+            failures
+        };
+        Ok(share(|| Ok(()), parts, run)?.into_iter().flatten().collect())
     }
 
     fn dismiss(&mut self, function: &str, id: &str, why: Refusal) {
