@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod exit;
 mod findings;
+mod handwritten;
 mod losses;
 mod php;
 mod recordings;
@@ -14,6 +15,7 @@ mod suite;
 mod terminal;
 mod watch;
 mod workbench;
+mod written;
 
 use clap::{Parser, Subcommand};
 use exit::Exit;
@@ -52,6 +54,9 @@ enum Command {
     Check(commands::check::Args),
     Review(commands::review::Args),
     Rename(commands::rename::Args),
+    Import(commands::import::Args),
+    Rules(commands::rules::Args),
+    Plan(commands::plan::Args),
     Merge(commands::merge::Args),
     Exec(commands::exec::Args),
     Ext(commands::ext::Args),
@@ -70,6 +75,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Check(args) => commands::check::run(args),
         Command::Review(args) => commands::review::run(args),
         Command::Rename(args) => commands::rename::run(args),
+        Command::Import(args) => commands::import::run(args),
+        Command::Rules(args) => commands::rules::run(args),
+        Command::Plan(args) => commands::plan::run(args),
         Command::Merge(args) => commands::merge::run(args),
         Command::Exec(args) => commands::exec::run(args),
         Command::Ext(args) => commands::ext::run(args),

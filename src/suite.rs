@@ -20,6 +20,11 @@ pub struct SuiteArgs {
 }
 
 impl SuiteArgs {
+    /// Whether a suite was named, or lies in the usual place.
+    pub fn is_expected(&self, config: &Config) -> bool {
+        self.out.is_some() || generate::has_fixtures(&config.out)
+    }
+
     /// The setting is good for as long as the launcher is kept.
     pub fn open(&self, config: &Config) -> Result<(Setting, Launcher)> {
         let out = self.out.as_ref().unwrap_or(&config.out);

@@ -7,6 +7,7 @@ use crate::terminal;
 use anyhow::Result;
 use asis_replay::Php;
 use asis_replay::generate::Runner;
+use asis_replay::intent::Site;
 use asis_replay::suite::{self, Framework};
 use std::path::{Component, Path, PathBuf};
 
@@ -78,6 +79,18 @@ impl Place {
     pub fn launcher(&self, config: &Config) -> Result<Launcher> {
         Launcher::new(config.php(self.php.as_deref()))
     }
+
+    pub fn site(&self, config: &Config, launcher: &Launcher) -> Result<Site> {
+        Ok(Site {
+            root: config.root.clone(),
+            out: self.out(config)?,
+            bootstrap: self.bootstrap(config)?,
+            sources: config.sources(),
+            php: php(launcher, Mode::Probe)?,
+            patience: config.generate.case_timeout,
+            ignore_sinks: config.generate.ignore_sinks.clone(),
+        })
+    }
 }
 
 impl Testing {
@@ -116,6 +129,11 @@ pub fn warn_of_edits(spared: &[PathBuf]) {
             terminal::path(path)
         ));
     }
+}
+
+pub fn say_written(files: usize, out: &Path) {
+    let files = terminal::count(files as u64, "file");
+    terminal::note(format!("Wrote {files} in {}.", terminal::path(out)));
 }
 
 pub fn say_how_to_run(runner: &Runner, framework: Framework, out: &Path) {

@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::php::Mode;
-use crate::terminal::{self, Stages, count};
+use crate::terminal::{self, Stages};
 use crate::workbench::{self, Place, Testing};
 use crate::{recordings, skipped};
 use anyhow::Result;
@@ -100,11 +100,7 @@ fn conclude(report: &Report, options: &Options) -> Exit {
         terminal::note("Nothing could be locked, so nothing was written.");
         return Exit::Finding;
     }
-    terminal::note(format!(
-        "Wrote {} in {}.",
-        count(report.files_changed as u64, "file"),
-        terminal::path(&options.out)
-    ));
+    workbench::say_written(report.files_changed, &options.out);
     workbench::say_how_to_run(&options.testing, options.framework, &options.out);
     if report.changed.is_empty() { Exit::Fine } else { Exit::Finding }
 }

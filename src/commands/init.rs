@@ -1,6 +1,6 @@
 //! `asis init`
 
-use crate::config::{FILE_NAME, current_folder, parse_glob};
+use crate::config::{FILE_NAME, current_folder, parse_glob, php_extension};
 use crate::exit::{Exit, usage};
 use crate::terminal;
 use anyhow::{Context, Result};
@@ -100,9 +100,6 @@ fn texts(value: &Value) -> Vec<&str> {
 
 /// The top-level folders that hold PHP files, and a glob for those in the root itself.
 fn holding_php(root: &Path) -> Result<BTreeSet<String>> {
-    fn php_extension(path: &Path) -> Option<&str> {
-        path.extension()?.to_str().filter(|found| ["php", "inc", "phtml"].contains(found))
-    }
     let mut globs = BTreeSet::new();
     for entry in fs::read_dir(root).with_context(|| format!("cannot read {}", root.display()))? {
         let entry = entry?;

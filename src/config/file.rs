@@ -2,9 +2,8 @@
 
 use super::redact::{parse_name, parse_pattern, parse_personal};
 use super::{Config, FILE_NAME, parse_glob};
-use crate::exit::usage;
-use crate::terminal;
-use anyhow::{Context, Result};
+use crate::written::{Fault, Text};
+use anyhow::Result;
 use asis_shim::session::Limits;
 use bytesize::ByteSize;
 use std::fmt::Display;
@@ -26,6 +25,7 @@ const KEYS: &[(&str, Setter)] = &[
     ("bootstrap", |to, value| path(&to.root, value).map(|path| to.bootstrap = Some(path))),
     ("out", |to, value| path(&to.root, value).map(|path| to.out = path)),
     ("only", |to, value| list(value, |name| Ok(name.into())).map(|names| to.only = names)),
+    ("rules", |to, value| path(&to.root, value).map(|path| to.rules = path)),
     (CALL_SIZE, |to, value| {
         size(value, Limits::MAX.call_bytes).map(|bytes| to.record.call_bytes = bytes)
     }),
@@ -78,6 +78,14 @@ const KEYS: &[(&str, Setter)] = &[
     ("generate.ignore_sinks", |to, value| {
         list(value, |sink| Ok(sink.into())).map(|sinks| to.generate.ignore_sinks = sinks)
     }),
+    ("plan.days", |to, value| number(value, 1..=10_000).map(|days| to.plan.days = days as u32)),
+    ("plan.churn_files", |to, value| number(value, 0..=10_000).map(|it| to.plan.churn_files = it)),
+    ("plan.critical", |to, value| list(value, |it| Ok(it.into())).map(|it| to.plan.critical = it)),
+    ("plan.feared", |to, value| list(value, |it| Ok(it.into())).map(|it| to.plan.feared = it)),
+    ("plan.complexity", |to, value| number(value, 1..=10_000).map(|it| to.plan.complexity = it)),
+    ("plan.coverage", |to, value| targets(value).map(|it| to.plan.coverage = it)),
+    ("plan.msi", |to, value| targets(value).map(|it| to.plan.msi = it)),
+    ("plan.exclude", |to, value| list(value, parse_glob).map(|globs| to.plan.exclude = globs)),
     ("export.out", |to, value| path(&to.root, value).map(|path| to.export_out = Some(path))),
 ];
 
@@ -86,18 +94,12 @@ const RING_SIZE: &str = "record.ring_size";
 
 pub fn read(root: &Path) -> Result<Config> {
     let file = root.join(FILE_NAME);
-    let bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-    let config = parse(root, &bytes).map_err(|(offset, cause)| {
-        let line = 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();
-        usage(format!("{}:{line}: {}", terminal::path(&file), terminal::escape(cause.as_bytes())))
-    })?;
+    let text = Text::read(&file)?;
+    let config = parse(root, &text.text).map_err(|fault| text.error(fault))?;
     Ok(Config { file: Some(file), ..config })
 }
 
-/// An error is the offset of the mistake and its cause.
-fn parse(root: &Path, bytes: &[u8]) -> Result<Config, (usize, String)> {
-    let text = str::from_utf8(bytes)
-        .map_err(|error| (error.valid_up_to(), "this is not UTF-8; save the file so".to_owned()))?;
+fn parse(root: &Path, text: &str) -> Result<Config, Fault> {
     let table = DeTable::parse(text).map_err(|error| {
         let cause = error.message();
         let advice = r#"give each key once, as `key = "text"`, `key = 1` or `key = ["a", "b"]`"#;
@@ -200,6 +202,13 @@ fn number(value: &DeValue, range: RangeInclusive<usize>) -> Result<usize, String
     })
 }
 
+fn targets(value: &DeValue) -> Result<[u8; 4], String> {
+    let percents = value.as_array().into_iter().flatten();
+    let percents = percents.map(|item| number(item.get_ref(), 0..=100).map(|it| it as u8));
+    let percents = percents.collect::<Result<Vec<u8>, _>>()?.try_into();
+    percents.map_err(|_| "expected a percentage for each stage, such as [80, 90, 60, 70]".into())
+}
+
 fn size(value: &DeValue, most: usize) -> Result<usize, String> {
     let written = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
     let bytes = written.map(|size| size.as_u64() as usize).or_else(|| integer(value));
@@ -220,7 +229,7 @@ mod tests {
     use super::*;
 
     fn parsed(text: &str) -> Config {
-        parse(Path::new("/app"), text.as_bytes()).unwrap()
+        parse(Path::new("/app"), text).unwrap()
     }
 
     #[test]

@@ -7,7 +7,7 @@ use anyhow::Result;
 use asis_shim::filter::Filter;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 const VENDOR: &str = "vendor";
 
@@ -29,6 +29,11 @@ pub fn parse_glob(glob: &str) -> Result<String, String> {
     Err(format!("the glob `{glob}` {fault}"))
 }
 
+/// A file's extension, if it is one that PHP files have.
+pub fn php_extension(path: &Path) -> Option<&str> {
+    path.extension()?.to_str().filter(|found| ["php", "inc", "phtml"].contains(found))
+}
+
 impl Config {
     /// The filter that these flags make of the keys. It is an error if it admits no file.
     pub fn filter(&self, include: &[String], exclude: &[String]) -> Result<Filter> {
@@ -48,6 +53,29 @@ impl Config {
         let out = self.out.strip_prefix(&self.root).unwrap_or(&self.out);
         exclude.extend([out.to_string_lossy().into_owned(), STATE_FOLDER.into()]);
         Filter { include, exclude }
+    }
+
+    /// The PHP files that a recording traces, as paths from the root. Hidden folders are passed over.
+    pub fn sources(&self) -> Vec<String> {
+        let filter = self.globs(&[], &[]);
+        let unexcluded = Filter { include: vec!["/".into()], ..filter.clone() };
+        let is_open = |entry: &DirEntry| {
+            let is_hidden = entry.depth() > 0 && entry.file_name().as_bytes().starts_with(b".");
+            !is_hidden && self.admits(&unexcluded, entry.path())
+        };
+        let entries =
+            WalkDir::new(&self.root).sort_by_file_name().into_iter().filter_entry(is_open);
+        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+        let paths = files.map(DirEntry::into_path);
+        let paths =
+            paths.filter(|path| php_extension(path).is_some() && self.admits(&filter, path));
+        paths
+            .filter_map(|path| Some(path.strip_prefix(&self.root).ok()?.to_str()?.into()))
+            .collect()
+    }
+
+    fn admits(&self, filter: &Filter, path: &Path) -> bool {
+        filter.admits(self.root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
     }
 
     fn points_into_vendor(&self, glob: &str) -> bool {
@@ -81,9 +109,7 @@ impl Config {
         let Ok(start) = start.canonicalize() else { return false };
         let only = |include: &str| Filter { include: vec![include.into()], ..filter.clone() };
         let (unexcluded, wanted) = (only("/"), only(glob));
-        let admits = |filter: &Filter, path: &Path| {
-            filter.admits(self.root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
-        };
+        let admits = |filter: &Filter, path: &Path| self.admits(filter, path);
         let entries = WalkDir::new(start).into_iter();
         let entries = entries.filter_entry(|entry| admits(&unexcluded, entry.path())).flatten();
         entries.filter(|entry| entry.file_type().is_file()).any(|file| admits(&wanted, file.path()))

@@ -3,11 +3,13 @@
 mod file;
 mod filter;
 mod redact;
+pub mod rules;
 
-pub use filter::parse_glob;
+pub use filter::{parse_glob, php_extension};
 pub use redact::KEY_VARIABLE;
 
 use anyhow::{Context, Result};
+use asis_replay::plan;
 use asis_replay::suite::Framework;
 use asis_shim::session::Limits;
 use bytesize::ByteSize;
@@ -44,6 +46,9 @@ pub struct Config {
     pub generate: Generate,
     pub check: Check,
     pub export_out: Option<PathBuf>,
+    /// A file or a folder.
+    pub rules: PathBuf,
+    pub plan: plan::Settings,
 }
 
 #[derive(Debug, Default)]
@@ -106,6 +111,8 @@ impl Config {
                 ignore_sinks: Vec::new(),
             },
             export_out: None,
+            rules: root.join("asis-rules.toml"),
+            plan: plan::Settings::default(),
         }
     }
 

@@ -3,4 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod import;
 mod pest;
+mod plan;
+mod rules;

@@ -41,6 +41,7 @@ final class Worker
                 'load' => Checker::load($request),
                 'replay' => Checker::replay($request, $this->patienceMs),
                 'declarations' => Declarations::describe($request, $this->patienceMs),
+                'intent' => Intent\Jobs::answer($request, $this->patienceMs),
                 'sequence' => $this->sequence($request['file'], $request['offsets']),
             };
             fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");

@@ -6,9 +6,13 @@ use super::{FIXTURES, Style, Suite, read_plan, read_style};
 use crate::fixture::{Entry, store};
 use crate::verify::boot::Plan;
 use anyhow::Result;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+const SHARED: &str = "@shared";
 
 pub struct Stored {
     /// By function. Saving deletes the file of one that is taken out or left without entries.
@@ -52,9 +56,59 @@ impl Stored {
         for gone in self.saved.keys().filter(|function| !now.contains_key(*function)) {
             batch.remove(store::path(Path::new(FIXTURES), gone));
         }
+        if self.saved.keys().any(is_due) {
+            self.sweep(&mut batch, is_due)?;
+        }
         let spared = ownership::stage(&suite, &self.folder, &mut batch)?;
         let changed = batch.commit()?;
         self.saved = now;
         Ok(Written { changed, spared })
+    }
+
+    /// Removes the shared parts to which no fixture will point any more.
+    fn sweep(&self, batch: &mut Batch, is_due: impl Fn(&String) -> bool) -> Result<()> {
+        let top = self.folder.join(FIXTURES);
+        let Ok(parts) = fs::read_dir(top.join(SHARED)) else { return Ok(()) };
+        let mut wanted = HashSet::new();
+        for function in self.fixtures.keys() {
+            let top = if is_due(function) { &batch.draft(FIXTURES) } else { &top };
+            let text = fs::read_to_string(store::path(top, function))?;
+            let pointers = text.split(SHARED).skip(1).filter_map(|rest| rest.split('"').nth(2));
+            wanted.extend(pointers.map(|name| OsString::from(format!("{name}.json"))));
+        }
+        for name in parts.flatten().map(|part| part.file_name()) {
+            if Path::new(&name).extension() == Some("json".as_ref()) && !wanted.contains(&name) {
+                batch.remove(Path::new(FIXTURES).join(SHARED).join(name));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_shared_part_goes_with_the_last_fixture_that_points_to_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || Stored::open(folder.path(), folder.path()).unwrap();
+        let parts =
+            || fs::read_dir(folder.path().join(FIXTURES).join(SHARED)).map_or(0, |it| it.count());
+        let mut suite = open();
+        for name in ["a", "b", "c"] {
+            let tape = json!([{"effect": "mail", "input": {"to": "x".repeat(2000)}}]);
+            let entry = json!({"format": 2, "id": name, "origin": "recorded", "function": name,
+                "input": {}, "tape": tape, "output": null, "exception": null});
+            suite.fixtures.insert(name.into(), vec![Entry::from_json(&entry.to_string())]);
+        }
+        suite.save().unwrap();
+        for (name, left) in [("a", 1), ("b", 1), ("c", 0)] {
+            let mut suite = open();
+            suite.fixtures.remove(name).unwrap();
+            suite.save().unwrap();
+            assert_eq!(parts(), left);
+        }
     }
 }

@@ -1,0 +1,107 @@
+//! `asis rules`
+
+use crate::config::{self, Config};
+use crate::exit::Exit;
+use crate::terminal::{self, Stages, count, escape};
+use crate::workbench::{self, Place};
+use anyhow::Result;
+use asis_replay::intent::rules::{self, Conflict, Origin, Report, RuleReport};
+use std::path::PathBuf;
+
+/// Hold the observations and today's code against business rules
+#[derive(clap::Args)]
+#[command(after_help = r#"Example:
+  asis rules
+
+with this in asis-rules.toml:
+  [[rule]]
+  name = "The coupon is worth 50 from a subtotal of 250"
+  source = "Terms of sale, section 4"
+  function = 'Shop\Coupon::discount'
+  when = '$subtotal >= 250'
+  then = '$output == 50'
+  examples = [{ input = { subtotal = 249.99 }, output = 0 }]
+
+Exit status: 1 if a rule is broken or could not be checked."#)]
+pub struct Args {
+    /// A file of rules, or a folder of such files [default: asis-rules.toml]
+    #[arg(value_name = "PATH")]
+    rules: Option<PathBuf>,
+    /// Do not mark the tests that lock a known bug
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    place: Place,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let config = Config::load()?;
+    let rules = config::rules::read(args.rules.as_ref().unwrap_or(&config.rules))?;
+    let launcher = args.place.launcher(&config)?;
+    let site = args.place.site(&config, &launcher)?;
+    let report = rules::run(&site, rules, !args.dry_run, &Stages::default())?;
+    match args.json {
+        true => terminal::print_json(&report)?,
+        false => terminal::print(describe(&report, args.dry_run))?,
+    }
+    workbench::warn_of_edits(&report.edited_files);
+    if report.files_changed > 0 {
+        workbench::say_written(report.files_changed, &site.out);
+    }
+    if report.conflicts > 0 {
+        terminal::note("Next: correct the code, then accept its new behaviour with asis review");
+    }
+    Ok(if report.rules.iter().all(RuleReport::holds) { Exit::Fine } else { Exit::Finding })
+}
+
+fn conflict(conflict: &Conflict) -> Vec<String> {
+    let Conflict { call, currently, intended, .. } = conflict;
+    let found = match (&conflict.locked_by, conflict.today, conflict.found_in) {
+        (Some(id), Some(true), _) => format!("in today's code, and locked by observation {id}"),
+        (Some(id), Some(false), _) => format!("only in observation {id}: the code is corrected"),
+        (Some(id), None, _) => format!("in observation {id}, which today's code cannot replay"),
+        (None, _, Origin::Observation) => "in today's code, which has changed".into(),
+        (None, _, Origin::Example) => "in today's code, on an example of the rule".into(),
+        (None, _, Origin::Boundary) => "in today's code, at a boundary of the rule".into(),
+    };
+    let intended = Vec::from_iter(intended.split_whitespace()).join(" ");
+    let this = conflict.this.as_ref().map(|this| format!("    on:       {this}"));
+    let rest = [("current: ", currently), ("intended:", &intended), ("found:   ", &found)];
+    let rest = rest.map(|(label, text)| format!("    {label} {text}"));
+    [format!("  {call}")].into_iter().chain(this).chain(rest).collect()
+}
+
+fn describe(report: &Report, is_dry: bool) -> String {
+    let mut lines = Vec::new();
+    for rule in report.rules.iter().filter(|rule| rule.holds()) {
+        lines.push(format!("holds      {} ({})", rule.name, count(rule.calls as u64, "call")));
+    }
+    for rule in report.rules.iter().filter(|rule| !rule.holds()) {
+        let verdict = if rule.conflicts.is_empty() { "UNCHECKED" } else { "CONFLICT " };
+        lines.extend((!lines.is_empty()).then(String::new));
+        lines.push(format!("{verdict}  {}", rule.name));
+        lines.push(format!("           {} ({}:{})", rule.source, rule.file, rule.line));
+        lines.extend(rule.conflicts.iter().flat_map(conflict));
+        lines.extend(rule.unchecked.iter().map(|it| format!("  {}: {}", it.call, it.cause)));
+        if rule.calls == 0 {
+            let advice = "Record one and generate, or add an example";
+            lines.push(format!("  No call of {} comes under it. {advice}.", rule.function));
+        }
+    }
+    let holding = report.rules.iter().filter(|rule| rule.holds()).count();
+    lines.push(String::new());
+    lines.push(format!(
+        "{} with current behaviour. Rules that hold: {holding} of {}.",
+        count(report.conflicts as u64, "conflict"),
+        report.rules.len(),
+    ));
+    if report.marked > 0 {
+        let verb = if is_dry { "Would mark" } else { "Marked" };
+        let tests = count(report.marked as u64, "test");
+        lines.push(format!("{verb} {tests} as locking a known bug: the group known-bug."));
+    }
+    Vec::from_iter(lines.iter().map(|line| escape(line.as_bytes()))).join("\n")
+}
