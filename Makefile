@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock
+.PHONY: bench bench-growth demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -26,7 +26,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null wordpress wordpress-attach wordpress-lock
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null cost wordpress wordpress-attach wordpress-lock
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
@@ -44,6 +44,17 @@ wordpress-attach wordpress-lock: setup-test
 	cargo build --release --locked
 	bench/$@ --asis $(or $(CARGO_TARGET_DIR),target)/release/asis \
 		$(if $(PHP_FPM),--php-fpm $(PHP_FPM))
+
+bench: setup-test
+	scripts/setup libraries xdebug
+	bench/wordpress install-deps
+	cargo build --release --locked
+	bench/cost --asis $(or $(CARGO_TARGET_DIR),target)/release/asis
+
+bench-growth: setup-test
+	scripts/setup libraries
+	cargo build --release --locked
+	bench/growth $(or $(CARGO_TARGET_DIR),target)/release/asis
 
 setup-demo setup-test: setup-%:
 	scripts/setup $*

@@ -30,6 +30,7 @@ impl std::fmt::Display for Explained {
 fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static str) {
     const RING: &str = "Raise ring_size under [record] in asis.toml";
     const NARROW: &str = "Trace less at a time with --include";
+    const BUDGET: &str = "Raise --overhead, or record for longer";
     const BUG: &str = "This is a bug in asis: please report it, with the output of `asis doctor`";
     match loss {
         Loss::TooLarge => (
@@ -88,6 +89,8 @@ fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static st
             "ended in mid-request, with any calls that were open",
             "If nothing killed or replaced it, look for a crash in PHP's log",
         ),
+        Loss::PassedRequest => ("passed_request", "request", "went unwatched to save CPU", BUDGET),
+        Loss::PassedCall => ("passed_call", "call", "went unwatched to save CPU", BUDGET),
         Loss::Fault => ("fault", "process", "stopped recording after a fault", BUG),
         Loss::NoRoom => (
             "no_room",

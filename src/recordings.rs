@@ -4,8 +4,8 @@ use crate::config::{Config, STATE_FOLDER};
 use crate::exit::usage;
 use crate::terminal;
 use anyhow::{Context, Result};
-use asis_tracer::recording::{self, Damage, EXTENSION, Reader, Record};
-use indicatif::ProgressBar;
+use asis_tracer::model::Call;
+use asis_tracer::recording::{self, Damage, Digested, EXTENSION, Reader, Records};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -63,53 +63,34 @@ pub fn find(config: &Config, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// Streams the records of `paths`, with a progress bar and a warning for each damaged file.
-pub fn read(paths: &[PathBuf]) -> Records<'_> {
-    let bytes = paths.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len()).sum();
-    let bar = terminal::progress("Reading recordings", bytes);
-    Records { paths, reader: None, bar, earlier_bytes: 0 }
+pub fn read(paths: &[PathBuf]) -> impl Records {
+    Files(paths)
 }
 
-pub struct Records<'a> {
-    /// The one being read, then those to come.
-    paths: &'a [PathBuf],
-    reader: Option<Reader>,
-    bar: ProgressBar,
-    earlier_bytes: u64,
-}
+struct Files<'a>(&'a [PathBuf]);
 
-impl Records<'_> {
-    fn next_of(&mut self, path: &Path) -> Result<Option<Record>, recording::Error> {
-        let reader = match &mut self.reader {
-            Some(reader) => reader,
-            none => none.insert(Reader::open(path)?),
-        };
-        let record = reader.next().transpose()?;
-        self.bar.set_position(self.earlier_bytes + reader.bytes_read());
-        if record.is_none() {
-            self.earlier_bytes += reader.bytes_read();
+impl Records for Files<'_> {
+    fn digest<T: Send>(
+        self,
+        digest: impl Fn(Call) -> Result<T> + Sync,
+        mut visit: impl FnMut(Digested<T>) -> Result<()>,
+    ) -> Result<()> {
+        let sizes = self.0.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len());
+        let bar = terminal::progress("Reading recordings", sizes.sum());
+        for path in self.0 {
+            let mut reader = Reader::open(path).map_err(|error| unreadable(path, error))?;
+            let (earlier_bytes, mut has_more) = (bar.position(), true);
+            while has_more {
+                let read = reader.digest_some(&digest, &mut visit);
+                has_more = read.with_context(|| format!("cannot read {}", terminal::path(path)))?;
+                bar.set_position(earlier_bytes + reader.bytes_read());
+            }
             if let Some(damage) = describe(reader.damage()) {
-                self.bar.suspend(|| terminal::warn(format!("{}: {damage}", terminal::path(path))));
+                bar.suspend(|| terminal::warn(format!("{}: {damage}", terminal::path(path))));
             }
         }
-        Ok(record)
-    }
-}
-
-impl Iterator for Records<'_> {
-    type Item = Result<Record>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while let [path, later @ ..] = self.paths {
-            let next = self.next_of(path);
-            if !matches!(next, Ok(Some(_))) {
-                (self.paths, self.reader) = (later, None);
-            }
-            if let Some(next) = next.transpose() {
-                return Some(next.map_err(|error| unreadable(path, error)));
-            }
-        }
-        self.bar.finish_and_clear();
-        None
+        bar.finish_and_clear();
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ import json
 import signal
 import struct
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,9 @@ FILE_HEADER_BYTES, FRAME_HEADER_BYTES = 12, 16
 class Tracer:
     """`asis attach`, from the moment that it is recording."""
 
-    def __init__(self, asis: str, wordpress: site.Site) -> None:
+    def __init__(self, asis: str, wordpress: site.Site, flags: Sequence[str] = ()) -> None:
         self.child = subprocess.Popen(
-            [asis, "attach", "--json", "--pid", str(wordpress.fpm.pid())],
+            [asis, "attach", "--json", *flags, "--pid", str(wordpress.fpm.pid())],
             cwd=wordpress.docroot, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
         )
         assert self.child.stderr

@@ -164,6 +164,7 @@ void asis_forget_bindings(void);
 bool asis_is_brief(const asis_call *call, zend_object *object);
 void asis_enter_collaborator(zend_execute_data *frame);
 void asis_leave_collaborator(zend_execute_data *frame, zval *result);
+extern uint32_t asis_open_collaborators;
 void asis_collaborators_start_over(void);
 
 /* request.c */

@@ -12,14 +12,14 @@ static struct {
 	asis_capture *capture;
 	uint32_t floor;
 } open_calls[DEEPEST];
-static uint32_t open_count;
+uint32_t asis_open_collaborators;
 
 /* Objects that a collaborator returned, which are collaborators in turn. A hint will do. */
 static const zend_object *returned[REMEMBERED];
 
 void asis_collaborators_start_over(void)
 {
-	open_count = 0;
+	asis_open_collaborators = 0;
 	memset(returned, 0, sizeof returned);
 }
 
@@ -82,7 +82,7 @@ void asis_enter_collaborator(zend_execute_data *frame)
 {
 	zend_object *object = is_closure_call(frame) ? ZEND_CLOSURE_OBJECT(frame->func)
 		: Z_TYPE(frame->This) == IS_OBJECT ? Z_OBJ(frame->This) : NULL;
-	if (!object || open_count == DEEPEST || (frame->func->common.fn_flags & ZEND_ACC_GENERATOR) || asis_autoload_depth
+	if (!object || asis_open_collaborators == DEEPEST || (frame->func->common.fn_flags & ZEND_ACC_GENERATOR) || asis_autoload_depth
 			|| !is_foreign(object)) {
 		return;
 	}
@@ -95,9 +95,9 @@ void asis_enter_collaborator(zend_execute_data *frame)
 	if (!capture) {
 		return;
 	}
-	open_calls[open_count].frame = frame;
-	open_calls[open_count].floor = floor;
-	open_calls[open_count++].capture = capture;
+	open_calls[asis_open_collaborators].frame = frame;
+	open_calls[asis_open_collaborators].floor = floor;
+	open_calls[asis_open_collaborators++].capture = capture;
 	asis_call *call = asis_scratch(capture);
 	*call = (asis_call){.frame = frame, .callee = object, .brevity = ASIS_BRIEF_COLLABORATORS};
 	asis_put_code(capture, ASIS_THIS);
@@ -118,15 +118,15 @@ void asis_enter_collaborator(zend_execute_data *frame)
 
 void asis_leave_collaborator(zend_execute_data *frame, zval *result)
 {
-	if (!open_count || open_calls[open_count - 1].frame != frame) {
+	if (open_calls[asis_open_collaborators - 1].frame != frame) {
 		return;
 	}
-	asis_capture *capture = open_calls[--open_count].capture;
+	asis_capture *capture = open_calls[--asis_open_collaborators].capture;
 	((asis_call *) asis_scratch(capture))->brevity = ASIS_BRIEF_FOREIGN;
 	asis_start_outcome(capture);
 	if (!CG(unclean_shutdown) && asis_has_memory(capture) && asis_copy_ending(capture, result)) {
 		asis_put_nodes(capture);
 	}
 	asis_bytes name = is_closure_call(frame) ? asis_c_string("__invoke") : asis_string(frame->func->common.function_name);
-	asis_end_exchange(capture, ASIS_COLLABORATOR, name, open_calls[open_count].floor);
+	asis_end_exchange(capture, ASIS_COLLABORATOR, name, open_calls[asis_open_collaborators].floor);
 }

@@ -54,6 +54,7 @@ _Static_assert(sizeof(asis_function) == 56, "must match Function");
 _Static_assert(sizeof(asis_rule) == 4, "must match Rule");
 
 #define ASIS_NO_FUNCTION UINT32_MAX
+#define ASIS_CALLS_PER_LOOK (1 << 16)
 #define ASIS_SCRATCH_BYTES 96
 #define ASIS_THE_REQUEST UINT32_MAX
 
@@ -102,7 +103,7 @@ enum {
 
 enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
 
-typedef enum { ASIS_ENTRY_PASS, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP } asis_entry;
+typedef enum { ASIS_ENTRY_PASS, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP, ASIS_ENTRY_PAUSE } asis_entry;
 typedef enum { ASIS_EXIT_DONE, ASIS_EXIT_COPY_OUTCOME, ASIS_EXIT_COPY_LATE } asis_exit;
 
 typedef enum { ASIS_MENTION_SKIP, ASIS_MENTION_KNOWN, ASIS_MENTION_COPY } asis_mention_verdict;

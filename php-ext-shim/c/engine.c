@@ -91,12 +91,13 @@ static uint64_t mortals(void)
 
 #define collect_signature seal_signature
 
-/* Collects cycles, unless no destructor could be waiting: a collection walks all of an application. */
+/* Collects cycles if a destructor could be waiting, and otherwise only now and then: a collection
+ * walks all of an application. */
 static ZEND_NAMED_FUNCTION(collect)
 {
-	static uint64_t survivors;
+	static uint64_t survivors, calls;
 	ZEND_PARSE_PARAMETERS_NONE();
-	if (mortals() != survivors) {
+	if (++calls % 64 == 0 || mortals() != survivors) {
 		gc_collect_cycles();
 		survivors = mortals();
 	}

@@ -32,6 +32,20 @@ static int mentions_slot;
 static uintptr_t copies = 1;
 #define NO_MENTIONS UINTPTR_MAX
 
+/* The value of `copies` at which none was found open. */
+static uintptr_t idle_since;
+
+/* While the governor has recording paused. */
+static uint32_t calls_to_pass;
+
+static bool is_copying(void)
+{
+	if (copies != idle_since && !asis_is_copying()) {
+		idle_since = copies;
+	}
+	return copies != idle_since;
+}
+
 static void stop(void)
 {
 	state = ASLEEP;
@@ -81,12 +95,8 @@ static void copy_mentions(zend_execute_data *frame)
 	}
 }
 
-static void begin_traced(zend_execute_data *frame, function_note note)
+static void begin_traced(zend_execute_data *frame, uint32_t function)
 {
-	uint32_t function = note.index;
-	if (UNEXPECTED(note.has_secrets)) {
-		asis_tell_arguments(function, frame);
-	}
 	if (UNEXPECTED(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
 		if (!asis_generator_is_starting(frame)) {
 			copies++;
@@ -108,6 +118,8 @@ static void begin_traced(zend_execute_data *frame, function_note note)
 		asis_copied();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_STOP)) {
 		stop();
+	} else if (UNEXPECTED(entry == ASIS_ENTRY_PAUSE)) {
+		calls_to_pass = ASIS_CALLS_PER_LOOK;
 	}
 }
 
@@ -119,16 +131,21 @@ static void on_begin(zend_execute_data *frame)
 	if (UNEXPECTED(asis_running_exchange)) {
 		asis_note_callback(frame);
 	}
-	bool is_within_copy = asis_is_copying();
-	uintptr_t earlier = copies;
-	if (is_within_copy) {
+	function_note note = note_of(&frame->func->op_array);
+	if (UNEXPECTED(note.has_secrets)) {
+		asis_tell_arguments(note.index, frame);
+	}
+	if (UNEXPECTED(calls_to_pass)) {
+		calls_to_pass--;
+		return;
+	}
+	if (is_copying()) {
 		asis_enter_collaborator(frame);
 	}
-	function_note note = note_of(&frame->func->op_array);
 	if (note.index != ASIS_NO_FUNCTION) {
-		begin_traced(frame, note);
+		begin_traced(frame, note.index);
 	}
-	if (is_within_copy || (copies != earlier && asis_is_copying())) {
+	if (is_copying()) {
 		copy_mentions(frame);
 	}
 }
@@ -136,7 +153,7 @@ static void on_begin(zend_execute_data *frame)
 /* A file that a copied call includes may use globals and constants too. */
 static void on_file(zend_execute_data *frame)
 {
-	if (asis_is_recording() && !asis_autoload_depth && asis_is_copying()) {
+	if (asis_is_recording() && !asis_autoload_depth && is_copying()) {
 		asis_copy_mentions(frame);
 	}
 }
@@ -175,10 +192,12 @@ static void on_end(zend_execute_data *frame, zval *result)
 	if (!asis_is_recording()) {
 		return;
 	}
-	if (note_of(&frame->func->op_array).index != ASIS_NO_FUNCTION) {
+	if (!calls_to_pass && note_of(&frame->func->op_array).index != ASIS_NO_FUNCTION) {
 		end_traced(frame, result);
 	}
-	asis_leave_collaborator(frame, result);
+	if (UNEXPECTED(asis_open_collaborators)) {
+		asis_leave_collaborator(frame, result);
+	}
 }
 
 /* Runs at each function's first call in each request. Code that is not traced is followed too,
@@ -242,6 +261,7 @@ void asis_observer_start_request(const char *session)
 {
 	if (asis_start_request(asis_c_string(session))) {
 		state = RECORDING;
+		calls_to_pass = 0;
 		asis_secrets_start_over();
 		asis_tape_start_over();
 		asis_collaborators_start_over();

@@ -36,6 +36,8 @@ pub struct Settings {
     pub limits: Limits,
     /// Absent when redaction is off.
     pub secret_names: Option<Names>,
+    /// What recording may cost, in percent of the program's CPU time.
+    pub overhead: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,6 +75,7 @@ impl Settings {
         for limit in [self.limits.call_bytes, self.limits.depth, self.limits.ring_bytes] {
             put_number(&mut out, limit as u64);
         }
+        put_number(&mut out, self.overhead.unwrap_or(0).into());
         out
     }
 
@@ -95,6 +98,7 @@ impl Settings {
             depth: limit(Limits::MAX.depth)?,
             ring_bytes: limit(Limits::MAX.ring_bytes)?,
         };
-        Some(Self { root, filter, limits, secret_names })
+        let overhead = u32::try_from(from.number()?).ok().filter(|&percent| percent > 0);
+        Some(Self { root, filter, limits, secret_names, overhead })
     }
 }

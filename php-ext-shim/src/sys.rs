@@ -13,6 +13,7 @@ const PROT_READ: c_int = 1;
 const PROT_WRITE: c_int = 2;
 const MAP_SHARED: c_int = 1;
 const MADV_POPULATE_WRITE: c_int = 23;
+const CLOCK_PROCESS_CPUTIME_ID: c_int = 2;
 const RLIMIT_FSIZE: c_int = 1;
 const F_OFD_GETLK: c_int = 36;
 const F_OFD_SETLK: c_int = 37;
@@ -45,6 +46,7 @@ unsafe extern "C" {
     fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
     safe fn posix_fallocate(fd: c_int, offset: i64, length: i64) -> c_int;
     safe fn getrlimit(resource: c_int, limits: &mut [u64; 2]) -> c_int;
+    safe fn clock_gettime(clock: c_int, time: &mut [i64; 2]) -> c_int;
     pub safe fn geteuid() -> u32;
 }
 
@@ -101,6 +103,13 @@ pub fn largest_file() -> usize {
     let mut limits = [0; 2];
     getrlimit(RLIMIT_FSIZE, &mut limits);
     limits[0] as usize
+}
+
+/// The CPU time that this process has used.
+pub fn cpu_ns() -> u64 {
+    let mut time = [0; 2];
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &mut time);
+    time[0] as u64 * 1_000_000_000 + time[1] as u64
 }
 
 fn record_lock(file: &File, command: c_int, kind: c_short) -> Option<c_short> {

@@ -1,26 +1,25 @@
 //! What the recordings hold, gathered by function.
 
 use crate::fixture::text;
+use anyhow::Result;
 use asis_tracer::model::{Call, Function, FunctionKind, Source, Visibility};
-use asis_tracer::recording::{self, Counts, Record};
+use asis_tracer::recording::{self, Counts, Digested, Record, Records};
+use asis_tracer::spool::{Place, Spool};
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-/// The encoded calls that are held of one function, unless all are wanted.
-const BYTES_PER_FUNCTION: usize = 16 << 20;
-const BYTES_PER_SCRIPT: usize = 256 << 20;
+use std::sync::Arc;
 
 struct Held {
     signature: u64,
     id: u128,
-    /// Encoded, which is several times smaller.
-    call: Vec<u8>,
+    place: Place,
 }
 
+/// Its calls wait in a temporary file.
 pub struct Recorded {
     pub function: Function,
     pub counts: Counts,
     held: Vec<Held>,
-    held_bytes: usize,
+    spool: Arc<Spool>,
 }
 
 impl Recorded {
@@ -30,26 +29,11 @@ impl Recorded {
 
     /// Puts the smallest call of each signature first, then the second smallest, and so on.
     fn rank(&mut self) {
-        self.held.sort_by_key(|held| (held.call.len(), held.id));
+        self.held.sort_by_key(|held| (held.place.length, held.id));
         let mut seen: HashMap<u64, usize> = HashMap::new();
         self.held.sort_by_cached_key(|held| {
             *seen.entry(held.signature).and_modify(|it| *it += 1).or_default()
         });
-    }
-
-    fn most_bytes(&self) -> usize {
-        if self.function.kind == FunctionKind::Script {
-            BYTES_PER_SCRIPT
-        } else {
-            BYTES_PER_FUNCTION
-        }
-    }
-
-    fn shed(&mut self) {
-        self.rank();
-        while self.held_bytes > self.most_bytes() / 2 && self.held.len() > 4 {
-            self.held_bytes -= self.held.pop().map_or(0, |held| held.call.len());
-        }
     }
 
     /// The positions in [`Self::calls`] of those with each signature.
@@ -63,20 +47,14 @@ impl Recorded {
     }
 
     pub fn call(&self, position: usize) -> Call {
-        recording::decode_call(&self.held[position].call).expect("it was just encoded")
+        let bytes = self.spool.get(self.held[position].place).expect("it was just written");
+        recording::decode_call(&bytes).expect("it was just encoded")
     }
 
     /// Unlike calls first, and among those the smaller.
     pub fn calls(&self) -> impl Iterator<Item = Call> {
         (0..self.held.len()).map(|position| self.call(position))
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
-    All,
-    /// Enough of each function to choose tests from.
-    Enough,
 }
 
 #[derive(Default)]
@@ -91,28 +69,34 @@ pub struct Corpus {
 
 impl Corpus {
     /// Holds the calls of the functions that `is_wanted`, and the counts of all.
-    pub fn gather<E>(
-        records: impl Iterator<Item = Result<Record, E>>,
-        is_wanted: impl Fn(&str) -> bool,
-        keep: Keep,
-    ) -> Result<Self, E> {
-        let mut corpus = Self::default();
+    pub fn gather(records: impl Records, is_wanted: impl Fn(&str) -> bool + Sync) -> Result<Self> {
+        let (mut corpus, spool) = (Self::default(), Arc::new(Spool::temporary()?));
         let (mut ids, mut sources) = (HashSet::new(), HashSet::new());
-        for record in records {
-            match record? {
-                Record::Tally { function, counts } => corpus.of(&function).counts += counts,
-                Record::Source(source) if sources.insert(source.clone()) => {
-                    corpus.sources.push(source)
-                }
-                Record::Call(call) if is_wanted(&text::display(&call.function.name)) => {
-                    let id = call.id();
-                    if ids.insert(id) {
-                        corpus.hold(&call, id, keep);
-                    }
-                }
-                _ => {}
+        let hold = |call: Call| {
+            if !is_wanted(&text::display(&call.function.name)) {
+                return Ok(None);
             }
-        }
+            let place = spool.put(&recording::encode_call(&call))?;
+            Ok(Some((Held { signature: call.signature, id: call.id(), place }, call.function)))
+        };
+        records.digest(hold, |record| {
+            match record {
+                Digested::Call(Some((held, function))) if ids.insert(held.id) => {
+                    corpus.of(&function, &spool).held.push(held);
+                }
+                Digested::Call(_) => {}
+                Digested::Other(record) => match *record {
+                    Record::Tally { function, counts } => {
+                        corpus.of(&function, &spool).counts += counts;
+                    }
+                    Record::Source(source) if sources.insert(source.clone()) => {
+                        corpus.sources.push(source);
+                    }
+                    _ => {}
+                },
+            }
+            Ok(())
+        })?;
         corpus.functions.values_mut().chain(corpus.scripts.values_mut()).for_each(Recorded::rank);
         Ok(corpus)
     }
@@ -121,25 +105,15 @@ impl Corpus {
         self.functions.iter().chain(&self.scripts)
     }
 
-    fn of(&mut self, function: &Function) -> &mut Recorded {
+    fn of(&mut self, function: &Function, spool: &Arc<Spool>) -> &mut Recorded {
         let is_script = function.kind == FunctionKind::Script;
         let table = if is_script { &mut self.scripts } else { &mut self.functions };
         table.entry(text::display(&function.name)).or_insert_with(|| Recorded {
             function: function.clone(),
             counts: Counts::default(),
             held: Vec::new(),
-            held_bytes: 0,
+            spool: spool.clone(),
         })
-    }
-
-    fn hold(&mut self, call: &Call, id: u128, keep: Keep) {
-        let recorded = self.of(&call.function);
-        let held = Held { signature: call.signature, id, call: recording::encode_call(call) };
-        recorded.held_bytes += held.call.len();
-        recorded.held.push(held);
-        if keep == Keep::Enough && recorded.held_bytes > recorded.most_bytes() {
-            recorded.shed();
-        }
     }
 }
 

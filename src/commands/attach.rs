@@ -47,6 +47,9 @@ pub struct Args {
     /// Leave once the recording has this size [default: 512MiB]
     #[arg(long, value_name = "SIZE")]
     max_size: Option<ByteSize>,
+    /// Watch less, so that recording costs about this share of PHP's CPU time [default: no limit]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    overhead: Option<u32>,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -83,6 +86,7 @@ pub fn run(args: Args) -> Result<Exit> {
         filter,
         limits,
         secret_names: config.secret_names(),
+        overhead: args.overhead.or(config.overhead),
     };
 
     // Each worker's ring takes a descriptor.

@@ -5,10 +5,10 @@ use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::{self, Corpus, Keep};
+use asis_replay::corpus::{self, Corpus};
 use asis_replay::fixture::{self, Entry, store};
+use asis_tracer::parallel;
 use serde::Serialize;
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// Write every recorded call as observations.json files, without verifying them
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let paths = recordings::find(&config, &args.recordings)?;
     let is_wanted =
         |name: &str| args.only.is_empty() || args.only.iter().any(|only| corpus::names(only, name));
-    let corpus = Corpus::gather(recordings::read(&paths), is_wanted, Keep::All)?;
+    let corpus = Corpus::gather(recordings::read(&paths), is_wanted)?;
     if let Some(only) =
         args.only.iter().find(|only| !corpus.all().any(|(name, _)| corpus::names(only, name)))
     {
@@ -57,22 +57,16 @@ pub fn run(args: Args) -> Result<Exit> {
         )));
     }
 
-    let mut exported = Vec::new();
-    let bar = terminal::progress("Writing", corpus.all().count() as u64);
-    for (name, recorded) in
-        bar.wrap_iter(corpus.all()).filter(|(_, it)| it.calls().next().is_some())
-    {
+    let due = Vec::from_iter(corpus.all().filter(|(_, it)| !it.kinds().is_empty()));
+    let bar = terminal::progress("Writing", due.len() as u64);
+    let exported = parallel::map(due, |(name, recorded)| {
         let file = store::path(&out, name);
-        let mut entries = store::read(&file)?;
-        let mut ids: HashSet<String> = entries.iter().map(|entry| entry.id().into()).collect();
-        let fresh = recorded
-            .calls()
-            .map(|call| Entry::flat(&call))
-            .filter(|entry| ids.insert(entry.id().into()));
-        entries.extend(fresh.map(Entry::arranged));
-        store::write(&file, &store::contents(&mut entries), 0o666)?;
-        exported.push(Exported { name: name.clone(), file, observations: entries.len() });
-    }
+        let entries = recorded.calls().map(|call| Entry::flat(&call).arranged());
+        let observations = fixture::export::add(&file, entries)?;
+        bar.inc(1);
+        Ok(Exported { name: name.clone(), file, observations })
+    })?;
+    bar.finish_and_clear();
     if !out.join(store::SCHEMA_NAME).exists() {
         store::write(&out.join(store::SCHEMA_NAME), fixture::SCHEMA, 0o666)?;
     }

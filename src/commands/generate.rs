@@ -7,7 +7,7 @@ use crate::terminal::{self, Stages};
 use crate::workbench::{self, Place, Testing};
 use crate::{recordings, skipped};
 use anyhow::Result;
-use asis_replay::corpus::{Corpus, Keep};
+use asis_replay::corpus::Corpus;
 use asis_replay::generate::{self, Carving, Options, Report};
 use asis_shim::session::Settings;
 use asis_tracer::model::LoadCause;
@@ -49,6 +49,7 @@ fn carving() -> Result<Carving> {
         filter: config.globs(&["**".into()], &[]),
         limits: config.record,
         secret_names: config.secret_names(),
+        overhead: None,
     };
     let redactor = Box::new(move || {
         recordings::prepare(&config)?;
@@ -80,8 +81,7 @@ pub fn run(args: Args) -> Result<Exit> {
         testing: args.testing.runner(&config, &launcher, framework)?,
         framework,
     };
-    let corpus =
-        Corpus::gather(recordings::read(&paths), |name| options.wants(name), Keep::Enough)?;
+    let corpus = Corpus::gather(recordings::read(&paths), |name| options.wants(name))?;
     let is_of_server = corpus.sources.iter().any(|source| source.cause == LoadCause::WebEntry);
     let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
     options.max_fixture_bytes = config.generate.max_fixture_size.map_or(usual, |it| it as usize);

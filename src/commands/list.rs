@@ -7,7 +7,7 @@ use crate::terminal::{self, count, escape};
 use crate::{recordings, redactions};
 use anyhow::Result;
 use asis_tracer::model::{Call, Ending, Function, FunctionKind, Gap, Text, Value, Visibility};
-use asis_tracer::recording::{Counts, Ledger, Losses, Redactions};
+use asis_tracer::recording::{Counts, Digested, Ledger, Losses, Records, Redactions};
 use indicatif::HumanCount;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
@@ -72,15 +72,24 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn summarise(paths: &[PathBuf]) -> Result<Listing> {
     let (mut rows, mut ledger) = (BTreeMap::new(), Ledger::default());
+    let digest = |call: Call| {
+        let is_redacted = call.outcome.gaps.contains(&Gap::Redacted);
+        Ok((call.id(), outcome(&call), is_redacted, call.function))
+    };
     for path in paths.chunks(1) {
-        for record in recordings::read(path) {
-            let Some(call) = ledger.enter(record?) else { continue };
-            let row = row(&mut rows, &call.function);
-            if row.ids.insert(call.id()) {
-                *row.outcomes.entry(outcome(&call)).or_default() += 1;
-                row.redacted += u64::from(call.outcome.gaps.contains(&Gap::Redacted));
+        recordings::read(path).digest(digest, |record| {
+            match record {
+                Digested::Other(record) => _ = ledger.enter(*record),
+                Digested::Call((id, outcome, is_redacted, function)) => {
+                    let row = row(&mut rows, &function);
+                    if row.ids.insert(id) {
+                        *row.outcomes.entry(outcome).or_default() += 1;
+                        row.redacted += u64::from(is_redacted);
+                    }
+                }
             }
-        }
+            Ok(())
+        })?;
         ledger.close();
     }
     let (mut all_losses, mut redacted) = (Losses::default(), Redactions::default());

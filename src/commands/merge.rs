@@ -55,10 +55,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let folder = std::path::absolute(&out)?.with_file_name("");
     let mut union = Union::new(tempfile::tempfile_in(&folder).with_context(cannot)?);
     for path in args.recordings.chunks(1) {
-        for record in recordings::read(path) {
-            union.add(record?).with_context(cannot)?;
-        }
-        union.ledger.close();
+        union.add(recordings::read(path))?;
     }
     if let Some(out) = guarded.filter(|out| !loses_nothing(out, &union)) {
         return Err(refusal(out, "exists and holds something that the inputs do not"));

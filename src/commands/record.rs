@@ -34,6 +34,9 @@ pub struct Args {
     /// Keep no more calls once the recording has this size [default: 512MiB]
     #[arg(long, value_name = "SIZE")]
     max_size: Option<bytesize::ByteSize>,
+    /// Watch less, so that recording costs about this share of PHP's CPU time [default: no limit]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    overhead: Option<u32>,
     /// The PHP that the command starts, unless it is a PHP binary itself [default: php]
     #[arg(long, value_name = "BIN")]
     php: Option<PathBuf>,
@@ -49,6 +52,7 @@ pub fn run(args: Args) -> Result<Exit> {
         filter: config.filter(&args.include, &args.exclude)?,
         limits: config.record,
         secret_names: config.secret_names(),
+        overhead: args.overhead.or(config.overhead),
     };
     let php = php_of_command(&args.command).unwrap_or(config.php(args.php.as_deref()));
     let launcher = Launcher::new(php)?;

@@ -5,7 +5,7 @@ use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::{self, Corpus, Keep, Recorded};
+use asis_replay::corpus::{self, Corpus, Recorded};
 use asis_replay::fixture::{self, Entry, describe};
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let paths = recordings::find(&Config::load()?, &args.recordings)?;
     let is_wanted = |name: &str| corpus::names(&args.name, name);
-    let corpus = Corpus::gather(recordings::read(&paths), is_wanted, Keep::All)?;
+    let corpus = Corpus::gather(recordings::read(&paths), is_wanted)?;
     let wanted: Vec<_> = corpus.functions.iter().filter(|(name, _)| is_wanted(name)).collect();
     if wanted.is_empty() {
         let likeness =

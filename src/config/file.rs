@@ -63,6 +63,9 @@ const KEYS: &[(&str, Setter)] = &[
     }),
     ("check.junit", |to, value| path(&to.root, value).map(|path| to.check.junit = Some(path))),
     ("check.markdown", |to, value| path(&to.root, value).map(|it| to.check.markdown = Some(it))),
+    ("record.overhead", |to, value| {
+        number(value, 1..=1000).map(|it| to.overhead = Some(it as u32))
+    }),
     ("attach.duration", |to, value| duration(value).map(|time| to.attach.duration = Some(time))),
     ("attach.pool", |to, value| text(value).map(|name| to.attach.pool = Some(name.into()))),
     ("attach.root", |to, value| path(&to.root, value).map(|path| to.attach.root = Some(path))),

@@ -42,6 +42,8 @@ pub struct Config {
     redact: redact::Redact,
     /// Of one recording.
     pub max_size: ByteSize,
+    /// What recording may cost, in percent.
+    pub overhead: Option<u32>,
     pub attach: Attach,
     pub generate: Generate,
     pub check: Check,
@@ -102,6 +104,7 @@ impl Config {
             record: Limits::default(),
             redact: redact::Redact::default(),
             max_size: ByteSize::mib(512),
+            overhead: None,
             attach: Attach::default(),
             check: Check::default(),
             generate: Generate {

@@ -20,6 +20,27 @@ fn a_rare_ending_after_many_ordinary_calls_gets_a_test() {
 }
 
 #[test]
+fn a_behaviour_that_comes_after_a_million_calls_is_recorded_by_its_third_time() {
+    let code = r#"
+        function price(string $code, int $n): int { $code = trim($code); $n++; if ($n % 1000 === 0 && $n > 1000000) { return -1; } return $n; }
+        class Stock { private int $n = 0; public function take(): int { if (++$this->n % 500 === 0 && $this->n > 1000000) { throw new UnderflowException('none'); } return $this->n; } }"#;
+    let traffic = "$stock = new Stock(); for ($n = 0; $n < 1003000; $n++) { price(' a', $n); try { $n < 1001500 && $stock->take(); } catch (UnderflowException) {} }";
+    Locked::new(code, traffic).locks_all().breaks("-1", "-2").breaks("'none'", "'gone'");
+}
+
+#[test]
+fn a_budget_passes_over_calls_and_says_so() {
+    let traffic = "for ($n = $sum = 0; $n < 3000000; $n++) { $sum += twice($n); } echo $sum;";
+    let project = program("function twice(int $n): int { return 2 * $n; }", traffic);
+    let recorded = project.asis(&["record", "--overhead", "5", "--", "php", "run.php"]).assert();
+    recorded.success().prints("8999997000000").says("calls went unwatched to save CPU");
+    let listing = project.list();
+    assert!(listing["functions"][0]["calls"].as_u64().unwrap() < 1_000_000, "{listing:#}");
+    assert_eq!(listing["losses"][0]["kind"], "passed_call");
+    Locked::generate(project).breaks("2 *", "3 *");
+}
+
+#[test]
 fn the_first_distinct_inputs_are_kept_however_late_they_come() {
     let code = "function size(array $order): int { return count($order['lines']); }";
     let project = program(

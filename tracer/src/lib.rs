@@ -3,11 +3,13 @@
 pub mod attach;
 pub mod message;
 pub mod model;
+pub mod parallel;
 mod paths;
 pub mod recording;
 pub mod redact;
 pub mod scratch;
 pub mod session;
+pub mod spool;
 
 pub use paths::ProjectRoot;
 

@@ -29,6 +29,7 @@ fn settings() -> Settings {
         filter: Filter::default(),
         limits: Limits::default(),
         secret_names: None,
+        overhead: None,
     }
 }
 

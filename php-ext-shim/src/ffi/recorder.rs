@@ -64,7 +64,7 @@ extern "C" fn asis_start_request(session: Bytes) -> bool {
             };
             *recorder = link.and_then(Recorder::new);
         }
-        recorder.as_ref().map(|it| it.count(ProcessCounter::Requests)).is_some()
+        recorder.as_mut().is_some_and(Recorder::admits_request)
     })
 }
 

@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod carving;
 pub mod functions;
+mod governor;
 pub mod link;
 mod pool;
 mod ration;

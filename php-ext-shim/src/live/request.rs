@@ -18,7 +18,7 @@ pub struct Requests {
     pub has_news: bool,
     /// Features that no request in the pool has shown, with their functions and keys.
     pub news: Vec<(usize, Feature, u64)>,
-    is_web: bool,
+    pub is_web: bool,
     number: u32,
     /// Stands for the set of functions that this request has called.
     functions: u64,

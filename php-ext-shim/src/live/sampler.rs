@@ -4,7 +4,7 @@
 //! first distinct inputs are all copied; after that, a call that ends in a new way starts a hunt
 //! for another like it. Every table and every effort here is bounded.
 
-use crate::hash::{WordMap, WordSet};
+use crate::hash::{WordMap, WordSet, mix};
 
 /// So many distinct inputs are kept whatever comes of them.
 const OPENING_INPUTS: usize = 32;
@@ -62,6 +62,8 @@ impl Feature {
 pub struct Sampler {
     /// A call has read state or reached outside, so equal arguments no longer mean equal input.
     pub is_worldly: bool,
+    /// Fingerprints of recent pairs of features that were not new, which spare most calls the tables.
+    routine: [u32; 8],
     calls: u64,
     inputs: WordSet,
     glances: WordSet,
@@ -164,6 +166,16 @@ impl Sampler {
         }
     }
 
+    pub fn is_routine(&self, way_out: u64, callees: u64) -> bool {
+        let pair = mix(way_out, callees);
+        self.routine[pair as usize % 8] == (pair >> 32) as u32 | 1
+    }
+
+    pub fn note_routine(&mut self, way_out: u64, callees: u64) {
+        let pair = mix(way_out, callees);
+        self.routine[pair as usize % 8] = (pair >> 32) as u32 | 1;
+    }
+
     pub fn is_new(&mut self, feature: Feature) -> bool {
         let (table, key, capacity) = self.table(feature);
         table.get(&key).map_or(table.len() < capacity, |&escapes| escapes < ESCAPES)
@@ -179,6 +191,7 @@ impl Sampler {
     pub fn unsettle(&mut self, feature: Feature) {
         let (table, key, _) = self.table(feature);
         table.remove(&key);
+        self.routine.fill(0);
     }
 
     /// A call with this feature was not copied. Returns whether it was the first.

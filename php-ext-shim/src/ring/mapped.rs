@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 const MAGIC: u64 = u64::from_le_bytes(*b"asisring");
 
 /// Covers this layout, the messages and the session's settings.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// How many functions one process can trace.
 pub const FUNCTION_SLOTS: usize = 1 << 16;
@@ -47,6 +47,10 @@ pub enum ProcessCounter {
     Faults,
     /// Notes about possible secrets that found the ring full.
     LostSecrets,
+    /// Web requests that were not watched, to keep within the budget.
+    PassedRequests,
+    /// The same for the calls of a script.
+    PassedCalls,
 }
 
 #[repr(C, align(64))]

@@ -9,10 +9,11 @@ use crate::select::{self, Budget, Candidate};
 use crate::verify::boot::{Booted, Plan};
 use crate::verify::points::Map;
 use crate::verify::probe::{Probed, Prober};
-use crate::verify::{Lab, Worker, order, share};
+use crate::verify::{Lab, Worker, order};
 use crate::verify::{carve, requests};
 use anyhow::Result;
 use asis_tracer::model::LoadCause;
+use asis_tracer::parallel;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// After so many of a function's observations fail in a suite, no more of them are tried.
@@ -198,12 +199,12 @@ impl<'a> Trial<'a> {
             Vec::from_iter(calls.chunks(CALLS_PER_RUN).chain(requests.chunks(REQUESTS_PER_RUN)));
         progress.start("Running the tests", parts.len());
         let (runner, lab, plan) = (&self.options.testing, self.lab, self.plan);
-        let run = |(): &mut (), part: &[&Candidate]| {
+        let run = |part: &[&Candidate]| {
             let failures = runner.failures(lab, plan, &fixtures_of(part.iter().copied()));
             progress.advance();
             failures
         };
-        Ok(share(|| Ok(()), parts, run)?.into_iter().flatten().collect())
+        Ok(parallel::map(parts, run)?.into_iter().flatten().collect())
     }
 
     fn dismiss(&mut self, function: &str, id: &str, why: Refusal) {

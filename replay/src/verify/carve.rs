@@ -5,7 +5,7 @@ use super::Worker;
 use super::probe::{Probed, Prober};
 use super::requests::Served;
 use crate::Progress;
-use crate::corpus::{Corpus, Keep};
+use crate::corpus::Corpus;
 use anyhow::{Context, Result};
 use asis_shim::session::{Limits, Settings};
 use asis_tracer::recording::Reader;
@@ -98,7 +98,7 @@ fn record(
     };
     prober.lab.share(None, wishes.into_iter().collect(), carve)?;
     session.finish(Duration::from_secs(1))?;
-    Ok(Corpus::gather(Reader::open(&path)?, |_| true, Keep::Enough)?)
+    Corpus::gather(Reader::open(&path)?, |_| true)
 }
 
 /// Adds candidates for each function in which requests reach more than its own candidates do.

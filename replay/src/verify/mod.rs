@@ -9,7 +9,8 @@ pub mod probe;
 pub mod requests;
 mod worker;
 
-pub use worker::{Lab, Worker, share};
+pub use asis_tracer::parallel::share;
+pub use worker::{Lab, Worker};
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -4,14 +4,14 @@ use super::boot::Plan;
 use super::{Php, tail};
 use crate::{fixture, support};
 use anyhow::{Context, Result, anyhow};
+use asis_tracer::parallel::share;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::json;
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
-use std::sync::Mutex;
 use std::time::Duration;
-use std::{fs, thread};
 use tempfile::{NamedTempFile, TempDir};
 
 const ANSWER_PREFIX: &[u8] = b"asis-answer ";
@@ -83,33 +83,6 @@ impl<'a> Lab<'a> {
     ) -> Result<Vec<Done>> {
         share(|| self.start(plan), jobs, work)
     }
-}
-
-/// Does `work` for each job on every core, each with a hand of its own from `hire`.
-pub fn share<Hand, Job: Send, Done: Send>(
-    hire: impl Fn() -> Result<Hand> + Sync,
-    jobs: Vec<Job>,
-    work: impl Fn(&mut Hand, Job) -> Result<Done> + Sync,
-) -> Result<Vec<Done>> {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
-    let jobs = Mutex::new(jobs.into_iter().enumerate());
-    let serve = || -> Result<Vec<(usize, Done)>> {
-        let mut hand = hire()?;
-        let next = || jobs.lock().expect("no thread panics while it holds the lock").next();
-        std::iter::from_fn(next).map(|(index, job)| Ok((index, work(&mut hand, job)?))).collect()
-    };
-    let mut done = thread::scope(|scope| -> Result<Vec<(usize, Done)>> {
-        let start = |_| {
-            thread::Builder::new().stack_size(asis_tracer::STACK_BYTES).spawn_scoped(scope, serve)
-        };
-        let mut done = Vec::new();
-        for thread in (0..threads).map(start).collect::<Result<Vec<_>, _>>()? {
-            done.extend(thread.join().map_err(|_| anyhow!("a thread of asis failed"))??);
-        }
-        Ok(done)
-    })?;
-    done.sort_by_key(|(index, _)| *index);
-    Ok(done.into_iter().map(|(_, result)| result).collect())
 }
 
 pub struct Worker {

@@ -3,6 +3,7 @@
 //! Values nest, so a thread that reads or writes records needs [`crate::STACK_BYTES`] of stack.
 
 pub(crate) mod codec;
+mod digest;
 pub(crate) mod frame;
 mod ledger;
 mod reader;
@@ -11,6 +12,7 @@ mod union;
 mod writer;
 
 pub use codec::{decode_call, encode_call};
+pub use digest::{Digested, Records};
 pub use ledger::{Account, Ledger};
 pub use reader::{Damage, Reader};
 pub use record::{Counts, Header, Loss, Losses, Record, Redactions};

@@ -30,10 +30,10 @@ pub struct Reader<R = BufReader<File>> {
     position: u64,
     content: Vec<u8>,
     unread: Range<usize>,
-    damage: Damage,
+    pub(super) damage: Damage,
     ended: bool,
     /// Calls that the writer had yet to write.
-    held: u64,
+    pub(super) held: u64,
 }
 
 impl Reader {
@@ -103,14 +103,23 @@ impl<R: Read> Reader<R> {
         Ok(header)
     }
 
+    pub(super) fn next_payload(&mut self) -> io::Result<Option<(Header, Vec<u8>)>> {
+        let Some(header) = self.next_header()? else { return Ok(None) };
+        let payload = self.read_up_to(header.length as usize)?;
+        self.damage.torn_tail = payload.len() < header.length as usize;
+        Ok((!self.damage.torn_tail).then_some((header, payload)))
+    }
+
+    /// At the end of the file: the loss of the calls that were still held, once.
+    pub(super) fn unwritten(&mut self) -> Option<Record> {
+        let mut losses = Losses::default();
+        losses.add(Loss::Held, std::mem::take(&mut self.held));
+        (!losses.is_empty()).then_some(Record::Losses(losses))
+    }
+
     /// Loads the next sound frame, or returns false at the end of the file.
     fn next_frame(&mut self) -> io::Result<bool> {
-        while let Some(header) = self.next_header()? {
-            let payload = self.read_up_to(header.length as usize)?;
-            if payload.len() < header.length as usize {
-                self.damage.torn_tail = true;
-                break;
-            }
+        while let Some((header, payload)) = self.next_payload()? {
             self.content.clear();
             if header.unpack(&payload, &mut self.content).is_some() {
                 self.unread = 0..self.content.len();
@@ -151,8 +160,6 @@ impl<R: Read> Iterator for Reader<R> {
                 }
             }
         }
-        let mut losses = Losses::default();
-        losses.add(Loss::Held, std::mem::take(&mut self.held));
-        (!losses.is_empty()).then_some(Ok(Record::Losses(losses)))
+        self.unwritten().map(Ok)
     }
 }

@@ -126,6 +126,10 @@ pub enum Loss {
     Held,
     /// Processes that ended in mid-request, and took their open calls along.
     CutShort,
+    /// Web requests that were not watched, to keep within the budget for overhead.
+    PassedRequest,
+    /// The same for the calls of a script.
+    PassedCall,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]

@@ -1,16 +1,14 @@
 //! The set union of recordings. Its bytes depend on neither the order nor the repeats of its parts.
 
-use super::{Error, Ledger, Record, Writer, codec};
-use crate::model::Text;
+use super::{Digested, Error, Ledger, Record, Records, Writer, codec};
+use crate::model::{Call, Text};
+use crate::spool::{Place, Spool};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::FileExt;
 
-/// Where a call lies in the scratch file.
 struct Slot {
-    offset: u64,
-    length: usize,
+    place: Place,
     /// Decides between calls of one id, which may differ in signature and line numbers.
     rank: u128,
 }
@@ -18,8 +16,7 @@ struct Slot {
 /// Only an index of the calls stays in memory.
 pub struct Union {
     pub ledger: Ledger,
-    scratch: File,
-    used: u64,
+    spool: Spool,
     /// By function and id, so that like calls are neighbours and compress well.
     calls: BTreeMap<(Text, u128), Slot>,
 }
@@ -27,19 +24,29 @@ pub struct Union {
 impl Union {
     /// `scratch` is an empty file for the calls to wait in.
     pub fn new(scratch: File) -> Self {
-        Self { ledger: Ledger::default(), scratch, used: 0, calls: BTreeMap::new() }
+        Self { ledger: Ledger::default(), spool: Spool::new(scratch), calls: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, record: Record) -> Result<(), Error> {
-        let Some(call) = self.ledger.enter(record) else { return Ok(()) };
-        let key = (call.function.name.clone(), call.id());
-        let rank = xxhash_rust::xxh3::xxh3_128(&codec::to_vec(&(&call.function, call.signature)));
-        if self.calls.get(&key).is_none_or(|known| rank < known.rank) {
-            let packed = zstd::bulk::compress(&codec::to_vec(&Record::Call(call)), 1)?;
-            self.scratch.write_all_at(&packed, self.used)?;
-            self.calls.insert(key, Slot { offset: self.used, length: packed.len(), rank });
-            self.used += packed.len() as u64;
-        }
+    /// Takes in one recording.
+    pub fn add(&mut self, records: impl Records) -> anyhow::Result<()> {
+        let digest = |call: Call| {
+            let key = (call.function.name.clone(), call.id());
+            let rank =
+                xxhash_rust::xxh3::xxh3_128(&codec::to_vec(&(&call.function, call.signature)));
+            Ok((key, Slot { place: self.spool.put(&codec::to_vec(&Record::Call(call)))?, rank }))
+        };
+        records.digest(digest, |record| {
+            match record {
+                Digested::Other(record) => _ = self.ledger.enter(*record),
+                Digested::Call((key, slot)) => {
+                    if self.calls.get(&key).is_none_or(|known| slot.rank < known.rank) {
+                        self.calls.insert(key, slot);
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        self.ledger.close();
         Ok(())
     }
 
@@ -65,9 +72,7 @@ impl Union {
         }
         writer.flush()?;
         for slot in self.calls.values() {
-            let mut packed = vec![0; slot.length];
-            self.scratch.read_exact_at(&mut packed, slot.offset)?;
-            writer.write_encoded(&zstd::decode_all(&packed[..])?)?;
+            writer.write_encoded(&self.spool.get(slot.place)?)?;
         }
         writer.flush()
     }

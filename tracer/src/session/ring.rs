@@ -25,11 +25,13 @@ const FUNCTION_COUNTERS: [FunctionCounter; 5] = [
     FunctionCounter::LowMemory,
 ];
 
-const PROCESS_LOSSES: [(ProcessCounter, Loss); 4] = [
+const PROCESS_LOSSES: [(ProcessCounter, Loss); 6] = [
     (ProcessCounter::UntracedFunctions, Loss::UntracedFunction),
     (ProcessCounter::LostSources, Loss::LostSource),
     (ProcessCounter::Faults, Loss::Fault),
     (ProcessCounter::LostSecrets, Loss::LostSecret),
+    (ProcessCounter::PassedRequests, Loss::PassedRequest),
+    (ProcessCounter::PassedCalls, Loss::PassedCall),
 ];
 
 /// Tells its writer to stop on drop.

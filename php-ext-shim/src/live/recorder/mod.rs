@@ -1,5 +1,6 @@
 //! Follows traced calls from entry to exit, and sends the copies that are worth keeping.
 
+mod budget;
 mod generators;
 mod pooling;
 mod requests;
@@ -9,6 +10,7 @@ mod world;
 use super::capture::Capture;
 use super::carving::Plan;
 use super::functions::{Declaration, Functions, bump};
+use super::governor::{Governor, Work};
 use super::link::{Link, Ring};
 use super::pool::Pool;
 use super::ration::Ration;
@@ -25,7 +27,7 @@ use std::collections::VecDeque;
 const NESTED_HUNTS: usize = 32;
 /// Features that may wait on one stack for a public caller to end.
 const WAITING_NEWS: usize = 256;
-/// Calls between looks at whether the tracer is still there.
+/// Calls between looks at the budget, and at whether the tracer is still there.
 const CALLS_PER_LOOK: u32 = 1 << 16;
 
 /// What C does at the start of a call.
@@ -38,6 +40,8 @@ pub enum Entry {
     Copy,
     /// The tracer has gone.
     Stop,
+    /// Tell nothing of the next [`CALLS_PER_LOOK`] calls, nor of any that end meanwhile.
+    Pause,
 }
 
 /// What C does at the end of a call, before it calls [`Recorder::finish`].
@@ -60,7 +64,10 @@ pub struct Recorder {
     parked: VecDeque<(u64, Box<Sample>)>,
     /// The signature of the call that is ending.
     signature: u64,
+    /// Since the last look.
     calls: u32,
+    is_paused: bool,
+    governor: Governor,
     pub requests: Requests,
     pool: Option<Pool>,
     spent_in_requests: usize,
@@ -74,6 +81,8 @@ impl Recorder {
         let (functions, stacks, ration, parked) = Default::default();
         let secrets = Secrets::new(link.settings.secret_names.clone());
         Some(Self {
+            governor: Governor::new(link.settings.overhead),
+            is_paused: false,
             link,
             ring,
             secrets,
@@ -120,6 +129,7 @@ impl Recorder {
 
     pub fn declare(&mut self, key: u64, declaration: &Declaration) -> Option<usize> {
         let index = self.functions.add(key, declaration, &self.ring)?;
+        self.governor.charge(Work::Function);
         self.secrets.declare(index, declaration);
         Some(index)
     }
@@ -174,11 +184,11 @@ impl Recorder {
     }
 
     pub fn enter(&mut self, index: usize, address: u64, shape: u64) -> Entry {
-        self.calls = self.calls.wrapping_add(1);
-        if self.ring.memory.is_closed()
-            || (self.calls.is_multiple_of(CALLS_PER_LOOK) && !self.tracer_is_there())
+        self.calls += 1;
+        if (self.calls >= CALLS_PER_LOOK || self.ring.memory.is_closed())
+            && let Some(order) = self.look_around()
         {
-            return Entry::Stop;
+            return order;
         }
         self.push_frame(index, address, shape);
         let function = &mut self.functions.all[index];
@@ -209,6 +219,7 @@ impl Recorder {
         motive.map_or(Entry::Pass, |motive| self.copy_input(motive))
     }
 
+    #[cold]
     fn copy_input(&mut self, motive: Motive) -> Entry {
         let stack = &self.stacks.current;
         let &Frame { function, shape, .. } = stack.frames.last().expect("a call is open");
@@ -223,6 +234,7 @@ impl Recorder {
     /// The input is copied. The capture stays only if the input is new and whole.
     pub fn copied(&mut self) {
         let Some(mut sample) = self.detach() else { return };
+        self.governor.charge(Work::Copy { bytes: sample.capture.size() });
         self.ration.spend(sample.function, sample.capture.size());
         if sample.capture.loss.is_some() {
             self.stacks.current.frames.last_mut().expect("a call is open").is_lost = true;
@@ -241,11 +253,8 @@ impl Recorder {
         // A frame that was open before recording began has no entry.
         let last = self.stacks.current.frames.last().filter(|frame| frame.address == address);
         let Some(&Frame { function, callees, .. }) = last else { return Exit::Done };
-        for feature in [Feature::WayOut(way_out), Feature::Callees(callees)] {
-            let is_new = self.functions.all[function].sampler.is_new(feature);
-            if is_new && self.plan.is_none() && !self.leave_to_request(function, feature) {
-                self.stacks.current.news.push((function, feature));
-            }
+        if !self.functions.all[function].sampler.is_routine(way_out, callees) {
+            self.note_features(function, way_out, callees);
         }
         let stack = &mut self.stacks.current;
         let frame = stack.frames.last().expect("it was just seen");
@@ -262,6 +271,22 @@ impl Recorder {
         self.leave_notable(has_news)
     }
 
+    #[cold]
+    fn note_features(&mut self, function: usize, way_out: u64, callees: u64) {
+        let mut is_routine = true;
+        for feature in [Feature::WayOut(way_out), Feature::Callees(callees)] {
+            let is_new = self.functions.all[function].sampler.is_new(feature);
+            if is_new && self.plan.is_none() && !self.leave_to_request(function, feature) {
+                self.stacks.current.news.push((function, feature));
+                is_routine = false;
+            }
+        }
+        if is_routine {
+            self.functions.all[function].sampler.note_routine(way_out, callees);
+        }
+    }
+
+    #[cold]
     fn leave_notable(&mut self, has_news: bool) -> Exit {
         let stack = &mut self.stacks.current;
         let frame = stack.frames.last().expect("a call is open");
@@ -300,7 +325,9 @@ impl Recorder {
     pub fn finish(&mut self, is_complete: bool) {
         let sample = self.detach();
         let Some(frame) = self.stacks.current.frames.pop() else { return };
-        self.ration.spend(frame.function, sample.as_ref().map_or(0, |it| it.capture.size()));
+        let bytes = sample.as_ref().map_or(0, |it| it.capture.size());
+        self.governor.charge(Work::Copy { bytes });
+        self.ration.spend(frame.function, bytes);
         let is_sent = sample.is_some_and(|it| is_complete && self.send(it, Some(self.signature)));
         for (function, feature) in self.stacks.current.news.drain(frame.first_news..) {
             let sampler = &mut self.functions.all[function].sampler;

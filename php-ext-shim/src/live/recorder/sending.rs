@@ -3,6 +3,7 @@
 use super::Recorder;
 use crate::live::capture::Capture;
 use crate::live::functions::bump;
+use crate::live::governor::Work;
 use crate::live::sampler::Motive;
 use crate::live::stack::Sample;
 use crate::ring::{FunctionCounter, Memory};
@@ -46,6 +47,7 @@ impl Recorder {
     }
 
     pub(super) fn push(&mut self, function: usize, signature: u64, capture: &mut Capture) -> bool {
+        self.governor.charge(Work::Sent { bytes: capture.size() });
         capture.note_handles(false);
         let mut head = vec![Message::Call as u8];
         wire::put_number(&mut head, function as u64);

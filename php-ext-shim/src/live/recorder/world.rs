@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::live::capture::{Capture, Mention};
+use crate::live::governor::Work;
 use crate::live::sampler::Motive;
 use crate::session::Limits;
 use crate::wire::ExchangeKind;
@@ -61,6 +62,7 @@ impl Recorder {
         name: &[u8],
         floor: usize,
     ) {
+        self.governor.charge(Work::Exchange);
         call.note_handles(true);
         let items = call.loss.is_none().then(|| call.parts().concat());
         self.above(floor, |capture| capture.note_exchange(kind, name, items.as_deref()));

@@ -1,0 +1,43 @@
+//! Passes over whole requests, or stretches of a script, while recording is over its budget.
+
+use super::{CALLS_PER_LOOK, Entry, Recorder};
+use crate::live::governor::Work;
+use crate::live::stack::Stacks;
+use crate::ring::ProcessCounter;
+use std::sync::atomic::Ordering;
+
+impl Recorder {
+    /// Whether the request that is starting is to be watched. Either way, it is counted.
+    pub fn admits_request(&mut self) -> bool {
+        self.governor.charge(Work::Calls(std::mem::take(&mut self.calls)));
+        let is_admitted = !self.governor.is_over_budget();
+        self.count(match is_admitted {
+            true => ProcessCounter::Requests,
+            false => ProcessCounter::PassedRequests,
+        });
+        self.ring.memory.set_busy(is_admitted);
+        is_admitted
+    }
+
+    /// What C must do instead of going on with the call that is starting.
+    #[cold]
+    pub(super) fn look_around(&mut self) -> Option<Entry> {
+        if !self.tracer_is_there() {
+            return Some(Entry::Stop);
+        }
+        let calls = std::mem::take(&mut self.calls);
+        if self.is_paused {
+            let passed = self.ring.memory.process_counter(ProcessCounter::PassedCalls);
+            passed.fetch_add(CALLS_PER_LOOK, Ordering::Relaxed);
+        } else {
+            self.governor.charge(Work::Calls(calls));
+        }
+        self.is_paused = !self.requests.is_web && self.governor.is_over_budget();
+        self.is_paused.then(|| {
+            // A copy that missed some of its callees would lack their state.
+            (self.stacks, self.calls) = (Stacks::default(), CALLS_PER_LOOK);
+            self.parked.clear();
+            Entry::Pause
+        })
+    }
+}
