@@ -26,6 +26,7 @@ fn each_function_has_its_calls_observations_and_outcomes() {
         "FUNCTION           CALLS   KEPT  OUTCOMES AND LOSSES
 Cart::add              4      3  2 return, 1 throw RangeException
 Cart::check            3      0  private, counted only
+run.php                1      1  1 exit
 
 2 functions, 7 calls, 3 observations.
 ",

@@ -52,7 +52,7 @@ fn a_torn_copy_gives_way_to_the_whole_recording() {
 fn the_result_joins_the_projects_recordings_unless_it_is_named() {
     let project = recorded();
     let merged = project.asis(&["merge", "a.asis", "b.asis", "--json"]).assert().success().json();
-    assert_eq!((&merged["sessions"], &merged["observations"]), (&2.into(), &3.into()));
+    assert_eq!((&merged["sessions"], &merged["observations"]), (&2.into(), &5.into()));
     assert_eq!(project.recordings(), [project.path(merged["out"].as_str().unwrap())]);
 }
 

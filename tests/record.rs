@@ -120,7 +120,8 @@ fn a_full_ring_costs_counted_samples_and_never_holds_php_up() {
     tracer.send("\n");
     tracer.wait_for("done");
     tracer.signal(SIGCONT);
-    tracer.finish().success().says("17 samples found the ring full. Raise ring_size");
+    // One is the script's own.
+    tracer.finish().success().says("18 samples found the ring full. Raise ring_size");
     let size = &project.list()["functions"][0];
     assert_eq!([&size["calls"], &size["observations"], &size["losses"]["ring_full"]], [20, 3, 17]);
 }
@@ -129,9 +130,16 @@ fn a_full_ring_costs_counted_samples_and_never_holds_php_up() {
 fn calls_past_the_limits_are_counted_and_not_stored() {
     let project = Project::new(&[
         ("asis.toml", "[record]\nmax_call_size = '1kB'\nmax_depth = 2"),
-        ("run.php", "<?php function f($x) {} f([[1]]); f([[[1]]]); f(str_repeat('x', 2000));"),
+        (
+            "run.php",
+            "<?php function f($x) {} f([[1]]); f([[[1]]]); f(str_repeat('x', 2000)); echo str_repeat('x', 2000);",
+        ),
     ]);
-    project.record().says("1 sample passed the size limit").says("1 sample passed the depth limit");
+    // The script's own copy is the second.
+    project
+        .record()
+        .says("2 samples passed the size limit")
+        .says("1 sample passed the depth limit");
     assert_eq!(project.calls("f").len(), 1);
 }
 
@@ -153,7 +161,7 @@ fn a_run_that_traces_nothing_says_why_and_leaves_no_recording() {
     let project = running("exit(5);");
     let unloaded = project.asis(&["record", "--", "sh", "-c", "exit 4"]).assert();
     unloaded.code(4).says("no process ran PHP code with the extension").says("--php");
-    let idle = project.asis(&["record", "--", "php", "run.php"]).assert();
+    let idle = project.asis(&["record", "--exclude", "run.php", "--", "php", "run.php"]).assert();
     idle.code(5).says("PHP called no function");
     project.asis(&["record", "--", "./missing"]).assert().code(2).says("cannot run `./missing`");
     assert_eq!(project.recordings().len(), 0);

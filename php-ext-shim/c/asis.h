@@ -280,6 +280,7 @@ void asis_keep_new_statics(void);
 
 /* stage.c */
 void asis_stage_startup(void);
+void asis_stage_start_request(void);
 void asis_forget_constant(zend_execute_data *frame);
 
 /* serve.c */

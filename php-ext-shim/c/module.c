@@ -69,6 +69,8 @@ static PHP_RINIT_FUNCTION(asis)
 	asis_autoload_depth = 0;
 	if (mode == MODE_RECORD) {
 		asis_observer_start_request(session);
+	} else {
+		asis_stage_start_request();
 	}
 	return SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* What replay needs of the engine to set its stage: constants that come and go, streams that
  * lead nowhere, and subclasses of final classes. */
 #include "asis.h"
+#include "ext/spl/spl_directory.h"
 
 static user_opcode_handler_t next_handlers[256];
 
@@ -27,6 +28,16 @@ void asis_stage_startup(void)
 		zend_set_user_opcode_handler(opcodes[i], on_constant);
 	}
 	CG(compiler_options) |= ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION;
+}
+
+/* An SplFileObject or GlobIterator whose constructor the tape answered would refuse every method.
+ * They share their handlers, which only an object leads to. */
+void asis_stage_start_request(void)
+{
+	zval file;
+	object_init_ex(&file, spl_ce_SplFileObject);
+	((zend_object_handlers *) Z_OBJ_HT(file))->get_method = zend_std_get_method;
+	zval_ptr_dtor(&file);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(undefine_signature, 0, 1, IS_VOID, 0)

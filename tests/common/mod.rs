@@ -106,6 +106,9 @@ impl Project {
         let path = format!("{}:{}", self.beside("bin").display(), std::env::var("PATH").unwrap());
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("extensions");
         let mut command = Command::new(program);
+        // A script's copy holds its environment, in which this machine may have secrets.
+        let inherited = ["HOME", "CC", "TMPDIR", "LD_LIBRARY_PATH", "PHP_INI_SCAN_DIR"];
+        command.env_clear().envs(inherited.iter().flat_map(|it| Some((it, std::env::var_os(it)?))));
         command.current_dir(&self.root).env("PATH", path).env("ASIS_CACHE_DIR", cache);
         command
     }
@@ -119,6 +122,11 @@ impl Project {
     /// Records `php run.php`, which must succeed.
     pub fn record(&self) -> Assert {
         self.asis(&["record", "--", "php", "run.php"]).assert().success()
+    }
+
+    /// The same for the code in `src` alone, so that the run of the script is no observation.
+    pub fn record_sources(&self) -> Assert {
+        self.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success()
     }
 
     /// Starts asis, for a test that talks to it while it runs.

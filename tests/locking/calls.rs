@@ -143,7 +143,7 @@ fn a_test_is_red_when_the_code_starts_to_print_warn_or_change_a_global() {
 }
 
 #[test]
-fn code_that_lives_on_state_outside_its_arguments_gets_no_test_but_a_cache_does() {
+fn state_outside_the_arguments_is_locked_and_a_mere_cache_is_left_out() {
     let code = r#"
         function ticket(): int { static $last = 0; return ++$last; }
         function log_in(string $name): bool { $GLOBALS['user'] = $name; return true; }
@@ -155,11 +155,13 @@ fn code_that_lives_on_state_outside_its_arguments_gets_no_test_but_a_cache_does(
         code,
         "ticket(); ticket(); log_in('a'); $rate = 2; vat(5); square(3); square(4); Registry::set('x'); id_of(new stdClass());",
     );
-    assert_eq!((locked.tests("square"), locked.tests("ticket"), locked.tests("id_of")), (2, 0, 0));
+    assert_eq!((locked.tests("square"), locked.tests("ticket")), (2, 2));
+    assert!(locked.fixture("square")[0].get("state").is_none());
     locked
-        .skips("log_in", "changes-state", "$user")
-        .skips("vat", "differs", "recorded 10, now 0")
-        .skips("Registry::set", "changes-state", "Registry::$all")
-        .plain()
-        .success();
+        .with_extension()
+        .locks_all()
+        .breaks("++$last", "$last + 1")
+        .breaks("= $name;", "= 'b';")
+        .breaks("[$name] = 1", "[$name] = 2")
+        .keeps("$known[$n] ??= ", "");
 }

@@ -83,12 +83,12 @@ fn files_as_windows_saves_them_still_work() {
 fn a_new_recording_adds_to_the_fixtures_and_replaces_nothing() {
     let project = Locked::new(SHOP, "fee(1);").project;
     project.write("run.php", format!("<?php require '{CODE}'; fee(900);"));
-    project.record();
+    project.record_sources();
     project.asis(&["generate"]).assert().success().prints("2 tests (1 new");
     let locked = project.read(FIXTURE);
 
     project.write(CODE, project.read(CODE).replace("? 49 : 0", "? 49 : 5"));
-    project.record();
+    project.record_sources();
     project.asis(&["generate"]).assert().code(1).prints("output: recorded 0, now 5");
     assert_eq!(project.read(FIXTURE), locked);
 }
@@ -128,10 +128,16 @@ fn only_narrows_the_work_and_must_match_something() {
 
 #[test]
 fn locking_nothing_is_a_finding_and_an_empty_suite_is_red() {
-    let project = program("function now(): int { return time(); }", "now();");
+    let project =
+        program("function save(): void { (new DOMDocument())->save('a.xml'); }", "save();");
     project.asis(&["generate"]).assert().code(2).says("asis record");
-    project.record();
-    project.asis(&["generate"]).assert().code(1).prints("now: time (clock)").prints("Remedy:");
+    project.record_sources();
+    project
+        .asis(&["generate"])
+        .assert()
+        .code(1)
+        .prints("save: DOMDocument::save")
+        .prints("Remedy:");
     assert!(!project.path("tests").exists());
 
     let locked = Locked::new(SHOP, "(new Cart())->add('tea');");

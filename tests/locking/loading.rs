@@ -28,18 +28,18 @@ fn without_a_bootstrap_the_code_is_loaded_as_the_recording_did_less_its_effects(
     std::fs::remove_file(project.path("started")).unwrap();
     let locked = Locked::generate(project).skips("helper", "entry-script", "");
     std::fs::remove_file(locked.project.path("run.php")).unwrap();
-    locked.plain().success().prints("OK (4 tests");
+    locked.simple().success().prints("OK (4 tests");
     assert!(!locked.project.path("started").exists());
 }
 
 #[test]
-fn no_test_needs_the_script_that_drove_the_recording() {
+fn no_test_of_a_function_needs_the_script_that_drove_the_recording() {
     let code = "function apply(callable $change): int { return $change(1); } function one(): int { return 1; }";
     let project = program(code, "one(); apply(fn ($n) => $n + 1);");
     project.record();
     let locked = Locked::generate(project).skips("apply", "not-rebuildable", "run.php#1");
     std::fs::remove_file(locked.project.path("run.php")).unwrap();
-    locked.plain().success();
+    locked.simple().success();
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_program_in_one_file_is_locked_without_being_run() {
     )]);
     project.record();
     std::fs::remove_file(project.path("ran")).unwrap();
-    let locked = Locked::generate(project).locks_all();
+    let locked = Locked::generate(project).with_extension().locks_all();
     assert!(!locked.project.path("ran").exists());
 }
 
@@ -86,5 +86,8 @@ fn the_projects_copy_of_a_library_wins_over_phpunits() {
         ("run.php", r"<?php require 'autoload.php'; PhpParser\Comment::ours();"),
     ]);
     project.record();
-    assert_eq!(Locked::generate(project).locks_all().tests(r"PhpParser\Comment::ours"), 1);
+    assert_eq!(
+        Locked::generate(project).with_extension().locks_all().tests(r"PhpParser\Comment::ours"),
+        1
+    );
 }

@@ -85,9 +85,18 @@ impl Locked {
 
     /// The suite on PHPUnit alone.
     pub fn plain(&self) -> Assert {
+        self.phpunit(&[])
+    }
+
+    /// The same without the tests that need the extension.
+    pub fn simple(&self) -> Assert {
+        self.phpunit(&["--exclude-group", "needs-asis-extension"])
+    }
+
+    fn phpunit(&self, flags: &[&str]) -> Assert {
         let mut command = self.project.command("php");
         command.args([&phpunit(), "-c", &format!("{SUITE}/phpunit.xml"), "--order-by=random"]);
-        Assert::new(command.output().unwrap())
+        Assert::new(command.args(flags).output().unwrap())
     }
 
     /// The suite through `asis exec`.

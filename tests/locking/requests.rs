@@ -108,10 +108,9 @@ fn a_run_of_a_traced_script_is_a_test_and_what_two_runs_share_is_stored_once() {
     std::fs::remove_file(project.path("rows.txt")).unwrap();
     let locked = Locked::generate(project);
     assert_eq!(locked.report["requests"][0]["tests"], 2, "{:#}", locked.report);
-    assert_eq!(
-        locked.project.path(&format!("{SUITE}/observations/@shared")).read_dir().unwrap().count(),
-        1
-    );
+    // The answers of file() and of file_get_contents().
+    let shared = locked.project.path(&format!("{SUITE}/observations/@shared"));
+    assert_eq!(shared.read_dir().unwrap().count(), 2);
     let again = Locked::generate(locked.project);
     assert_eq!(again.report["files_changed"], 0);
     again.fenced().success();

@@ -69,6 +69,9 @@ fn values_past_a_limit_are_counted_and_never_asserted() {
     let code = "function big(int $n): string { return str_repeat('x', $n); } function deep(array $tree): int { return 1; } function fine(): int { return 1; }";
     let project = program(code, "big(20000); deep([[[[[1]]]]]); fine();");
     project.write("asis.toml", "[record]\nmax_call_size = \"10kB\"\nmax_depth = 4\n");
-    project.record().says("1 sample passed the size limit").says("1 sample passed the depth limit");
+    project
+        .record_sources()
+        .says("1 sample passed the size limit")
+        .says("1 sample passed the depth limit");
     Locked::generate(project).skips("big", "too-large", "").skips("deep", "too-large", "");
 }

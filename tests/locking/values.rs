@@ -184,7 +184,7 @@ fn what_cannot_be_recorded_may_be_given_but_is_never_asserted() {
     let traffic = "$report = new Report(new PDO('sqlite::memory:'), STDERR, fn () => 5); $report->title('sales'); $report->now(); digest('a');";
     Locked::new(code, traffic)
         .skips("digest", "opaque-result", "HashContext")
-        .skips("Report::now", "not-rebuildable", "run.php#1")
+        .skips("Report::now", "only-a-double", "")
         .breaks("ucfirst(", "lcfirst(");
 }
 

@@ -28,7 +28,7 @@ fn show_puts_each_call_in_words_that_cannot_steer_a_terminal() {
 #[test]
 fn export_writes_plain_values_as_plain_json_and_adds_to_itself() {
     let project = program(CODE, TRAFFIC);
-    project.record();
+    project.record_sources();
     project
         .asis(&["export", "--out", "out"])
         .assert()

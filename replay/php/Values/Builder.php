@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Values;
 
+use Asis\Engine;
+use Asis\Fence;
 use Asis\Source\Classes;
 use Asis\Tape\Handles;
 
@@ -172,9 +174,13 @@ final class Builder
             return \WeakReference::create($this->value($node->state['target']) ?? new \stdClass());
         }
         $this->emptyObjects[] = $id;
-        return Dates::covers($class)
-            ? Dates::make($class, $node->state)
-            : (new \ReflectionClass($class))->newInstanceWithoutConstructor();
+        $type = new \ReflectionClass($class);
+        return match (true) {
+            Dates::covers($class) => Dates::make($class, $node->state),
+            // Such as mysqli_sql_exception, which reflection refuses to make.
+            $type->isInternal() && $type->isFinal() && Fence::isUp() => Engine\blank($class),
+            default => $type->newInstanceWithoutConstructor(),
+        };
     }
 
     private function closure(Node $node): \Closure

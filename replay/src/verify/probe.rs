@@ -51,6 +51,8 @@ pub struct Probed {
     pub is_whole: bool,
     /// The points of the function itself that the candidates reach.
     pub own: HashSet<u64>,
+    /// The ids of the recorded calls that were tried and did not hold.
+    pub failed: HashSet<u128>,
 }
 
 /// What the recording alone shows to be no test.
@@ -187,15 +189,23 @@ impl<'a> Prober<'a> {
         Ok(slimmed.into_iter().zip(calls).map(|(slim, whole)| slim.unwrap_or(whole)).collect())
     }
 
-    /// Real collaborators are tried first, and doubles only if no call holds with those.
+    /// Real collaborators are tried first, and doubles only for the calls that do not hold so.
     pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
-        let real = self.calls(worker, recorded, |call| Some(Entry::flat(call)))?;
-        if !real.candidates.is_empty() {
+        let mut real = self.calls(worker, recorded, |call| Some(Entry::flat(call)))?;
+        if real.failed.is_empty() {
             return Ok(real);
         }
-        let doubled = self.calls(worker, recorded, Entry::doubled)?;
+        let form = |call: &Call| real.failed.contains(&call.id()).then(|| Entry::doubled(call))?;
+        let doubled = self.calls(worker, recorded, form)?;
         let only_relays = doubled.refusals.iter().any(|it| it.reason == Reason::OnlyADouble);
-        Ok(if doubled.candidates.is_empty() && !only_relays { real } else { doubled })
+        if real.candidates.is_empty() && (only_relays || !doubled.candidates.is_empty()) {
+            return Ok(doubled);
+        }
+        if !doubled.own.is_subset(&real.own) {
+            real.candidates.extend(doubled.candidates);
+            real.own.extend(doubled.own);
+        }
+        Ok(real)
     }
 
     /// Goes on while the last batch ran code that none before it did, or a new signature is next.
@@ -203,7 +213,7 @@ impl<'a> Prober<'a> {
         &self,
         worker: &mut Worker,
         recorded: &Recorded,
-        form: fn(&Call) -> Option<Entry>,
+        form: impl Fn(&Call) -> Option<Entry>,
     ) -> Result<Probed> {
         let mut probed = Probed::default();
         let (mut seen, mut ids, mut signatures) = (HashSet::new(), HashSet::new(), HashSet::new());
@@ -212,7 +222,7 @@ impl<'a> Prober<'a> {
         while calls.peek().is_some_and(|call| {
             was_fruitful || (!signatures.contains(&call.signature) && barren_bytes < BARREN_BYTES)
         }) {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
+            let (mut batch, mut tried, mut bytes) = (Vec::new(), Vec::new(), 0);
             while let Some(call) = calls
                 .next_if(|_| batch.len() < 2 || (batch.len() < BATCH_CALLS && bytes < BATCH_BYTES))
             {
@@ -221,6 +231,7 @@ impl<'a> Prober<'a> {
                     probed.refusals.push(reason.into());
                 } else if let Some(entry) = form(&call) {
                     bytes += entry.to_json().len();
+                    tried.push(call.id());
                     // Most calls do not depend on the settings that were recorded with them.
                     batch.push(entry.without_settings().into_iter().chain([entry]).collect());
                 }
@@ -228,13 +239,17 @@ impl<'a> Prober<'a> {
             let (known, mut holding) = (seen.len(), Vec::new());
             was_fruitful = false;
             let is_final = |_, verdict: &Verdict| !verdict.is(Reason::Differs);
-            for (entry, verdict) in self.first_of(worker, batch, is_final)?.into_iter().flatten() {
+            let judged = self.first_of(worker, batch, is_final)?.into_iter().flatten();
+            for ((entry, verdict), id) in judged.zip(tried) {
                 // A call that was copied as it ended is only a guess at its input.
                 let is_guess = entry.gaps().contains(&"late")
                     && [Reason::Differs, Reason::OutsideCall].into_iter().any(|it| verdict.is(it));
                 match self.conclude(entry, verdict) {
                     Err(_) if is_guess => {}
-                    Err(refusal) => probed.refusals.push(refusal),
+                    Err(refusal) => {
+                        probed.refusals.push(refusal);
+                        probed.failed.insert(id);
+                    }
                     Ok(call) => {
                         let earlier = seen.len();
                         seen.extend(
