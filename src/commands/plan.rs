@@ -6,7 +6,7 @@ use crate::recordings;
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::{Corpus, Keep};
+use asis_replay::corpus::Corpus;
 use asis_replay::git::Repository;
 use asis_replay::plan::{self, Action, Evidence, FileReport, Kind, Next, Report, Score, Stage};
 use std::collections::BTreeMap;
@@ -66,7 +66,7 @@ fn evidence(config: &Config, suite: &SuiteArgs) -> Result<Evidence> {
         Err(error) => terminal::warn(format!("the first stage is empty, since {error}")),
     }
     let paths = recordings::of_project(config)?;
-    evidence.add_recordings(&Corpus::gather(recordings::read(&paths), |_| false, Keep::Enough)?);
+    evidence.add_recordings(&Corpus::gather(recordings::read(&paths), |_| false)?);
     if suite.is_expected(config) {
         let (setting, _launcher) = suite.open(config)?;
         let failing = evidence.add_suite(&setting, &Stages::default())?;
