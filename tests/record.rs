@@ -105,6 +105,7 @@ fn a_full_ring_costs_counted_samples_and_never_holds_php_up() {
             r#"<?php function size($text) { return strlen($text); }
             echo "ready\n"; fgets(STDIN);
             for ($i = 0; $i < 20; $i++) size(str_repeat('x', 20000 + $i));
+            file_put_contents('large', str_repeat('x', 20000));
             echo "done\n";"#,
         ),
     ]);

@@ -201,10 +201,8 @@ impl<'a> Prober<'a> {
         if real.candidates.is_empty() && (only_relays || !doubled.candidates.is_empty()) {
             return Ok(doubled);
         }
-        if !doubled.own.is_subset(&real.own) {
-            real.candidates.extend(doubled.candidates);
-            real.own.extend(doubled.own);
-        }
+        real.candidates.extend(doubled.candidates);
+        real.own.extend(doubled.own);
         Ok(real)
     }
 
