@@ -1,5 +1,6 @@
 //! What the project's files declare, as read from their source.
 
+use crate::check::outline::declarations;
 use crate::syntax::{Kind, Node, Source};
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -11,7 +12,7 @@ pub struct File {
     /// With their namespaces, as are functions.
     pub classes: Vec<String>,
     pub functions: Vec<Function>,
-    /// Those within functions, or all of them if the file declares nothing.
+    /// Those within functions, or all of them in a script that does more than return data.
     pub statements: Vec<Lines>,
     /// That of its most complex function, or of the whole script.
     pub complexity: usize,
@@ -43,33 +44,22 @@ impl File {
 
     fn of(source: &Source) -> Self {
         let mut file = Self::default();
-        file.declare(source, &source.tree, &mut String::new(), "");
-        if file.functions.is_empty() && file.classes.is_empty() {
+        for (name, node) in declarations(&source.tree) {
+            if node.kind == Kind::Class {
+                file.classes.push(name);
+            } else if node.child(Kind::Block).is_some() {
+                let start = node.child(Kind::Name).unwrap_or(node).span.start;
+                let lines = source.line(start)..=source.lines(&node.span).1;
+                file.functions.push(Function { name, lines });
+                file.add_code(source, node);
+            }
+        }
+        let mut top = source.tree.children.iter().filter(|it| it.kind != Kind::Preamble);
+        let is_data = top.all(|it| it.kind == Kind::Return) && complexity(&source.tree) == 1;
+        if file.functions.is_empty() && file.classes.is_empty() && !is_data {
             file.add_code(source, &source.tree);
         }
         file
-    }
-
-    fn declare(&mut self, source: &Source, node: &Node, namespace: &mut String, class: &str) {
-        let mut class = class.to_owned();
-        match node.kind {
-            Kind::Namespace if node.name.is_empty() => namespace.clear(),
-            Kind::Namespace => *namespace = format!("{}\\", node.name),
-            Kind::Class if node.name.is_empty() => return,
-            Kind::Class => {
-                self.classes.push(format!("{namespace}{}", node.name));
-                class = format!("{namespace}{}::", node.name);
-            }
-            Kind::Function if node.child(Kind::Block).is_some() => {
-                let owner = if class.is_empty() { namespace } else { &class };
-                let start = node.child(Kind::Name).unwrap_or(node).span.start;
-                let lines = source.line(start)..=source.lines(&node.span).1;
-                self.functions.push(Function { name: format!("{owner}{}", node.name), lines });
-                return self.add_code(source, node);
-            }
-            _ => {}
-        }
-        node.children.iter().for_each(|child| self.declare(source, child, namespace, &class));
     }
 
     fn add_code(&mut self, source: &Source, code: &Node) {

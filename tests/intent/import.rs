@@ -17,6 +17,7 @@ function fee(float $price, int $kg = 1, bool $express = false) {
 }
 function sum(array $numbers) { return array_sum($numbers); }
 function order(array &$items) { sort($items); }
+function ticket() { static $last = 0; return ++$last; }
 function purge(string $file) { return unlink($file); }
 ";
 const FEES: &str = r#"[
@@ -94,6 +95,7 @@ fn an_entry_that_the_code_contradicts_or_that_reaches_outside_is_refused() {
         .code(1)
         .prints("unlink (files)");
     assert!(project.path("sentinel").exists());
+    import(&project, "Shop\\ticket", r#"[{"output": 1}]"#, &[]).code(1).prints("a second call");
 }
 
 #[test]

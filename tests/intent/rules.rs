@@ -73,6 +73,8 @@ function discount(float $subtotal, Tier $tier = Tier::Plain) {
     return $subtotal > 250 || $tier === Tier::Gold ? 50.0 : 0.1 + 0.2;
 }
 function purge(string $file) { return unlink($file); }
+function upTo(int $n) { for ($i = 0; $i < $n; $i++) { yield $i; } }
+function ring() { $ring = new \\stdClass(); return $ring->next = $ring->last = $ring; }
 function spin() { while (true); }
 ";
 
@@ -126,6 +128,15 @@ fn examples_are_written_as_people_think_and_invariants_see_state_and_output() {
         then = '$after->count === $this->count + $step && $printed === \"added\"'
         examples = [{}, { this = { count = 4 }, input = [2] }]";
     assert_eq!(report(stateful, 0)["calls"], 2);
+}
+
+#[test]
+fn generators_run_to_their_end_and_cycles_are_compared() {
+    let generator = "function = 'Shop\\upTo'
+        then = '$n < 5 || count($output) === $n'
+        examples = [{ input = 2, output = [0, 1] }]";
+    assert_eq!(report(generator, 0)["calls"], 4);
+    report("function = 'Shop\\ring'\nexamples = [{ output = { php = 'Shop\\ring()' } }]", 0);
 }
 
 #[test]

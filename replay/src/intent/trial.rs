@@ -100,6 +100,11 @@ fn with_outcome(entry: &Entry, outcome: Option<Fields>) -> Entry {
     entry.clone().completed(outcome)
 }
 
+/// Such an entry lacks whatever another branch would read.
+fn has_pruned_state(entry: &Entry) -> bool {
+    ["globals", "statics", "variables"].iter().any(|group| entry.roots("state", group).is_some())
+}
+
 /// The number, or its neighbour in the type that the argument has: floats are taken for money.
 fn near(number: f64, step: i64, argument: &Value) -> Option<Value> {
     match argument {
@@ -194,7 +199,7 @@ impl Trial<'_> {
     /// Stops at the first conflict. A call that its tape no longer fits is passed over.
     fn boundary(&mut self, known: &[Entry], parameter: &str, number: f64, step: i64) -> Result<()> {
         let mut tries = 0;
-        for entry in known {
+        for entry in known.iter().filter(|entry| !has_pruned_state(entry)) {
             let argument = entry.get("input").and_then(|input| input.get(parameter));
             let Some(value) = argument.and_then(|it| near(number, step, it)) else { continue };
             let mut moved = json!(entry);

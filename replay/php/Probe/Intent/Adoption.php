@@ -76,11 +76,22 @@ final class Adoption
         $refusal = Probe::obstacle($call->replay);
         if ($refusal === null) {
             $difference = self::difference($entry, new Facts($callee, $call->observation, $call->replay->outcome));
-            $refusal = $difference === null
-                ? Probe::examine($call->observation, $state)
-                : Probe::refusal('differs', $difference);
+            $refusal = $difference === null ? self::repeat($call, $state) : Probe::refusal('differs', $difference);
         }
         return $call->fields() + (isset($refusal['reason']) ? ['refusal' => $refusal] : []);
+    }
+
+    /**
+     * Makes the call again, under the checks that a recorded one gets.
+     *
+     * @param array<string, int> $state That of the process before the first call.
+     * @return array<string, mixed>
+     */
+    private static function repeat(Call $call, array $state): array
+    {
+        $verdict = Probe::examine($call->observation, $state);
+        $differs = ($verdict['reason'] ?? null) === 'differs';
+        return $differs ? Probe::refusal('changes-state', 'a second call gives another outcome') : $verdict;
     }
 
     /** @param array<string, mixed> $entry */

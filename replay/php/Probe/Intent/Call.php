@@ -17,7 +17,7 @@ use Asis\Values\Snapshot;
 final class Call
 {
     /** How far a generator is followed. */
-    private const STEPS = 4096;
+    public const STEPS = 4096;
 
     public readonly Observation $observation;
     public readonly Replay $replay;

@@ -13,15 +13,30 @@ use Asis\Values\Properties;
  */
 final class Likeness
 {
-    /** Past this, the values hold themselves. */
+    /** Past this, an array holds itself. */
     private const DEEPEST = 256;
 
+    /** @var array<string, array{object, object}> Each pair of objects is compared once, so cycles end. */
+    private array $met = [];
+
     /** Where and how they first differ, or null if they are alike. */
-    public static function difference(mixed $written, mixed $actual, string $path, int $depth = 0): ?string
+    public static function difference(mixed $written, mixed $actual, string $path): ?string
     {
+        return (new self())->compare($written, $actual, $path, 0);
+    }
+
+    private function compare(mixed $written, mixed $actual, string $path, int $depth): ?string
+    {
+        if (is_object($written) && is_object($actual)) {
+            $pair = spl_object_id($written) . ' ' . spl_object_id($actual);
+            if (isset($this->met[$pair])) {
+                return null;
+            }
+            $this->met[$pair] = [$written, $actual];
+        }
         if (is_object($actual) && $depth < self::DEEPEST) {
             $differences = array_map(
-                static fn (array $pair): ?string => self::difference($pair[0], $pair[1], $path, $depth + 1),
+                fn (array $view): ?string => $this->compare($view[0], $view[1], $path, $depth + 1),
                 self::views($written, $actual),
             );
             if ($differences !== []) {
@@ -34,7 +49,7 @@ final class Likeness
                 $difference = match (false) {
                     array_key_exists($key, $actual) => "$place should be " . self::shown($_) . ', and is missing',
                     array_key_exists($key, $written) => "$place should be missing, and is " . self::shown($_),
-                    default => self::difference($written[$key], $actual[$key], $place, $depth + 1),
+                    default => $this->compare($written[$key], $actual[$key], $place, $depth + 1),
                 };
                 if ($difference !== null) {
                     return $difference;

@@ -57,11 +57,15 @@ final class Rule
     public function tryObservation(array $entry, bool $isToday): array
     {
         $observation = Decoder::observation($entry);
-        if (!$this->callee->covers($observation)) {
+        // The caller of a generator that did not finish saw only a part of its output.
+        if (!$this->callee->covers($observation) || $observation->outcome->ending === Outcome::SUSPENDED) {
             return ['verdict' => 'apart'];
         }
         if (!$isToday) {
             return ['verdict' => $this->verdict(new Facts($this->callee, $observation, $observation->outcome))];
+        }
+        if ($observation->sends !== null) {
+            $observation->sends = array_pad($observation->sends, Call::STEPS, null);
         }
         $replay = Replay::of($observation);
         $obstacle = Call::obstacle($replay);
