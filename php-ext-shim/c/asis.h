@@ -181,11 +181,17 @@ void asis_secrets_end_request(void);
 
 /* shapes.c */
 uint64_t asis_shape(zend_execute_data *frame);
-uint64_t asis_glance(zend_execute_data *frame, bool *is_whole);
+uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, bool *is_whole);
 uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 
 /* given.c */
-zval *asis_argument(zend_execute_data *frame, uint32_t position);
+static inline zval *asis_argument(zend_execute_data *frame, uint32_t position)
+{
+	const zend_op_array *function = &frame->func->op_array;
+	uint32_t surplus = position < function->num_args ? 0 : function->last_var + function->T - function->num_args;
+	return ZEND_CALL_VAR_NUM(frame, position + surplus);
+}
+
 void asis_copy_settings(asis_capture *capture);
 void asis_copy_given(asis_capture *capture, zend_execute_data *frame);
 

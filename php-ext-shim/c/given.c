@@ -2,15 +2,6 @@
  * change how values are printed. */
 #include "asis.h"
 
-zval *asis_argument(zend_execute_data *frame, uint32_t position)
-{
-	const zend_op_array *function = &frame->func->op_array;
-	if (position < function->num_args) {
-		return ZEND_CALL_VAR_NUM(frame, position);
-	}
-	return ZEND_CALL_VAR_NUM(frame, function->last_var + function->T + position - function->num_args);
-}
-
 static bool is_overridden(const zend_function *function, const zend_class_entry *called)
 {
 	if (called == function->common.scope) {

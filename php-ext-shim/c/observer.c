@@ -68,14 +68,14 @@ bool asis_is_recording(void)
 	return state == RECORDING && !asis_backstage;
 }
 
-static void set_index(zend_op_array *function, uint32_t index)
+static zend_never_inline void set_index(zend_op_array *function, uint32_t index)
 {
 	bool has_secrets = index != ASIS_NO_FUNCTION && asis_has_secret_parameters(index);
 	function_note note = {.index = index, .epoch = epoch, .has_secrets = has_secrets};
 	ZEND_OP_ARRAY_EXTENSION(function, index_slot) = note.slot;
 }
 
-static function_note note_of(zend_op_array *function)
+static zend_always_inline function_note note_of(zend_op_array *function)
 {
 	function_note note = {.slot = ZEND_OP_ARRAY_EXTENSION(function, index_slot)};
 	if (UNEXPECTED(note.epoch != epoch)) {
@@ -86,7 +86,7 @@ static function_note note_of(zend_op_array *function)
 }
 
 /* Once for each function and copy, unless the roots that it means depend on the class called. */
-static void copy_mentions(zend_execute_data *frame)
+static zend_never_inline void copy_mentions(zend_execute_data *frame)
 {
 	void **slot = &ZEND_OP_ARRAY_EXTENSION(&frame->func->op_array, mentions_slot);
 	if ((uintptr_t) *slot < copies && !asis_autoload_depth) {
@@ -106,10 +106,11 @@ static void begin_traced(zend_execute_data *frame, uint32_t function)
 		asis_retire_generator(ASIS_ADDRESS(frame));
 	}
 
-	asis_entry entry = asis_enter(function, ASIS_ADDRESS(frame), asis_shape(frame));
+	uint64_t shape = asis_shape(frame);
+	asis_entry entry = asis_enter(function, ASIS_ADDRESS(frame), shape);
 	if (entry == ASIS_ENTRY_GLANCE) {
 		bool is_whole;
-		uint64_t glance = asis_glance(frame, &is_whole);
+		uint64_t glance = asis_glance(frame, shape, &is_whole);
 		entry = asis_glanced(glance, is_whole);
 	}
 	if (entry == ASIS_ENTRY_COPY) {
@@ -158,7 +159,7 @@ static void on_file(zend_execute_data *frame)
 	}
 }
 
-static bool copy_late(asis_capture *capture, zend_execute_data *frame, zval *result)
+static zend_never_inline bool copy_late(asis_capture *capture, zend_execute_data *frame, zval *result)
 {
 	if (CG(unclean_shutdown) || !asis_arguments_are_intact(frame)) {
 		return false;

@@ -5,33 +5,32 @@
 /* A glance reads no more of a string than this from each end. */
 #define GLANCE_BYTES 128
 
-static uint64_t class_shape(const zend_class_entry *class)
+static zend_always_inline uint64_t class_shape(const zend_class_entry *class)
 {
 	return class->ce_flags & ZEND_ACC_ANON_CLASS ? class->info.user.line_start : zend_string_hash_val(class->name);
 }
 
-static uint64_t value_shape(const zval *value)
+static zend_always_inline uint64_t object_shape(zend_object *object)
+{
+	return UNEXPECTED(object->ce->ce_flags & ZEND_ACC_ENUM)
+		? zend_string_hash_val(Z_STR_P(zend_enum_fetch_case_name(object)))
+		: class_shape(object->ce);
+}
+
+static zend_always_inline uint64_t value_shape(const zval *value)
 {
 	ZVAL_DEREF(value);
 	uint64_t detail = 0;
-	switch (Z_TYPE_P(value)) {
-		case IS_LONG:
-			detail = (Z_LVAL_P(value) >= 0) + (Z_LVAL_P(value) > 0);
-			break;
-		case IS_DOUBLE:
-			detail = (Z_DVAL_P(value) >= 0) + (Z_DVAL_P(value) > 0) + 3 * !zend_finite(Z_DVAL_P(value));
-			break;
-		case IS_STRING:
-			detail = Z_STRLEN_P(value) > 0;
-			break;
-		case IS_ARRAY:
-			detail = MIN(zend_hash_num_elements(Z_ARRVAL_P(value)), 2);
-			break;
-		case IS_OBJECT:
-			detail = Z_OBJCE_P(value)->ce_flags & ZEND_ACC_ENUM
-				? zend_string_hash_val(Z_STR_P(zend_enum_fetch_case_name(Z_OBJ_P(value))))
-				: class_shape(Z_OBJCE_P(value));
-			break;
+	if (Z_TYPE_P(value) == IS_OBJECT) {
+		detail = object_shape(Z_OBJ_P(value));
+	} else if (Z_TYPE_P(value) == IS_STRING) {
+		detail = Z_STRLEN_P(value) > 0;
+	} else if (Z_TYPE_P(value) == IS_LONG) {
+		detail = (Z_LVAL_P(value) >= 0) + (Z_LVAL_P(value) > 0);
+	} else if (UNEXPECTED(Z_TYPE_P(value) == IS_DOUBLE)) {
+		detail = (Z_DVAL_P(value) >= 0) + (Z_DVAL_P(value) > 0) + 3 * !zend_finite(Z_DVAL_P(value));
+	} else if (Z_TYPE_P(value) == IS_ARRAY) {
+		detail = MIN(zend_hash_num_elements(Z_ARRVAL_P(value)), 2);
 	}
 	return detail << 4 | Z_TYPE_P(value);
 }
@@ -41,7 +40,7 @@ uint64_t asis_shape(zend_execute_data *frame)
 	uint32_t count = ZEND_CALL_NUM_ARGS(frame);
 	uint64_t shape = count;
 	if (Z_TYPE(frame->This) == IS_OBJECT) {
-		shape = asis_mix(shape, value_shape(&frame->This));
+		shape = asis_mix(shape, object_shape(Z_OBJ(frame->This)));
 	} else if (Z_CE(frame->This)) {
 		shape = asis_mix(shape, class_shape(Z_CE(frame->This)));
 	}
@@ -98,10 +97,10 @@ static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
 	return hash;
 }
 
-uint64_t asis_glance(zend_execute_data *frame, bool *is_whole)
+uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, bool *is_whole)
 {
 	uint32_t count = ZEND_CALL_NUM_ARGS(frame);
-	uint64_t hash = asis_shape(frame), named = 0;
+	uint64_t hash = shape, named = 0;
 	*is_whole = count <= 16 && !(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS);
 	if (Z_TYPE(frame->This) == IS_OBJECT) {
 		int budget = 16;

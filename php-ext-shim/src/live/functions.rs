@@ -23,33 +23,41 @@ pub struct Declaration<'a> {
     pub parameters: Vec<(&'a [u8], u32)>,
 }
 
+/// In the order in which a call needs them.
+#[repr(C, align(64))]
 pub struct Function {
-    pub sampler: Sampler,
     /// The same in every process.
     pub key: u64,
+    /// The number of the last request that called it.
+    pub last_request: u32,
     /// Whether its calls can be copied. Other code is reached through its callers.
     pub is_public: bool,
     /// Within a request that is being taped, its calls are not copied.
     pub is_left_to_carving: bool,
-    /// The number of the last request that called it.
-    pub last_request: u32,
+    is_announced: bool,
+    has_name: bool,
+    pub sampler: Sampler,
     /// The message that announces it; empty for a closure.
     announcement: Vec<u8>,
-    is_announced: bool,
 }
 
 impl Function {
     /// Counts a call, and returns whether the tracer knows of the function.
     pub fn count_call(&mut self, index: usize, ring: &mut Ring) -> bool {
         if !self.is_announced {
-            self.is_announced = self.announcement.is_empty() || ring.push(&[&self.announcement]);
-            let used = ring.memory.process_counter(ProcessCounter::Functions);
-            used.fetch_max(index as u32 + 1, Ordering::Relaxed);
+            self.announce(index, ring);
         }
-        if !self.announcement.is_empty() {
+        if self.has_name {
             bump(ring.memory.function_counter(index, FunctionCounter::Calls));
         }
         self.is_announced
+    }
+
+    #[cold]
+    fn announce(&mut self, index: usize, ring: &mut Ring) {
+        self.is_announced = !self.has_name || ring.push(&[&self.announcement]);
+        let used = ring.memory.process_counter(ProcessCounter::Functions);
+        used.fetch_max(index as u32 + 1, Ordering::Relaxed);
     }
 }
 
@@ -86,6 +94,7 @@ impl Functions {
             last_request: 0,
             announcement: announcement(index, declaration),
             is_announced: false,
+            has_name: declaration.flags & function_flags::UNNAMED == 0,
         });
         self.indexes.insert(key, index);
         Some(index)

@@ -58,37 +58,46 @@ impl Feature {
     }
 }
 
+/// What every call looks at comes first, so as to lie together in memory.
 #[derive(Default)]
+#[repr(C)]
 pub struct Sampler {
+    calls: u64,
+    /// The call at which the next attempt is due.
+    due: u64,
+    /// Fingerprints of recent shapes, and of recent pairs of features, that were not new. They
+    /// spare most calls the tables.
+    routine_shapes: [u32; 8],
+    routine: [u32; 8],
+    has_all_inputs: bool,
+    has_all_glances: bool,
     /// A call has read state or reached outside, so equal arguments no longer mean equal input.
     pub is_worldly: bool,
-    /// Fingerprints of recent pairs of features that were not new, which spare most calls the tables.
-    routine: [u32; 8],
-    calls: u64,
+    /// Shapes of input, each with the bytes left to spend on it.
+    hunts: Vec<(u64, usize)>,
     inputs: WordSet,
     glances: WordSet,
     shapes: Vec<u64>,
     /// How often each feature escaped; `ESCAPES` once it is settled.
     ways_out: WordMap<u8>,
     callees: WordMap<u8>,
-    /// Shapes of input, each with the bytes left to spend on it.
-    hunts: Vec<(u64, usize)>,
     hunted_bytes: usize,
     wasted_bytes: usize,
-    /// The call at which the next attempt is due, and the distance to the one after.
-    due: u64,
+    /// The distance from one attempt to the next.
     stride: u64,
+}
+
+fn fingerprint(hash: u64) -> (usize, u32) {
+    (hash as usize % 8, (hash >> 32) as u32 | 1)
 }
 
 impl Sampler {
     /// `shape` stands for the types, signs and emptiness of the input.
     pub fn on_entry(&mut self, shape: u64) -> Verdict {
         self.calls += 1;
-        let new_shape = self.shapes.len() < SHAPES && !self.shapes.contains(&shape);
-        if new_shape {
-            self.shapes.push(shape);
-        }
-        if self.inputs.len() < OPENING_INPUTS {
+        let (slot, print) = fingerprint(mix(shape, 0));
+        let new_shape = self.routine_shapes[slot] != print && self.is_new_shape(shape);
+        if !self.has_all_inputs && (!self.has_all_glances || self.calls >= self.due) {
             Verdict::Glance
         } else if new_shape {
             Verdict::Copy(Motive::NewShape)
@@ -102,14 +111,24 @@ impl Sampler {
         }
     }
 
+    #[cold]
+    fn is_new_shape(&mut self, shape: u64) -> bool {
+        let (slot, print) = fingerprint(mix(shape, 0));
+        self.routine_shapes[slot] = print;
+        let is_new = self.shapes.len() < SHAPES && !self.shapes.contains(&shape);
+        self.shapes.extend(is_new.then_some(shape));
+        is_new
+    }
+
     /// `glance` is a hash of the input's surface, and `is_whole` says that there is no more to it.
     pub fn on_glance(&mut self, shape: u64, glance: u64, is_whole: bool) -> Option<Motive> {
-        let has_room = self.glances.len() < 4 * OPENING_INPUTS;
+        let has_room = !self.has_all_glances;
         let is_new = !self.glances.contains(&glance);
         let is_whole = is_whole && !self.is_worldly;
         if (is_new && has_room) || ((is_new || !is_whole) && self.calls >= self.due) {
             if has_room {
                 self.glances.insert(glance);
+                self.has_all_glances = self.glances.len() >= 4 * OPENING_INPUTS;
             }
             return Some(Motive::Opening(glance));
         }
@@ -128,6 +147,7 @@ impl Sampler {
     /// Counts one of the first inputs, unless it is a repeat.
     pub fn is_distinct(&mut self, digest: u64, bytes: usize) -> bool {
         let is_new = self.inputs.insert(digest);
+        self.has_all_inputs = self.inputs.len() >= OPENING_INPUTS;
         if is_new {
             self.stride /= 2;
         } else {
@@ -156,6 +176,8 @@ impl Sampler {
         if self.wasted_bytes <= ALL_HUNTS_BYTES {
             self.glances.remove(&glance);
             self.inputs.remove(&digest);
+            self.has_all_inputs = self.inputs.len() >= OPENING_INPUTS;
+            self.has_all_glances = self.glances.len() >= 4 * OPENING_INPUTS;
         }
     }
 
@@ -167,13 +189,13 @@ impl Sampler {
     }
 
     pub fn is_routine(&self, way_out: u64, callees: u64) -> bool {
-        let pair = mix(way_out, callees);
-        self.routine[pair as usize % 8] == (pair >> 32) as u32 | 1
+        let (slot, print) = fingerprint(mix(way_out, callees));
+        self.routine[slot] == print
     }
 
     pub fn note_routine(&mut self, way_out: u64, callees: u64) {
-        let pair = mix(way_out, callees);
-        self.routine[pair as usize % 8] = (pair >> 32) as u32 | 1;
+        let (slot, print) = fingerprint(mix(way_out, callees));
+        self.routine[slot] = print;
     }
 
     pub fn is_new(&mut self, feature: Feature) -> bool {

@@ -138,6 +138,7 @@ impl Recorder {
         self.functions.report_source(&mut self.ring, cause, file, class);
     }
 
+    #[inline(always)]
     fn push_frame(&mut self, function: usize, address: u64, shape: u64) {
         let stack = &mut self.stacks.current;
         if let Some(caller) = stack.frames.last_mut() {
@@ -196,11 +197,8 @@ impl Recorder {
         if !function.count_call(index, &mut self.ring) || !function.is_public {
             return Entry::Pass;
         }
-        if let Some(plan) = &mut self.plan {
-            let Some(names) = plan.next_call(function.key) else { return Entry::Pass };
-            self.start_copy(Motive::Carved);
-            self.top_capture().expect("just started").keep_only(names);
-            return Entry::Copy;
+        if self.plan.is_some() {
+            return self.carve(index);
         }
         if function.is_left_to_carving && self.requests.is_carvable() {
             return Entry::Pass;
@@ -210,6 +208,16 @@ impl Recorder {
             Verdict::Glance => Entry::Glance,
             Verdict::Copy(motive) => self.copy_input(motive),
         }
+    }
+
+    #[cold]
+    fn carve(&mut self, index: usize) -> Entry {
+        let key = self.functions.all[index].key;
+        let names = self.plan.as_mut().and_then(|plan| plan.next_call(key));
+        let Some(names) = names else { return Entry::Pass };
+        self.start_copy(Motive::Carved);
+        self.top_capture().expect("just started").keep_only(names);
+        Entry::Copy
     }
 
     pub fn glanced(&mut self, glance: u64, is_whole: bool) -> Entry {
