@@ -8,6 +8,7 @@ mod calls;
 mod doubles;
 mod fence;
 mod files;
+mod large_sites;
 mod loading;
 mod requests;
 mod round_trip;
