@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: bench bench-growth demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock
+.PHONY: bench bench-growth demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock wordpress-check
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -26,7 +26,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null cost wordpress wordpress-attach wordpress-lock
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null cost wordpress wordpress-attach wordpress-lock wordpress-check
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
@@ -55,6 +55,12 @@ bench-growth: setup-test
 	scripts/setup libraries
 	cargo build --release --locked
 	bench/growth $(or $(CARGO_TARGET_DIR),target)/release/asis
+
+# LOCKED=DIR takes a site that `bench/wordpress-lock --keep` has locked. Without it, this needs root.
+wordpress-check: setup-test
+	$(if $(LOCKED),,bench/wordpress install-deps)
+	cargo build --release --locked
+	bench/$@ --asis $(or $(CARGO_TARGET_DIR),target)/release/asis $(if $(LOCKED),--locked $(LOCKED))
 
 setup-demo setup-test: setup-%:
 	scripts/setup $*

@@ -60,6 +60,21 @@ pub struct Args {
     markdown: Option<PathBuf>,
 }
 
+impl Args {
+    /// The files that a report is written to, each with its form.
+    fn files(&self, config: &Config) -> Result<Vec<(Format, PathBuf)>> {
+        let junit = self.junit.as_ref().or(config.check.junit.as_ref());
+        let markdown = self.markdown.as_ref().or(config.check.markdown.as_ref());
+        let wanted = [(Format::Junit, junit), (Format::Markdown, markdown)].into_iter();
+        let wanted = wanted.filter_map(|(format, path)| Some((format, path?)));
+        wanted.map(|(format, path)| Ok((format, std::path::absolute(path)?))).collect()
+    }
+
+    fn reports(&self, config: &Config) -> Result<Vec<PathBuf>> {
+        Ok(self.files(config)?.into_iter().map(|(_, path)| path).collect())
+    }
+}
+
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let (setting, launcher) = args.suite.open(&config)?;
@@ -69,7 +84,8 @@ pub fn run(args: Args) -> Result<Exit> {
     if !args.watch {
         return once();
     }
-    let fingerprint = || check::fingerprint(&setting, repository.as_ref());
+    let reports = args.reports(&config)?;
+    let fingerprint = || check::fingerprint(&setting, repository.as_ref(), &reports);
     let mut seen = fingerprint();
     once()?;
     loop {
@@ -106,21 +122,17 @@ fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str
         only: args.only.clone(),
         shard: args.shard,
         fails_fast: args.fail_fast || config.check.fail_fast,
+        reports: args.reports(config)?,
         is_traced: only_changed.then_some(&is_traced),
     };
     let report = check::run(setting, &options, &Stages::default())?;
 
     let view = View { report: &report, php, prefix, shows_all: args.all };
     terminal::print(view.render(if args.json { Format::Json } else { args.format }))?;
-    for (format, flag, key) in [
-        (Format::Junit, &args.junit, &config.check.junit),
-        (Format::Markdown, &args.markdown, &config.check.markdown),
-    ] {
-        if let Some(path) = flag.as_ref().or(key.as_ref()) {
-            (path.parent().map_or(Ok(()), fs::create_dir_all))
-                .and_then(|()| fs::write(path, view.render(format) + "\n"))
-                .with_context(|| format!("cannot write {}", terminal::path(path)))?;
-        }
+    for (format, path) in args.files(config)? {
+        (path.parent().map_or(Ok(()), fs::create_dir_all))
+            .and_then(|()| fs::write(&path, view.render(format) + "\n"))
+            .with_context(|| format!("cannot write {}", terminal::path(&path)))?;
     }
     text::advice(&report).into_iter().for_each(terminal::note);
     Ok(if report.failed == 0 { Exit::Fine } else { Exit::Finding })

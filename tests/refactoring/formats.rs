@@ -28,9 +28,10 @@ fn each_format_keeps_the_codes_text_as_text() {
     let count = "$it = new DOMDocument(); $it->load('build/junit.xml') || exit(1);
         echo $it->getElementsByTagName('testcase')->length, ' ', $it->getElementsByTagName('failure')->length;";
     let counted = shop.0.command("php").args(["-r", count]).output().unwrap();
-    let report = shop.check(&[]);
+    let report = shop.check(&[&["--changed"], &files[..]].concat());
+    assert!(report["doubt"].is_null(), "its own reports are no change: {report:#}");
     assert_eq!(
         String::from_utf8_lossy(&counted.stdout),
-        format!("{} {}", report["replayed"], report["failed"])
+        format!("{} {}", report["observations"], report["failed"])
     );
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -58,7 +58,11 @@ pub fn is_generated(setting: &Setting, file: &str) -> bool {
 }
 
 /// The files that code may read as it loads: those that git does not ignore, and all in the root.
-pub fn of_project(setting: &Setting, repository: Option<&Repository>) -> BTreeSet<String> {
+pub fn of_project(
+    setting: &Setting,
+    repository: Option<&Repository>,
+    reports: &[PathBuf],
+) -> BTreeSet<String> {
     let root = &setting.root;
     let walk = |depth| {
         let is_own = |entry: &walkdir::DirEntry| {
@@ -75,6 +79,7 @@ pub fn of_project(setting: &Setting, repository: Option<&Repository>) -> BTreeSe
     };
     let is_hidden = |file: &str| file.starts_with('.') && file.contains('/');
     files.retain(|file| !is_hidden(file) && !file.ends_with(".md") && !is_generated(setting, file));
+    reports.iter().for_each(|path| _ = files.remove(&name(root, path)));
     files
 }
 

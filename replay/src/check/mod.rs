@@ -20,6 +20,7 @@ use cache::{Cache, Record};
 use cases::Case;
 use diff::Diff;
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 /// Waiting out an endless loop that every test runs into would take hours.
 const MOST_TIMEOUTS: usize = 4;
@@ -36,6 +37,8 @@ pub struct Options<'a> {
     pub only: Vec<String>,
     pub shard: Option<Shard>,
     pub fails_fast: bool,
+    /// Absolute paths that the report is written to, whose changes mean nothing.
+    pub reports: Vec<PathBuf>,
     /// Says of a changed file whether its lines ought to be covered. Without it, none is named.
     pub is_traced: Option<&'a (dyn Fn(&str) -> bool + Sync)>,
 }
@@ -50,10 +53,10 @@ impl Options<'_> {
 }
 
 /// A number that changes with any file of the project or its fixtures.
-pub fn fingerprint(setting: &Setting, repository: Option<&Repository>) -> u64 {
+pub fn fingerprint(setting: &Setting, repository: Option<&Repository>, reports: &[PathBuf]) -> u64 {
     let fixtures = files::of_fixtures(setting).unwrap_or_default();
-    let all = files::of_project(setting, repository).into_iter().chain(fixtures);
-    // Reports are written to the root, and must not set off the next run.
+    let all = files::of_project(setting, repository, reports).into_iter().chain(fixtures);
+    // Output that is redirected to a file in the root must not set off the next run.
     let all =
         all.filter(|file| files::is_php(file) || file.contains('/') || file.starts_with(".env"));
     let add = |seed, file: String| {
@@ -88,7 +91,7 @@ pub(crate) fn with_plan(
     };
     let fixtures = files::of_fixtures(setting)?;
     let mut cache = Cache::read(setting, coverage::key(setting, plan));
-    let mut all_files = files::of_project(setting, repository.as_ref());
+    let mut all_files = files::of_project(setting, repository.as_ref(), &options.reports);
     all_files.extend(fixtures.iter().cloned());
     let doubt = cache.refresh(setting, all_files);
 

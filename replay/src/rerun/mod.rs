@@ -19,8 +19,22 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
+
+/// Under these, the forks of a worker share the code that any of them has compiled. Without the
+/// opcache extension they have no effect.
+const SHARED_COMPILING: [&str; 7] = [
+    "opcache.enable_cli=1",
+    "opcache.optimization_level=0",
+    "opcache.jit=disable",
+    "opcache.preload=",
+    "opcache.file_cache=",
+    "opcache.file_update_protection=0",
+    "opcache.record_warnings=1",
+];
+/// For fewer requests, filling that cache costs more than it saves.
+const LEAST_TO_SHARE: usize = 5;
 
 /// Where a suite is, and what replays it. Paths are absolute, with links resolved.
 pub struct Setting {
@@ -102,6 +116,25 @@ struct Fork {
     leaves: bool,
 }
 
+/// What the threads of a run have in common.
+struct Tally<'a> {
+    progress: &'a dyn Progress,
+    sums: Mutex<Sums>,
+}
+
+#[derive(Default)]
+struct Sums {
+    boot: Trace,
+    timeouts: usize,
+    is_over: bool,
+}
+
+impl Tally<'_> {
+    fn sums(&self) -> MutexGuard<'_, Sums> {
+        self.sums.lock().expect("no thread panics while it holds the lock")
+    }
+}
+
 pub struct Runner<'a> {
     pub lab: Lab<'a>,
     pub(crate) plan: &'a Plan,
@@ -130,7 +163,15 @@ impl<'a> Runner<'a> {
 
     /// A worker that is ready for calls or for requests, or why the project cannot be loaded.
     pub fn start(&self, for_requests: bool) -> Result<Result<Worker, Failure>> {
-        let mut worker = self.lab.start(None)?;
+        self.start_under(&[], for_requests)
+    }
+
+    fn start_under(
+        &self,
+        settings: &[&str],
+        for_requests: bool,
+    ) -> Result<Result<Worker, Failure>> {
+        let mut worker = self.lab.start_under(settings, None)?;
         let plan = Some(self.plan).filter(|_| !for_requests);
         let job =
             json!({"do": "load", "plan": plan, "watch": self.watch, "fixtures": self.fixtures});
@@ -162,31 +203,52 @@ impl<'a> Runner<'a> {
     /// Advances `progress` for each batch. Calls go first, as they are quicker and say more.
     pub fn run(&self, batches: &[Batch], progress: &dyn Progress) -> Result<Run> {
         let mut done: Vec<Ran> = batches.iter().map(|_| Ran::default()).collect();
-        let shared = Mutex::new((Trace::default(), 0, false));
-        let lock = || shared.lock().expect("no thread panics while it holds the lock");
-        for for_requests in [false, true] {
-            let is_due = |(batch, _): &(&Batch, _)| batch.is_request == for_requests;
-            let jobs = batches.iter().zip(&mut done).filter(is_due).collect();
-            let work = |hand: &mut Option<_>, (batch, ran): (&Batch, &mut Ran)| {
-                if !lock().2 {
-                    let trace = self.batch(hand, batch, ran)?;
-                    let (boot, timeouts, is_over) = &mut *lock();
-                    boot.absorb(trace);
-                    *timeouts += ran.verdicts.iter().filter(|it| it.is(Kind::Timeout)).count();
-                    *is_over |= (self.fails_fast && ran.fails()) || *timeouts >= self.most_timeouts;
-                }
-                progress.advance();
-                Ok(())
-            };
-            share(|| Ok(None), jobs, work)?;
+        let progress = Tally { progress, sums: Mutex::default() };
+        let (mut requests, calls): (Vec<_>, Vec<_>) =
+            batches.iter().zip(&mut done).partition(|(batch, _)| batch.is_request);
+        self.run_under(&[], calls, &progress)?;
+        if requests.len() >= LEAST_TO_SHARE && !matches!(self.watch, Watch::Points) {
+            let all = requests.iter_mut().map(|(batch, ran)| (*batch, &mut **ran)).collect();
+            self.run_under(&SHARED_COMPILING, all, &progress)?;
+            // Tests run without opcache, so it must not be what fails a request.
+            let mut again = Ran::default();
+            if let Some((batch, _)) = requests.iter().find(|(_, ran)| ran.fails()) {
+                self.batch(&[], &mut None, batch, &mut again)?;
+            }
+            requests.retain(|(_, ran)| !again.fails() && (ran.fails() || ran.verdicts.is_empty()));
+            requests.iter_mut().for_each(|(_, ran)| **ran = Ran::default());
+            progress.sums().is_over &= again.verdicts.is_empty();
         }
-        let boot = std::mem::take(&mut lock().0);
+        self.run_under(&[], requests, &progress)?;
+        let boot = std::mem::take(&mut progress.sums().boot);
         Ok(Run { batches: done, boot })
+    }
+
+    fn run_under(
+        &self,
+        settings: &[&str],
+        jobs: Vec<(&Batch, &mut Ran)>,
+        tally: &Tally,
+    ) -> Result<()> {
+        let work = |hand: &mut Option<_>, (batch, ran): (&Batch, &mut Ran)| {
+            if !tally.sums().is_over {
+                let trace = self.batch(settings, hand, batch, ran)?;
+                let mut sums = tally.sums();
+                sums.boot.absorb(trace);
+                sums.timeouts += ran.verdicts.iter().filter(|it| it.is(Kind::Timeout)).count();
+                sums.is_over |=
+                    (self.fails_fast && ran.fails()) || sums.timeouts >= self.most_timeouts;
+            }
+            tally.progress.advance();
+            Ok(())
+        };
+        share(|| Ok(None), jobs, work).map(drop)
     }
 
     /// A call that ends its fork is the last to be reported, and the others go on in a new one.
     fn batch(
         &self,
+        settings: &[&str],
         hand: &mut Option<Result<Worker, Failure>>,
         batch: &Batch,
         ran: &mut Ran,
@@ -202,7 +264,7 @@ impl<'a> Runner<'a> {
                     continue;
                 }
                 None => {
-                    *hand = Some(self.start(batch.is_request)?);
+                    *hand = Some(self.start_under(settings, batch.is_request)?);
                     continue;
                 }
             };
