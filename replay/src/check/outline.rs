@@ -145,7 +145,7 @@ mod tests {
     use super::*;
 
     const CODE: &str = "<?php namespace A;
-        const SIGN = ' x';
+        const SIGN = '/** x';
         if (true) { function f($a = 1) { return $a; } }
         /** Doc. */ class B { function g() { static $n = 0; return fn () => 2; } } ?> <p>";
 
@@ -161,7 +161,7 @@ mod tests {
         assert_eq!(after("=> 2", "=> 3"), (true, vec![r"A\B::g".into()]));
         assert_eq!(after("/** Doc. */", "\n\n// More.\n"), (true, vec![]));
         for (find, replace) in [
-            ("' x'", "'  x'"),
+            (" x'", "  x'"),
             (" <p>", "  <p>"),
             ("= 1", "= 2"),
             ("return $a", "yield $a"),

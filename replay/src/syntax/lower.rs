@@ -23,7 +23,28 @@ pub fn parse(text: &str) -> Result<(Node, String), (usize, String)> {
     let mut lowering = Lowering { bare: &bare, siblings: Vec::new() };
     let _ = lowering.visit_program(&parsed.program);
     let children = lowering.siblings;
-    Ok((Node { kind: Kind::File, name: String::new(), span: 0..text.len(), children }, bare))
+    let tree = Node { kind: Kind::File, name: String::new(), span: 0..text.len(), children };
+    let bare = without_doc_comments(bare, &tree);
+    Ok((tree, bare))
+}
+
+/// The parser keeps these apart from the other comments, with whatever they stand before.
+fn without_doc_comments(mut bare: String, tree: &Node) -> String {
+    let is_literal = |node: &&Node| {
+        matches!(node.kind, Kind::Text | Kind::Template)
+            || (node.kind == Kind::OtherStatement && node.children.is_empty())
+    };
+    let mut literals = tree.all().filter(is_literal).map(|node| node.span.clone()).peekable();
+    let mut at = 0;
+    while let Some(start) = bare[at..].find("/**").map(|found| at + found) {
+        while literals.next_if(|span| span.end <= start).is_some() {}
+        at = start + 2;
+        if !literals.peek().is_some_and(|span| span.contains(&start)) {
+            at = bare[at..].find("*/").map_or(bare.len(), |end| at + end + 2);
+            bare.replace_range(start..at, &" ".repeat(at - start));
+        }
+    }
+    bare
 }
 
 fn range(span: Span) -> Range<usize> {
