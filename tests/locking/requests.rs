@@ -117,3 +117,13 @@ fn a_run_of_a_traced_script_is_a_test_and_what_two_runs_share_is_stored_once() {
     again.project.write("cron.php", script.replace("exit(3)", "exit(4)"));
     again.fenced().failure().prints("recorded 3, now 4");
 }
+
+#[test]
+fn each_branch_of_a_page_without_functions_gets_a_test() {
+    let page = "<?php\nif ($_GET['n'] > 50) {\n    echo 'many';\n} else {\n    echo 'few';\n}";
+    let project = Project::new(&[("index.php", page)]);
+    let web = Web::recorded(&project);
+    [5, 6, 90, 91].iter().for_each(|n| _ = web.get(&format!("/?n={n}"), ""));
+    drop(web);
+    assert_eq!(Locked::generate(project).report["requests"][0]["tests"], 2);
+}

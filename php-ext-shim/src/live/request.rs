@@ -9,6 +9,8 @@ use crate::hash::{WordMap, mix};
 /// Of requests that call the same functions and end alike, a process sends the first, and up to
 /// so many if they show something new in some function.
 const SENT_OF_A_KIND: u8 = 3;
+/// The branches of a script's own code show in no function, so this many of its runs are sent anyway.
+const OPENING_RUNS: u8 = 32;
 const MOST_KINDS: usize = 4096;
 
 #[derive(Default)]
@@ -57,7 +59,10 @@ impl Requests {
         let sent = self.sent.get(&signature).copied();
         let is_new_kind = sent.is_none() && self.sent.len() < MOST_KINDS;
         let has_news = self.has_news && sent.is_some_and(|sent| sent < SENT_OF_A_KIND);
-        let Some(pool) = pool else { return (is_new_kind || has_news).then_some(signature) };
+        let Some(pool) = pool else {
+            let is_opening = self.sent.get(&ending).is_none_or(|&sent| sent < OPENING_RUNS);
+            return (is_new_kind || has_news || is_opening).then_some(signature);
+        };
         // The tracer keeps only a few requests of one signature.
         if let Some(news) = self.news.iter().find(|news| !pool.has(news.2)) {
             return Some(mix(signature, news.2));
@@ -76,8 +81,10 @@ impl Requests {
     }
 
     pub fn remember(&mut self, signature: u64, ending: u64, pool: Option<&Pool>) {
-        let sent = self.sent.entry(signature).or_default();
-        *sent = sent.saturating_add(1);
+        for key in [signature, ending] {
+            let sent = self.sent.entry(key).or_default();
+            *sent = sent.saturating_add(1);
+        }
         if let Some(pool) = pool {
             let keys = self.news.iter().map(|news| news.2);
             keys.chain([mix(self.functions, ending), ending]).for_each(|key| _ = pool.claim(key));

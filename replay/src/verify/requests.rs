@@ -15,6 +15,8 @@ use std::sync::Mutex;
 
 /// Of the requests with one signature, so many are tried until one holds.
 const ATTEMPTS: usize = 2;
+/// A script with fewer signatures has so many of its runs replayed, for the branches of its own code.
+const RUNS: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -54,6 +56,18 @@ fn examine(worker: &mut Worker, entry: Entry) -> Result<Result<(Entry, String, S
     })
 }
 
+/// Groups of positions, of each of which one request is wanted.
+fn runs(recorded: &Recorded) -> Vec<Vec<usize>> {
+    let mut groups = recorded.kinds();
+    while groups.len() < RUNS
+        && let Some(largest) = groups.iter_mut().filter(|it| it.len() > 1).max_by_key(|it| it.len())
+    {
+        let half = largest.split_off(largest.len() / 2);
+        groups.push(half);
+    }
+    groups
+}
+
 pub fn probe<'a>(
     lab: &Lab,
     map: &Map<'a>,
@@ -64,7 +78,7 @@ pub fn probe<'a>(
     for (name, recorded) in scripts {
         let probed = served.probed.entry(name.clone()).or_default();
         match lab.root.join(name).is_file() {
-            true => jobs.extend(recorded.kinds().into_iter().map(|kind| (name, recorded, kind))),
+            true => jobs.extend(runs(recorded).into_iter().map(|kind| (name, recorded, kind))),
             false => probed.refusals.push(Reason::ScriptGone.into()),
         }
     }
