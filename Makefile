@@ -7,6 +7,7 @@ PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 .NOTPARALLEL:
 
 demo: setup-demo
+	cargo build --locked
 	scripts/demo
 
 test: setup-test
