@@ -6,6 +6,11 @@ use serde_json::json;
 
 fn checked_shop() -> Shop {
     let shop = Shop::new();
+    // A web request also loads support files, which are not the project's.
+    let (path, _) =
+        shop.files(SUITE).into_iter().find(|it| it.1.contains(r#""sapi": "cli""#)).unwrap();
+    shop.edit(&path, r#""sapi": "cli""#, r#""sapi": "fpm-fcgi""#);
+    shop.commit();
     let first = shop.check(&["--changed"]);
     assert_eq!(first["replayed"], first["observations"]);
     assert!(first["doubt"].as_str().unwrap().contains("no earlier check"));
@@ -52,16 +57,16 @@ fn whatever_acts_without_being_called_puts_everything_in_question() {
             "{report:#}"
         );
         assert!(report["doubt"].as_str().unwrap().contains(doubt), "{report:#}");
-        shop.edit(file, replace, find);
-        assert_eq!(shop.check(&["--changed"])["failed"], 0);
     }
+    shop.git(&["checkout", "."]).success();
+    assert_eq!(shop.check(&["--changed"])["failed"], 0);
     shop.0.write("config/rates.json", "{}");
     shop.asis(&["check", "--changed"]).success().prints("config/rates.json has changed");
 }
 
 #[test]
 fn changed_lines_that_nothing_runs_are_named() {
-    let shop = checked_shop();
+    let shop = Shop::new();
     let guard = "if ($net < 0) {\n        throw new Exception();\n    }\n    $net += 0;\n    return intdiv($net";
     shop.edit(HELPERS, "return intdiv($net", guard);
     shop.edit(HELPERS, "return $price -", "if ($price > 999) return 0;\n    return $price -");

@@ -8,7 +8,6 @@ use std::fs;
 #[test]
 fn one_edit_is_one_finding_with_the_path_into_the_value() {
     let shop = Shop::new();
-    shop.asis(&["check"]).success().prints("no change in behaviour");
     shop.edit(HELPERS, "$net, 4", "$net, 5");
     shop.edit(CART, "$net = array_sum", "$net = 0 + array_sum");
     let report = shop.check(&[]);

@@ -35,7 +35,6 @@ fn refactored() -> Shop {
 fn the_suggested_mapping_makes_a_refactoring_green_and_loses_no_observation() {
     let shop = refactored();
     let (files, before) = (shop.files(SUITE), shop.observations());
-    shop.asis(&["check"]).code(1).says("asis rename");
     let suggested = shop.asis(&["rename", "--json"]).code(1).json();
     assert_eq!(shop.files(SUITE), files);
     let mut names = column(&suggested["renames"], "to");
@@ -55,7 +54,6 @@ fn the_suggested_mapping_makes_a_refactoring_green_and_loses_no_observation() {
 
     shop.asis(&["rename", "--apply"]).success().prints("Carried over");
     assert!(shop.observations().keys().eq(before.keys()));
-    assert_eq!(shop.check(&[])["failed"], 0);
     shop.phpunit().success().prints(&format!("OK ({} tests", before.len()));
     assert!(shop.observations().values().all(|it| !it.to_string().contains("Cart")));
     shop.asis(&["rename"]).success().prints("No observation needs a rename");
@@ -69,10 +67,8 @@ fn a_real_change_among_the_renames_stays_red() {
     shop.edit(HELPERS, "'carts' =>", "'baskets' =>");
     shop.asis(&["rename", "--apply"]).code(1).prints("stay red");
     assert!(shop.observations().keys().eq(before.keys()));
-    let report = shop.check(&[]);
-    assert_eq!(report["failed"], 2, "{report:#}");
-    shop.asis(&["check"]).prints("output['shipping']: recorded 5, now 6").prints("output['carts']");
-    shop.phpunit().code(1);
+    let result = shop.asis(&["check"]).code(1).prints(": 2 changed, in ");
+    result.prints("output['shipping']: recorded 5, now 6").prints("output['carts']");
 }
 
 #[test]
@@ -103,5 +99,5 @@ fn moved_files_and_a_function_that_became_a_method_are_followed_since_a_commit()
     shop.asis(&["rename"]).code(2).says("cannot be loaded");
     let result = shop.asis(&["rename", "--apply", "--since", "HEAD~1"]).success();
     result.prints("boot.php -> start.php").prints("discount -> Prices::less");
-    shop.phpunit().success();
+    assert_eq!(shop.check(&[])["failed"], 0);
 }

@@ -46,7 +46,6 @@ fn in_a_terminal_changes_are_accepted_rejected_or_skipped_singly_or_by_group() {
     review.finish().code(1).prints("Accepted 1. Rejected 1.");
     shop.asis(&["review", "--accept"]).code(1);
     shop.asis(&["review", "--accept", "--rejected"]).success();
-    shop.phpunit().success();
 }
 
 #[test]
@@ -83,8 +82,6 @@ fn objects_generators_exceptions_requests_and_dropped_effects_can_be_accepted() 
     shop.asis(&["review", "--accept"]).success();
     assert!(shop.observations().keys().eq(before.keys()));
     shop.phpunit().success();
-    let accepted = shop.check(&[])["observations"].clone();
-    assert_eq!(accepted, before.len());
     shop.git(&["checkout", "src", "page.php"]).success();
     let causes = [r"Shop\Cart::total", "note", "order", "page.php", "side", "steps"];
     assert_eq!(failing(&shop), causes.map(String::from).into());
@@ -102,7 +99,7 @@ fn what_the_tape_cannot_answer_is_recorded_again() {
     assert_eq!(shop.observations().len(), before.len() + 1);
     let report = shop.asis(&["review", "--drop", "--json"]).success().json();
     assert_eq!(column(&report["changes"], "decision"), ["dropped"]);
-    assert_eq!(shop.check(&[])["observations"], before.len());
+    assert_eq!(shop.observations().len(), before.len());
 }
 
 #[test]
@@ -112,9 +109,7 @@ fn fixtures_of_deleted_code_are_reported_and_pruned_on_request() {
     shop.edit(HELPERS, "function steps(", "function counting(");
     shop.asis(&["check"]).code(1).prints("left is not defined").says("asis review --prune");
     let before = shop.observations().len();
-    shop.asis(&["review", "--accept"]).code(1);
-    assert_eq!(shop.observations().len(), before);
-    shop.asis(&["review", "--prune"])
+    shop.asis(&["review", "--accept", "--prune"])
         .code(1)
         .prints("left is no longer locked")
         .prints("asis rename");

@@ -91,7 +91,9 @@ final class Checker
     {
         $files = array_diff_key(array_flip(get_included_files()), self::$told);
         self::$told += $files;
-        return ['coverage' => Engine\coverage()[0], 'files' => array_keys($files)];
+        $isForeign = static fn (string $file): bool => !str_starts_with($file, dirname(__DIR__) . '/');
+        $files = array_values(array_filter(array_keys($files), $isForeign));
+        return ['coverage' => Engine\coverage()[0], 'files' => $files];
     }
 
     /**
