@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: bench bench-growth demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries wordpress-attach wordpress-lock wordpress-check
+.PHONY: bench bench-growth demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -27,7 +27,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null cost wordpress wordpress-attach wordpress-lock wordpress-check
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null cost strength wordpress wordpress-attach wordpress-lock wordpress-check
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
@@ -38,6 +38,11 @@ libraries: setup-test
 	scripts/setup libraries
 	cargo build --release --locked
 	bench/libraries/run $(or $(CARGO_TARGET_DIR),target)/release/asis
+
+strength: setup-test
+	scripts/setup libraries
+	cargo build --release --locked
+	bench/strength $(or $(CARGO_TARGET_DIR),target)/release/asis
 
 # These need root. PHP_FPM=BIN chooses another FPM than the system's.
 wordpress-attach wordpress-lock: setup-test

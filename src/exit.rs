@@ -1,6 +1,7 @@
 //! How asis ends.
 
 use crate::{child, terminal};
+use asis_replay::mutate::AlreadyRed;
 use std::fmt::Display;
 use std::process::{ExitCode, ExitStatus};
 
@@ -30,7 +31,8 @@ impl Exit {
     pub fn report(error: &anyhow::Error) -> Self {
         terminal::note(format_args!("error: {error:#}"));
         let is_usage = error.is::<UsageError>() || error.is::<asis_replay::BadInput>();
-        if is_usage { Self::Usage } else { Self::Failure }
+        let other = if error.is::<AlreadyRed>() { Self::Finding } else { Self::Failure };
+        if is_usage { Self::Usage } else { other }
     }
 
     /// To be called last, since a command's death by a signal is passed on by dying.

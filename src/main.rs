@@ -6,7 +6,9 @@ mod config;
 mod exit;
 mod findings;
 mod handwritten;
+mod infection;
 mod losses;
+mod mutation;
 mod php;
 mod recordings;
 mod redactions;
@@ -59,6 +61,9 @@ enum Command {
     Plan(commands::plan::Args),
     Merge(commands::merge::Args),
     Exec(commands::exec::Args),
+    Mutate(commands::mutate::Args),
+    Amplify(commands::amplify::Args),
+    Lint(commands::lint::Args),
     Ext(commands::ext::Args),
 }
 
@@ -80,6 +85,9 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Plan(args) => commands::plan::run(args),
         Command::Merge(args) => commands::merge::run(args),
         Command::Exec(args) => commands::exec::run(args),
+        Command::Mutate(args) => commands::mutate::run(args),
+        Command::Amplify(args) => commands::amplify::run(args),
+        Command::Lint(args) => commands::lint::run(args),
         Command::Ext(args) => commands::ext::run(args),
     }
 }

@@ -7,7 +7,7 @@ use crate::{recordings, terminal, workbench};
 use anyhow::Result;
 use asis_replay::generate;
 use asis_replay::rerun::Setting;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct SuiteArgs {
@@ -35,18 +35,21 @@ impl SuiteArgs {
             )));
         }
         let launcher = Launcher::new(config.php(self.php.as_deref()))?;
-        // Only caches go there, so a project that cannot be written to can still be checked.
-        let _ = recordings::prepare(config);
-        let setting = Setting {
-            root: config.root.clone(),
-            out: out.canonicalize()?,
-            state: config.root.join(STATE_FOLDER),
-            php: workbench::php(&launcher, Mode::Probe)?,
-            php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
-            patience: config.generate.case_timeout,
-        };
-        Ok((setting, launcher))
+        Ok((setting(config, out, &launcher)?, launcher))
     }
+}
+
+pub fn setting(config: &Config, out: &Path, launcher: &Launcher) -> Result<Setting> {
+    // Only caches go there, so a project that cannot be written to can still be checked.
+    let _ = recordings::prepare(config);
+    Ok(Setting {
+        root: config.root.clone(),
+        out: out.canonicalize()?,
+        state: config.root.join(STATE_FOLDER),
+        php: workbench::php(launcher, Mode::Probe)?,
+        php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
+        patience: config.generate.case_timeout,
+    })
 }
 
 /// From here on Ctrl-C and the like have no effect, so that a suite is never half written.

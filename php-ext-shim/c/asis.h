@@ -315,6 +315,7 @@ extern const zend_function_entry asis_answer_functions[];
 extern const zend_function_entry asis_static_functions[];
 extern const zend_function_entry asis_stage_functions[];
 extern const zend_function_entry asis_serve_functions[];
+extern const zend_function_entry asis_mutant_functions[];
 extern const zend_function_entry asis_probe_functions[];
 extern const zend_function_entry asis_survey_functions[];
 extern const zend_function_entry asis_reach_functions[];

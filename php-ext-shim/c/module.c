@@ -47,6 +47,7 @@ static PHP_MINIT_FUNCTION(asis)
 		asis_survey_startup();
 		asis_reach_startup();
 		zend_register_functions(NULL, asis_reach_functions, NULL, type);
+		zend_register_functions(NULL, asis_mutant_functions, NULL, type);
 		zend_register_functions(NULL, asis_probe_functions, NULL, type);
 		zend_register_functions(NULL, asis_survey_functions, NULL, type);
 	}

@@ -3,6 +3,7 @@
 //! Data moves one way: [`corpus`] gathers recorded calls, `verify` replays them in PHP, `select`
 //! picks among those that hold, and [`fixture`] and [`suite`] write them. [`generate`] drives it.
 
+pub mod amplify;
 pub mod check;
 pub mod corpus;
 pub mod fixture;
@@ -10,6 +11,8 @@ pub mod generate;
 pub mod git;
 pub mod intent;
 mod inventory;
+pub mod lint;
+pub mod mutate;
 pub mod plan;
 pub mod reason;
 pub mod rename;

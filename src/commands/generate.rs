@@ -5,7 +5,7 @@ use crate::exit::Exit;
 use crate::php::Mode;
 use crate::terminal::{self, Stages};
 use crate::workbench::{self, Place, Testing};
-use crate::{recordings, skipped};
+use crate::{mutation, recordings, skipped, suite};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_replay::generate::{self, Carving, Options, Report};
@@ -37,6 +37,9 @@ pub struct Args {
     /// Only this function, method or class; * and ? are wildcards
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Keep only the tests that it takes to run the same lines and branches and kill the same mutants
+    #[arg(long)]
+    minimize: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -85,7 +88,15 @@ pub fn run(args: Args) -> Result<Exit> {
     let is_of_server = corpus.sources.iter().any(|source| source.cause == LoadCause::WebEntry);
     let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
     options.max_fixture_bytes = config.generate.max_fixture_size.map_or(usual, |it| it as usize);
-    let report = generate::run(&corpus, &options, &Stages::default())?;
+    let mut report = generate::run(&corpus, &options, &Stages::default())?;
+    if (args.minimize || config.generate.minimize) && report.tests > 0 && report.changed.is_empty()
+    {
+        mutation::minimize(
+            &config,
+            &suite::setting(&config, &options.out, &launcher)?,
+            &mut report,
+        )?;
+    }
 
     match args.json {
         true => terminal::print_json(&report)?,

@@ -1,5 +1,6 @@
 //! One file for each command: its flags as `Args`, and `run`.
 
+pub mod amplify;
 pub mod attach;
 pub mod check;
 pub mod doctor;
@@ -9,8 +10,10 @@ pub mod ext;
 pub mod generate;
 pub mod import;
 pub mod init;
+pub mod lint;
 pub mod list;
 pub mod merge;
+pub mod mutate;
 pub mod plan;
 pub mod record;
 pub mod rename;

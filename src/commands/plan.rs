@@ -8,6 +8,7 @@ use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_replay::git::Repository;
+use asis_replay::mutate;
 use asis_replay::plan::{self, Action, Evidence, FileReport, Kind, Next, Report, Score, Stage};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -80,12 +81,8 @@ fn evidence(config: &Config, suite: &SuiteArgs) -> Result<Evidence> {
 }
 
 fn scores(state: &Path) -> BTreeMap<String, Score> {
-    #[derive(serde::Deserialize)]
-    struct Scores {
-        files: BTreeMap<String, Score>,
-    }
-    let stored = std::fs::read(state.join("scores.json")).unwrap_or_default();
-    serde_json::from_slice(&stored).map(|it: Scores| it.files).unwrap_or_default()
+    let each = mutate::scores::read(state).into_iter();
+    each.map(|(path, it)| (path, Score { mutants: it.mutants, detected: it.detected })).collect()
 }
 
 fn percent(figure: Option<f64>) -> String {

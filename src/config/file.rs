@@ -1,9 +1,11 @@
 //! Reads `asis.toml`. Each error names the line and the cause.
 
 use super::redact::{parse_name, parse_pattern, parse_personal};
+use super::strength::{parse_mark, parse_percentage};
 use super::{Config, FILE_NAME, parse_glob};
 use crate::written::{Fault, Text};
 use anyhow::Result;
+use asis_replay::lint::Rule;
 use asis_shim::session::Limits;
 use bytesize::ByteSize;
 use std::fmt::Display;
@@ -89,6 +91,30 @@ const KEYS: &[(&str, Setter)] = &[
     ("plan.coverage", |to, value| targets(value).map(|it| to.plan.coverage = it)),
     ("plan.msi", |to, value| targets(value).map(|it| to.plan.msi = it)),
     ("plan.exclude", |to, value| list(value, parse_glob).map(|globs| to.plan.exclude = globs)),
+    ("generate.minimize", |to, value| {
+        let is_on = value.as_bool().ok_or_else(|| expected("true or false", value));
+        is_on.map(|is_on| to.generate.minimize = is_on)
+    }),
+    ("mutate.paths", |to, value| paths(&to.root, value).map(|it| to.mutate.paths = it)),
+    ("mutate.min_msi", |to, value| percentage(value).map(|it| to.mutate.min_msi = it)),
+    ("mutate.min_covered_msi", |to, value| {
+        percentage(value).map(|it| to.mutate.min_covered_msi = it)
+    }),
+    ("mutate.stryker", |to, value| path(&to.root, value).map(|it| to.mutate.stryker = Some(it))),
+    ("mutate.grace", |to, value| duration(value).map(|it| to.mutate.grace = it)),
+    ("mutate.requests", |to, value| number(value, 0..=10_000).map(|it| to.mutate.requests = it)),
+    ("mutate.equivalent", |to, value| {
+        list(value, parse_mark).map(|it| to.mutate.equivalent = it.into_iter().collect())
+    }),
+    ("amplify.time", |to, value| duration(value).map(|it| to.amplify.time = it)),
+    ("amplify.attempts", |to, value| {
+        number(value, 1..=100_000_000).map(|it| to.amplify.attempts = it)
+    }),
+    ("amplify.seed", |to, value| {
+        number(value, 0..=u32::MAX as usize).map(|it| to.amplify.seed = it as u64)
+    }),
+    ("lint.paths", |to, value| paths(&to.root, value).map(|it| to.lint.paths = it)),
+    ("lint.ignore", |to, value| list(value, Rule::parse).map(|it| to.lint.ignore = it)),
     ("export.out", |to, value| path(&to.root, value).map(|path| to.export_out = Some(path))),
 ];
 
@@ -180,6 +206,18 @@ fn list<T>(value: &DeValue, parse: fn(&str) -> Result<T, String>) -> Result<Vec<
 
 fn path(root: &Path, value: &DeValue) -> Result<PathBuf, String> {
     Ok(root.join(text(value)?).components().collect())
+}
+
+fn paths(root: &Path, value: &DeValue) -> Result<Vec<PathBuf>, String> {
+    Ok(list(value, |path| Ok(PathBuf::from(path)))?.iter().map(|path| root.join(path)).collect())
+}
+
+fn percentage(value: &DeValue) -> Result<f64, String> {
+    match value {
+        DeValue::Integer(number) => parse_percentage(&number.to_string()),
+        DeValue::Float(number) => parse_percentage(number.as_str()),
+        other => Err(expected("a number from 0 to 100", other)),
+    }
 }
 
 /// As in a shell, a name without a slash is left to be found on `PATH`.

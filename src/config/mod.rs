@@ -4,9 +4,11 @@ mod file;
 mod filter;
 mod redact;
 pub mod rules;
+mod strength;
 
 pub use filter::{parse_glob, php_extension};
 pub use redact::KEY_VARIABLE;
+pub use strength::parse_percentage;
 
 use anyhow::{Context, Result};
 use asis_replay::plan;
@@ -47,6 +49,9 @@ pub struct Config {
     pub attach: Attach,
     pub generate: Generate,
     pub check: Check,
+    pub mutate: strength::Mutate,
+    pub amplify: strength::Amplify,
+    pub lint: strength::Lint,
     pub export_out: Option<PathBuf>,
     /// A file or a folder.
     pub rules: PathBuf,
@@ -76,6 +81,7 @@ pub struct Generate {
     pub case_timeout: Duration,
     pub max_fixture_size: Option<u64>,
     pub ignore_sinks: Vec<String>,
+    pub minimize: bool,
 }
 
 impl Config {
@@ -112,7 +118,11 @@ impl Config {
                 case_timeout: Duration::from_secs(5),
                 max_fixture_size: None,
                 ignore_sinks: Vec::new(),
+                minimize: false,
             },
+            mutate: strength::Mutate::default(),
+            amplify: strength::Amplify::default(),
+            lint: strength::Lint::default(),
             export_out: None,
             rules: root.join("asis-rules.toml"),
             plan: plan::Settings::default(),

@@ -42,6 +42,8 @@ final class Worker
                 'replay' => Checker::replay($request, $this->patienceMs),
                 'declarations' => Declarations::describe($request, $this->patienceMs),
                 'intent' => Intent\Jobs::answer($request, $this->patienceMs),
+                'mutants' => Mutants::answer($request, $this->patienceMs),
+                'derive' => Derived::answer($request, $this->patienceMs),
                 'sequence' => $this->sequence($request['file'], $request['offsets']),
             };
             fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");

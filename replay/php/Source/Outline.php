@@ -18,6 +18,9 @@ final class Outline
     /** @var list<string> Files that are taken to be missing. */
     public static array $offLimits = [];
 
+    /** @var array<string, string> The source that a mutant gives a file. */
+    public static array $mutated = [];
+
     /** @var array<string, ?self> */
     private static array $known = [];
 
@@ -45,7 +48,7 @@ final class Outline
     public static function of(string $file): ?self
     {
         return self::$known[$file] ??= is_file($file) && !in_array($file, self::$offLimits, true)
-            ? new self($file, new Tokens(file_get_contents($file)))
+            ? new self($file, new Tokens(self::$mutated[$file] ?? file_get_contents($file)))
             : null;
     }
 

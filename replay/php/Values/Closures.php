@@ -59,6 +59,14 @@ final class Closures
         return \Closure::bind($factory, $state['this'] ?? null, $scope)($variables);
     }
 
+    /** Compiles what make() would, and runs none of it. */
+    public static function prepare(string $label): void
+    {
+        if (!str_ends_with($label, self::OF_FUNCTION)) {
+            self::$factories[$label] ??= self::compile($label);
+        }
+    }
+
     /** @return array{\Closure, list<string>} */
     private static function compile(string $label): array
     {

@@ -14,6 +14,9 @@ pub struct Report {
     pub requests: Vec<FunctionReport>,
     pub tests: usize,
     pub new_tests: usize,
+    /// By `--minimize`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dropped_tests: Option<usize>,
     /// Tests that run only through `asis exec`.
     pub tests_needing_extension: usize,
     pub fixture_bytes: u64,

@@ -44,7 +44,7 @@ pub struct Suite {
     /// Stamped texts by path within the suite's folder.
     pub files: BTreeMap<String, String>,
     /// The function and id of each test's observation, by `Class::method` or by Pest's label.
-    tests: BTreeMap<String, (String, String)>,
+    pub(crate) tests: BTreeMap<String, (String, String)>,
 }
 
 impl Suite {

@@ -108,7 +108,7 @@ pub enum Kind {
     OtherExpression,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Node {
     pub kind: Kind,
     pub name: String,

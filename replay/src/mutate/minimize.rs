@@ -1,0 +1,109 @@
+//! Shrinks a suite to few observations that still run the same points and kill the same mutants.
+
+use super::pool::Point;
+use super::trial::{Hands, Trials};
+use super::{Key, Study};
+use crate::Progress;
+use crate::fixture::store;
+use crate::generate::Report;
+use crate::suite::FIXTURES;
+use anyhow::Result;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
+
+/// What must be left some case that has it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Need<'a> {
+    Point(Point),
+    Function(&'a str),
+    /// The test of an observation that breaks a business rule.
+    KnownBug(&'a str),
+}
+
+fn needs<'a>(study: &'a Study, case: usize) -> impl Iterator<Item = Need<'a>> {
+    let case = &study.pool.cases[case];
+    let bugs = study.suite.style.known_bugs.iter().filter(|bug| bug.id == case.id);
+    let points = case.points.iter().copied().map(Need::Point);
+    points.chain([Need::Function(&case.function)]).chain(bugs.map(|bug| Need::KnownBug(&bug.id)))
+}
+
+/// Greedy set cover. A gain only falls, so a case is weighed again only when it is on top.
+fn cover(study: &Study) -> BTreeSet<usize> {
+    let (mut met, mut chosen) = (HashSet::new(), BTreeSet::new());
+    let cases = study.pool.cases.iter().enumerate();
+    let mut queue: BinaryHeap<_> =
+        cases.map(|(index, it)| (usize::MAX, Reverse((it.bytes, index)))).collect();
+    while let Some((earlier @ 1.., Reverse((bytes, case)))) = queue.pop() {
+        match needs(study, case).filter(|need| !met.contains(need)).count() {
+            gain if gain == earlier => {
+                met.extend(needs(study, case));
+                chosen.insert(case);
+            }
+            gain => queue.push((gain, Reverse((bytes, case)))),
+        }
+    }
+    chosen
+}
+
+fn choose(study: &Study, progress: &dyn Progress) -> Result<BTreeSet<usize>> {
+    let (trials, mut chosen) = (Trials::new(study)?, cover(study));
+    let among = |key: Key, chosen: &BTreeSet<usize>| {
+        Vec::from_iter(study.reaching(key).into_iter().filter(|it| chosen.contains(it)))
+    };
+    let mut killers: BTreeMap<Key, usize> =
+        study.keys().filter_map(|key| Some((key, study.verdict(key).case?))).collect();
+    let orphans =
+        killers.iter().filter(|(_, killer)| !chosen.contains(killer)).map(|(key, _)| *key);
+    let verdicts = trials.run(orphans.collect(), |key| among(key, &chosen), progress)?;
+    killers.extend(verdicts.into_iter().filter_map(|(key, verdict)| Some((key, verdict.case?))));
+    chosen.extend(killers.values());
+
+    // A case goes if the others meet its needs and kill its mutants. Large ones are asked first.
+    let mut holders: HashMap<Need, usize> = HashMap::new();
+    chosen
+        .iter()
+        .flat_map(|&case| needs(study, case))
+        .for_each(|need| *holders.entry(need).or_default() += 1);
+    let (mut order, mut hands) = (Vec::from_iter(chosen.iter().copied()), Hands::default());
+    order.sort_by_key(|&case| Reverse(study.pool.cases[case].bytes));
+    progress.start("Dropping tests", order.len());
+    'cases: for case in order {
+        progress.advance();
+        if needs(study, case).any(|need| holders[&need] == 1) {
+            continue;
+        }
+        chosen.remove(&case);
+        for (&key, killer) in killers.iter_mut().filter(|(_, killer)| **killer == case) {
+            let verdicts = trials.judge(&mut hands, vec![(key, among(key, &chosen))])?;
+            let Some(other) = verdicts[0].1.case else {
+                chosen.insert(case);
+                continue 'cases;
+            };
+            *killer = other;
+        }
+        needs(study, case).for_each(|need| *holders.entry(need).or_default() -= 1);
+    }
+    Ok(chosen)
+}
+
+/// Rewrites the suite, and corrects what `generate` reported of it. Every function keeps a test.
+pub fn minimize(mut study: Study, report: &mut Report, progress: &dyn Progress) -> Result<()> {
+    let chosen = choose(&study, progress)?;
+    // Cases are in the order of the fixtures.
+    let mut cases = 0..;
+    for entries in study.suite.fixtures.values_mut() {
+        entries.retain(|_| cases.next().is_some_and(|case| chosen.contains(&case)));
+    }
+    let (written, fixtures) = (study.suite.save()?, &study.suite.fixtures);
+    for function in report.functions.iter_mut().chain(&mut report.requests) {
+        function.tests = fixtures.get(&function.name).map_or(0, Vec::len);
+    }
+    report.dropped_tests = Some(report.tests - chosen.len());
+    (report.tests, report.new_tests) =
+        (chosen.len(), report.new_tests.saturating_sub(report.tests - chosen.len()));
+    report.tests_needing_extension =
+        fixtures.values().flatten().filter(|it| it.needs_extension()).count();
+    report.fixture_bytes = store::size(&study.setting.out.join(FIXTURES));
+    report.files_changed = report.files_changed.max(written.changed);
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! `asis lint`
+
+use crate::config::Config;
+use crate::exit::{Exit, usage};
+use crate::terminal::{self, count, escape};
+use anyhow::{Context, Result};
+use asis_replay::lint::{self, Finding, Rule};
+use asis_replay::syntax::Source;
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use walkdir::{DirEntry, WalkDir};
+
+/// Find PHPUnit and Pest tests that assert too little, whoever wrote them
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  asis lint
+  asis lint tests/Unit --ignore only-type --github
+
+Rules: no-assertion, own-input, mock-echo, only-not-null, only-type, unused-stub.
+Exit status: 1 if there is a finding, or a file cannot be read as PHP.")]
+pub struct Args {
+    /// Test files and folders [default: tests]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Leave this rule out
+    #[arg(long, value_name = "RULE", value_parser = Rule::parse)]
+    ignore: Vec<Rule>,
+    /// Print GitHub annotations too [default: on in GitHub Actions]
+    #[arg(long, conflicts_with = "json")]
+    github: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn php_files(paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    for path in paths {
+        let shown = terminal::path(path);
+        if !path.exists() {
+            return Err(usage(format!("{shown} does not exist. Name the tests' files or folders")));
+        }
+        let is_own = |it: &DirEntry| {
+            it.depth() == 0
+                || !["vendor", "node_modules"].map(Some).contains(&it.file_name().to_str())
+        };
+        for entry in WalkDir::new(std::path::absolute(path)?).into_iter().filter_entry(is_own) {
+            let entry = entry.with_context(|| format!("cannot read {shown}"))?;
+            let is_php =
+                entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "php");
+            files.extend((is_php && entry.path().is_file()).then(|| entry.into_path()));
+        }
+    }
+    Ok(files)
+}
+
+fn sentence(finding: &Finding) -> String {
+    format!("`{}` {}.", escape(finding.test.as_bytes()), finding.message)
+}
+
+/// A workflow command, in which `%` starts an escape and `,` and `:` end a property.
+fn annotation(finding: &Finding) -> String {
+    let file = finding.file.replace('%', "%25").replace(',', "%2C").replace(':', "%3A");
+    let (line, rule, message) =
+        (finding.line, finding.rule.name(), sentence(finding).replace('%', "%25"));
+    format!("::error file={file},line={line},title=asis lint {rule}::{message}")
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let config = Config::load()?;
+    let usual = vec![config.root.join("tests")];
+    let paths =
+        [args.paths, config.lint.paths].into_iter().find(|it| !it.is_empty()).unwrap_or(usual);
+    let (mut sources, mut unread) = (Vec::new(), Vec::new());
+    for path in php_files(&paths)? {
+        match Source::read(&path) {
+            Ok(source) => sources.push((terminal::path(&path), source)),
+            Err(error) => {
+                let (file, cause) = (terminal::path(&path), escape(error.to_string().as_bytes()));
+                terminal::warn(format!("{file} was not checked: {cause}"));
+                // Folders of tests hold broken PHP on purpose, as input.
+                unread.extend(
+                    (file.ends_with("Test.php") || paths.iter().any(|it| path.ends_with(it)))
+                        .then_some(file),
+                );
+            }
+        }
+    }
+    let mut report = lint::run(&sources);
+    if report.tests == 0 && unread.is_empty() {
+        let paths = Vec::from_iter(paths.iter().map(|it| terminal::path(it))).join(", ");
+        return Err(usage(format!(
+            "no PHPUnit or Pest test is in {paths}. Name the tests' folder"
+        )));
+    }
+    let ignored = if args.ignore.is_empty() { &config.lint.ignore } else { &args.ignore };
+    report.findings.retain(|finding| !ignored.contains(&finding.rule));
+
+    if args.json {
+        terminal::print_json(
+            &json!({"tests": report.tests, "findings": report.findings, "unread": unread}),
+        )?;
+    } else {
+        let annotates =
+            args.github || std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true");
+        for finding in &report.findings {
+            let Finding { file, line, rule, .. } = finding;
+            terminal::print(format!("{file}:{line}: {}: {}", rule.name(), sentence(finding)))?;
+            annotates.then(|| terminal::print(annotation(finding))).transpose()?;
+        }
+        let findings = count(report.findings.len() as u64, "finding");
+        terminal::print(format!("{findings} in {}.", count(report.tests as u64, "test")))?;
+    }
+    Ok(if report.findings.is_empty() && unread.is_empty() { Exit::Fine } else { Exit::Finding })
+}
