@@ -61,8 +61,8 @@ impl Reason {
                 "Record a caller that uses the value and returns plain data",
             ),
             Self::Unstable => (
-                "depends on the order of tests or on object ids",
-                "Find the static, global or spl_object_id() that carries over between calls, and pass it in",
+                "depends on the order of tests, on object ids or on the project's path",
+                "Find the static, global, spl_object_id() or path that it depends on, and pass it in",
             ),
             Self::Timeout => (
                 "did not end in time when replayed",

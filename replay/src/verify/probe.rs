@@ -160,6 +160,12 @@ impl<'a> Prober<'a> {
             Some(outcome) => entry.completed(outcome),
             None => entry,
         };
+        // The whole root is stored as a mark. Without its first slash, it would be stored as it is.
+        let trimmed = self.lab.root.to_str().map(|root| root.trim_start_matches('/'));
+        if entry.shows_any(trimmed.filter(|root| root.contains('/'))) {
+            let detail = "its outcome holds part of the project's path".into();
+            return Err(Refusal { reason: Reason::Unstable, detail });
+        }
         let points = self.map.points(&coverage, entry.function());
         (!entry.only_relays())
             .then_some(Holding { entry, points, usage })
