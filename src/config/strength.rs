@@ -24,7 +24,7 @@ impl Default for Mutate {
             min_msi: 50.0,
             min_covered_msi: 0.0,
             stryker: None,
-            grace: Duration::from_millis(50),
+            grace: Duration::from_millis(100),
             requests: 3,
             equivalent: BTreeMap::new(),
         }
