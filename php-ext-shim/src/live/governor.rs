@@ -1,7 +1,7 @@
 //! Holds what recording costs near a share of the program's own CPU time.
 //!
 //! Timing each hook would cost more than the hook, and the tracer does part of its work only when
-//! the session ends. So the cost is reckoned from counts, at prices that `make bench` bears out.
+//! the session ends. So the cost is reckoned from counts, at prices that are estimates.
 
 use crate::sys;
 
