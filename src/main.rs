@@ -5,18 +5,11 @@ mod commands;
 mod config;
 mod exit;
 mod findings;
-mod handwritten;
-mod infection;
-mod losses;
 mod mutation;
 mod php;
 mod recordings;
-mod redactions;
-mod skipped;
 mod suite;
 mod terminal;
-mod watch;
-mod workbench;
 mod written;
 
 use clap::{Parser, Subcommand};

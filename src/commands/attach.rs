@@ -2,9 +2,9 @@
 
 use crate::config::{Config, parse_glob};
 use crate::exit::{Exit, usage};
+use crate::recordings::watch::{End, Watch};
+use crate::recordings::{self, losses, redactions};
 use crate::terminal::{self, count};
-use crate::watch::{End, Watch};
-use crate::{losses, recordings, redactions};
 use anyhow::{Context, Result};
 use asis_shim::ring::Mapped;
 use asis_shim::session::{Limits, Settings};
@@ -105,7 +105,7 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let end = watch.run(&mut target, &session, &settings, &path);
     session.release();
-    let why_empty = crate::watch::why_empty(&target, &gauges, &settings);
+    let why_empty = crate::recordings::watch::why_empty(&target, &gauges, &settings);
     drop(target);
     terminal::note(format!("Left: {}.", end.reason()));
     let spinner = terminal::spinner("Redacting and writing the recording");

@@ -3,9 +3,10 @@
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::php::Mode;
+use crate::suite::workbench::{self, Place, Testing};
+use crate::suite::{self, skipped};
 use crate::terminal::{self, Stages};
-use crate::workbench::{self, Place, Testing};
-use crate::{mutation, recordings, skipped, suite};
+use crate::{mutation, recordings};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_replay::generate::{self, Carving, Options, Report};

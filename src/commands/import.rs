@@ -2,9 +2,9 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::handwritten;
+use crate::suite::workbench::{self, Place, Testing};
 use crate::terminal::{self, Stages, count, escape};
-use crate::workbench::{self, Place, Testing};
+use crate::written::observations;
 use anyhow::Result;
 use asis_replay::intent::import::{self, Options, Refused, Report};
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let mut written = Vec::new();
     for path in &args.files {
-        written.extend(handwritten::read(path)?);
+        written.extend(observations::read(path)?);
     }
     let launcher = args.place.launcher(&config)?;
     let site = args.place.site(&config, &launcher)?;

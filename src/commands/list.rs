@@ -2,9 +2,9 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::losses::{self, Explained};
+use crate::recordings::losses::{self, Explained};
+use crate::recordings::{self, redactions};
 use crate::terminal::{self, count, escape};
-use crate::{recordings, redactions};
 use anyhow::Result;
 use asis_tracer::model::{Call, Ending, Function, FunctionKind, Gap, Text, Value, Visibility};
 use asis_tracer::recording::{Counts, Digested, Ledger, Losses, Records, Redactions};

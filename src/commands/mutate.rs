@@ -2,9 +2,9 @@
 
 use crate::config::{Config, parse_percentage};
 use crate::exit::Exit;
+use crate::mutation::{self, infection};
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages, count, escape};
-use crate::{infection, mutation};
 use anyhow::Result;
 use asis_replay::fixture::store;
 use asis_replay::git::Repository;

@@ -1,10 +1,11 @@
 //! `asis record`
 
+use crate::child;
 use crate::config::{Config, KEY_VARIABLE, parse_glob};
 use crate::exit::Exit;
 use crate::php::{Launcher, Mode, Php, php_of_command};
+use crate::recordings::{self, losses, redactions};
 use crate::terminal::{self, count};
-use crate::{child, losses, recordings, redactions};
 use anyhow::Result;
 use asis_shim::session::Settings;
 use asis_tracer::session::{Session, Summary};

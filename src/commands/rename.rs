@@ -3,9 +3,9 @@
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::findings::clean;
+use crate::suite::workbench::warn_of_edits;
 use crate::suite::{self, SuiteArgs};
 use crate::terminal::{self, Stages, count};
-use crate::workbench::warn_of_edits;
 use anyhow::Result;
 use asis_replay::rename::{Given, Options, Proposal, Summary, Tried};
 use serde::Serialize;

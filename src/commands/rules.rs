@@ -1,9 +1,10 @@
 //! `asis rules`
 
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::exit::Exit;
+use crate::suite::workbench::{self, Place};
 use crate::terminal::{self, Stages, count, escape};
-use crate::workbench::{self, Place};
+use crate::written;
 use anyhow::Result;
 use asis_replay::intent::rules::{self, Conflict, Origin, Report, RuleReport};
 use std::path::PathBuf;
@@ -39,7 +40,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let rules = config::rules::read(args.rules.as_ref().unwrap_or(&config.rules))?;
+    let rules = written::rules::read(args.rules.as_ref().unwrap_or(&config.rules))?;
     let launcher = args.place.launcher(&config)?;
     let site = args.place.site(&config, &launcher)?;
     let report = rules::run(&site, rules, !args.dry_run, &Stages::default())?;

@@ -3,7 +3,6 @@
 mod file;
 mod filter;
 mod redact;
-pub mod rules;
 mod strength;
 
 pub use filter::{parse_glob, php_extension};

@@ -1,5 +1,7 @@
 //! What `mutate`, `amplify` and `generate --minimize` share: the files to mutate, and the scores.
 
+pub mod infection;
+
 use crate::config::{Config, php_extension};
 use crate::exit::usage;
 use crate::terminal::{self, Stages, count, escape};

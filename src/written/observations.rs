@@ -1,6 +1,6 @@
 //! Reads the `observations.json` files that people write by hand.
 
-use crate::written::{Text, unknown_key};
+use super::{Text, unknown_key};
 use anyhow::Result;
 use asis_replay::fixture::{Fields, literal};
 use asis_replay::intent::import::Written;

@@ -1,9 +1,12 @@
 //! The flags by which a command finds a locked suite, and the PHP that replays it.
 
+pub mod skipped;
+pub mod workbench;
+
 use crate::config::{Config, STATE_FOLDER};
 use crate::exit::usage;
 use crate::php::{Launcher, Mode};
-use crate::{recordings, terminal, workbench};
+use crate::{recordings, terminal};
 use anyhow::Result;
 use asis_replay::generate;
 use asis_replay::rerun::Setting;

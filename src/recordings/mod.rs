@@ -1,5 +1,9 @@
 //! The project's recordings: where a new one goes, and how they are read.
 
+pub mod losses;
+pub mod redactions;
+pub mod watch;
+
 use crate::config::{Config, STATE_FOLDER};
 use crate::exit::usage;
 use crate::terminal;

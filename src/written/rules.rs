@@ -1,8 +1,8 @@
 //! Reads business rules from TOML. Each error names the line and the cause.
 
+use super::{Fault, Text, unknown_key};
 use crate::exit::usage;
 use crate::terminal;
-use crate::written::{Fault, Text, unknown_key};
 use anyhow::Result;
 use asis_replay::fixture::literal;
 use asis_replay::intent::rules::{At, Example, Rule};

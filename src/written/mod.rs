@@ -1,5 +1,8 @@
 //! What the readers of files that people edit have in common.
 
+pub mod observations;
+pub mod rules;
+
 use crate::exit::usage;
 use crate::terminal;
 use anyhow::Result;
