@@ -97,6 +97,8 @@ static bool add_gates(HashTable *functions)
 			memcpy(kept->name, name.text, name.length);
 			builtin->reserved[gate_slot] = kept;
 			builtin->handler = at_gate;
+			/* Opcache would make the call while compiling, as of php_sapi_name(), and the tape would lack it. */
+			builtin->fn_flags &= ~ZEND_ACC_COMPILE_TIME_EVAL;
 		}
 	} ZEND_HASH_FOREACH_END();
 	return true;

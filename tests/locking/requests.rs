@@ -127,3 +127,28 @@ fn each_branch_of_a_page_without_functions_gets_a_test() {
     drop(web);
     assert_eq!(Locked::generate(project).report["requests"][0]["tests"], 2);
 }
+
+#[test]
+fn a_login_that_is_checked_by_the_digest_of_a_secret_replays_logged_in() {
+    let page = "<?php function is_known(string $secret, string $pass): bool { return sha1($secret) === $pass; }
+        [$secret, $digest] = file('login.txt', FILE_IGNORE_NEW_LINES);
+        if (is_known($secret, $digest)) { touch('welcome'); }";
+    let secret = "Zq7wLk2mXv9rTb4nHy6pJd3sFg8cVe5aUo1iNm0xKw7tBr2h";
+    let project = Project::new(&[("page.php", page)]);
+    let digest = project.command("php").args(["-r", "echo sha1($argv[1]);", secret]).output();
+    let digest = String::from_utf8(digest.unwrap().stdout).unwrap();
+    project.write("login.txt", format!("{secret}\n{digest}\n"));
+    project.asis(&["record", "--", "php", "page.php"]).assert().success();
+    assert!(project.path("welcome").exists());
+    let locked = Locked::generate(project);
+    assert_eq!(locked.report["requests"][0]["tests"], 1, "{:#}", locked.report);
+}
+
+#[test]
+fn a_read_that_opcache_could_make_while_compiling_is_on_the_tape() {
+    let project = Project::new(&[("page.php", "<?php echo php_sapi_name();")]);
+    let opcache = ["-dopcache.enable_cli=1", "-dopcache.file_update_protection=0", "page.php"];
+    project.asis(&["record", "--", "php"]).args(opcache).assert().success();
+    let locked = Locked::generate(project);
+    assert_eq!(locked.report["requests"][0]["tests"], 1, "{:#}", locked.report);
+}

@@ -54,10 +54,11 @@ impl Edit<'_, '_> {
     fn conceal_result(&mut self, exchange: &mut Exchange, source: Option<usize>) {
         let Ending::Return(Value::Text(result)) = &mut exchange.outcome.ending else { return };
         let matcher = self.rewriter.matcher;
-        let mut out = result.clone();
+        let known = matcher.known.index_of(result);
+        let mut out = known.map_or(&*result, |secret| &matcher.stand_ins[secret]).clone();
+        // A secret may be the digest of another too. That reading wins, as it does in any text.
         let found = matcher.overlay(result, &mut out);
-        if let Some(secret) = matcher.known.index_of(result) {
-            out.clone_from(&matcher.stand_ins[secret]);
+        if let Some(secret) = known {
             self.secrets.insert(secret);
         } else if found.is_empty() {
             out = stand_in::draw(self.rewriter.key, result);
