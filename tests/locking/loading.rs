@@ -91,3 +91,43 @@ fn the_projects_copy_of_a_library_wins_over_phpunits() {
         1
     );
 }
+
+#[test]
+fn what_shares_a_file_with_an_autoloaded_class_is_found_without_that_class() {
+    let project = Project::new(&[
+        (
+            "Diff.php",
+            "<?php class Diff { function size(): int { return 1; } } class Edit { function size(): int { return 2; } } function width(): int { return 3; }",
+        ),
+        (
+            "run.php",
+            "<?php spl_autoload_register(fn ($class) => require \"$class.php\"); (new Diff())->size(); (new Edit())->size(); width();",
+        ),
+    ]);
+    project.record();
+    let locked = Locked::generate(project).with_extension().locks_all();
+    assert_eq!([locked.tests("Edit::size"), locked.tests("width")], [1, 1]);
+}
+
+#[test]
+fn a_constant_that_needs_its_file_to_run_does_not_cost_that_files_functions() {
+    let code =
+        "touch('started'); define('URL', strtolower('/Wiki')); define('BASE', URL); const NL = '|';
+        function link_to(string $page): string { return BASE . \"/$page\" . NL; }";
+    Locked::new(code, "link_to('start');").with_extension().locks_all().breaks("'|'", "'-'");
+}
+
+#[test]
+fn what_an_autoloader_notes_for_itself_is_no_change_of_state() {
+    let project = Project::new(&[
+        (
+            "vendor/autoload.php",
+            "<?php class Loader { public static $loader; private $missing = []; function load($class) { $this->missing[$class] = true; } }
+            spl_autoload_register([Loader::$loader = new Loader(), 'load']);",
+        ),
+        ("hooks.php", "<?php function notify(): void { class_exists('Listener'); }"),
+        ("run.php", "<?php require 'vendor/autoload.php'; require 'hooks.php'; notify();"),
+    ]);
+    project.record();
+    assert_eq!(Locked::generate(project).with_extension().locks_all().tests("notify"), 1);
+}

@@ -165,6 +165,7 @@ final class Probe
     {
         $after = Engine\state();
         $changed = array_keys(array_diff_assoc($after, $before) + array_diff_assoc($before, $after));
+        $changed = array_values(array_diff($changed, array_filter($changed, self::holdsAutoloaders(...))));
         if ($changed === []) {
             return null;
         }
@@ -176,6 +177,19 @@ final class Probe
             && Engine\state() === $after;
         $root = $globals === [] ? $changed[0] : 'the global ' . reset($globals);
         return $isCache ? null : self::refusal('changes-state', $root);
+    }
+
+    /** Composer's notes each class that it lacks, and loading code is not behaviour. */
+    private static function holdsAutoloaders(string $root): bool
+    {
+        [$class, $property] = explode('::$', $root) + [1 => ''];
+        if ($property === '' || !property_exists($class, $property)) {
+            return false;
+        }
+        $value = (new \ReflectionClass($class))->getStaticProperties()[$property] ?? null;
+        $loaders = array_column(array_filter(spl_autoload_functions(), is_array(...)), 0);
+        $isOther = static fn (mixed $it): bool => !is_object($it) || !in_array($it, $loaders, true);
+        return $value !== [] && array_filter(is_array($value) ? $value : [$value], $isOther) === [];
     }
 
     private static function showsSomething(Observation $observation): bool

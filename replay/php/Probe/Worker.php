@@ -114,6 +114,7 @@ final class Worker
 
     /**
      * Autoloading may end PHP, so it is tried in forks, each going on where the last one ended.
+     * A fork also ends at what came in another class's file, since a test may need it first.
      *
      * @param list<string> $functions
      * @return list<string>
@@ -123,8 +124,16 @@ final class Worker
         $undefined = [];
         while ($functions !== []) {
             [$ending, $reports] = Engine\isolate(static function () use ($functions): void {
-                foreach ($functions as $function) {
-                    Engine\report(self::isDefined($function) ? 'yes' : 'no');
+                $owners = array_map(static fn (string $it): string => Classes::split($it)[0] ?? "$it()", $functions);
+                $isLoaded = static fn (string $it): bool
+                    => str_ends_with($it, '()') ? function_exists(substr($it, 0, -2)) : Classes::exists($it, false);
+                $settled = array_flip(array_filter($owners, $isLoaded));
+                foreach ($owners as $index => $owner) {
+                    if (!isset($settled[$owner]) && $isLoaded($owner)) {
+                        return;
+                    }
+                    $settled[$owner] = $index;
+                    Engine\report(self::isDefined($functions[$index]) ? 'yes' : 'no');
                 }
             }, $this->patienceMs);
             $answers = $ending === 'returned' ? $reports : [...self::before($ending, $reports), 'no'];

@@ -35,7 +35,7 @@ final class Fragment
     /** Declares a file's functions, classes and constants without running its other statements. */
     public static function runDeclarations(string $file): void
     {
-        $code = '';
+        [$code, $constants] = ['', []];
         foreach (Outline::of($file)->declarations as $key => $site) {
             [$kind, $name] = explode(' ', $key, 2);
             $exists = match ($kind) {
@@ -43,13 +43,22 @@ final class Fragment
                 'constant' => defined($name),
                 default => Classes::exists($name, false),
             };
-            if (!$exists) {
+            if (!$exists && $kind === 'constant') {
+                $constants[] = $site;
+            } elseif (!$exists) {
                 $code = $code === '' ? $site->opening() : $code;
                 $code .= str_repeat("\n", max(0, $site->line - 1 - substr_count($code, "\n")));
                 $code .= "$site->preamble $site->code }";
             }
         }
         self::run($file, $code);
+        foreach ($constants as $site) {
+            try {
+                self::run($file, $site->standalone($site->code));
+            } catch (\Error) {
+                continue; // It is made of one that only running the file defines. Observations hold both.
+            }
+        }
     }
 
     public function stream_open(string $path, string $mode, int $options, ?string &$openedPath): bool
