@@ -68,3 +68,18 @@ fn alternatives_in_a_glob_are_refused() {
     let arguments = ["record", "--include", "{src,lib}/**", "--", "php", "run.php"];
     project().asis(&arguments).assert().code(2).says("only *, ** and ?");
 }
+
+#[test]
+fn code_behind_a_link_is_named_in_a_warning_and_traced_by_the_flags_that_it_gives() {
+    let project = project();
+    std::fs::rename(project.path("src/old"), project.beside("plugins")).unwrap();
+    std::os::unix::fs::symlink(project.beside("plugins"), project.path("src/old")).unwrap();
+    std::os::unix::fs::symlink(project.path("src"), project.path("alias")).unwrap();
+    let recorded = project.record().says("add --include . --include src/old");
+    assert!(!recorded.err().contains("alias"), "{}", recorded.err());
+    assert_eq!(project.functions(), ["own"]);
+
+    let flags = ["record", "--include", ".", "--include", "src/old", "--", "php", "run.php"];
+    assert!(!project.asis(&flags).assert().success().err().contains("warning"));
+    assert_eq!(project.functions(), ["old", "own"]);
+}

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 const VENDOR: &str = "vendor";
+/// How deep links are looked for. A site's uploads, further down, may be millions of files.
+const LINK_DEPTH: usize = 3;
 
 /// Refuses what [`Filter`] would silently take as part of a name.
 pub fn parse_glob(glob: &str) -> Result<String, String> {
@@ -34,6 +36,13 @@ pub fn php_extension(path: &Path) -> Option<&str> {
     path.extension()?.to_str().filter(|found| ["php", "inc", "phtml"].contains(found))
 }
 
+/// The folders that a glob spells out, and what follows them.
+fn split_at_wildcard(glob: &str) -> (PathBuf, PathBuf) {
+    let is_literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?']);
+    let parts = Path::new(glob).iter();
+    (parts.clone().take_while(is_literal).collect(), parts.skip_while(is_literal).collect())
+}
+
 impl Config {
     /// The filter that these flags make of the keys. It is an error if it admits no file.
     pub fn filter(&self, include: &[String], exclude: &[String]) -> Result<Filter> {
@@ -44,8 +53,9 @@ impl Config {
 
     /// As [`Config::filter`], without a look at the files.
     pub fn globs(&self, include: &[String], exclude: &[String]) -> Filter {
-        let include = if include.is_empty() { &self.include } else { include }.to_vec();
+        let include = if include.is_empty() { &self.include } else { include };
         let vendor = (!include.iter().any(|glob| self.points_into_vendor(glob))).then_some(VENDOR);
+        let include = include.iter().map(|glob| self.through_links(glob)).collect();
         let mut exclude = match (exclude, &self.exclude) {
             ([], Some(key)) => key.clone(),
             (flags, _) => flags.iter().cloned().chain(vendor.map(String::from)).collect(),
@@ -78,6 +88,47 @@ impl Config {
         filter.admits(self.root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
     }
 
+    /// PHP names files with links resolved, so a glob that leads through a link must too.
+    fn through_links(&self, glob: &str) -> String {
+        let (start, rest) = split_at_wildcard(glob);
+        let start = self.root.join(start);
+        match start.canonicalize() {
+            Ok(real) if real != start => {
+                let real = real.iter().chain(&rest).collect::<PathBuf>();
+                let inside = real.strip_prefix(&self.root).map(|it| Path::new(".").join(it));
+                inside.as_ref().unwrap_or(&real).to_string_lossy().into_owned()
+            }
+            _ => glob.to_owned(),
+        }
+    }
+
+    /// A warning for each linked folder whose PHP files `filter` seems to admit, but PHP knows
+    /// by a path that it does not.
+    fn untraced_links(&self, filter: &Filter) -> Vec<String> {
+        let unexcluded = Filter { include: vec!["/".into()], ..filter.clone() };
+        let entries = WalkDir::new(&self.root).max_depth(LINK_DEPTH).sort_by_file_name();
+        let entries = entries.into_iter().filter_entry(|it| self.admits(&unexcluded, it.path()));
+        let is_missed = |file: DirEntry| {
+            php_extension(file.path()).is_some()
+                && self.admits(filter, file.path())
+                && file.path().canonicalize().is_ok_and(|real| {
+                    self.admits(&unexcluded, &real) && !self.admits(filter, &real)
+                })
+        };
+        let links = entries.flatten().filter(|it| it.path_is_symlink() && it.path().is_dir());
+        let files = |link: &DirEntry| WalkDir::new(link.path()).max_depth(LINK_DEPTH).into_iter();
+        let links = links.filter(|link| files(link).flatten().any(is_missed));
+        let others = if filter.include.is_empty() { "--include . " } else { "" };
+        let warning = |link: DirEntry| {
+            let link = link.path().strip_prefix(&self.root).unwrap_or(link.path()).display();
+            format!(
+                "{link} is a link, and the PHP files behind it are not traced. \
+                 To trace them too, add {others}--include {link}"
+            )
+        };
+        links.map(warning).collect()
+    }
+
     fn points_into_vendor(&self, glob: &str) -> bool {
         self.root.join(glob).starts_with(self.root.join(VENDOR))
     }
@@ -91,21 +142,19 @@ impl Config {
         if idle.len() == globs.len() {
             return Err(usage(format!(
                 "no file to trace: nothing in {} matches `{}` outside `{}`. Globs start at that \
-                 folder and see paths with links resolved; correct --include and --exclude, or \
-                 those keys in {FILE_NAME}",
+                 folder; correct --include and --exclude, or those keys in {FILE_NAME}",
                 self.root.display(),
                 idle.join("`, `"),
                 filter.exclude.join("`, `"),
             )));
         }
-        Ok(idle.iter().map(|glob| format!("`{glob}` adds no file to trace")).collect())
+        let warnings = idle.iter().map(|glob| format!("`{glob}` adds no file to trace"));
+        Ok(warnings.chain(self.untraced_links(filter)).collect())
     }
 
     /// Whether `glob` matches a file that `filter` does not exclude.
     fn finds(&self, glob: &str, filter: &Filter) -> bool {
-        let is_literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?']);
-        let start =
-            self.root.join(Path::new(glob).iter().take_while(is_literal).collect::<PathBuf>());
+        let start = self.root.join(split_at_wildcard(glob).0);
         let Ok(start) = start.canonicalize() else { return false };
         let only = |include: &str| Filter { include: vec![include.into()], ..filter.clone() };
         let (unexcluded, wanted) = (only("/"), only(glob));
