@@ -1,0 +1,1 @@
+"""The DokuWiki site and its visitors."""
