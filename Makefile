@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: bench bench-growth demo test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
+.PHONY: bench bench-growth demo dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -27,12 +27,28 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null cost strength wordpress wordpress-attach wordpress-lock wordpress-check
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices cost dokuwiki strength wordpress wordpress-attach wordpress-lock wordpress-check
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
 	$(CC) -fsyntax-only -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror \
 		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c
+
+dist:
+	scripts/setup dist
+	cargo build --release --locked
+	rm -rf $(or $(CARGO_TARGET_DIR),target)/dist
+	scripts/dist $(or $(CARGO_TARGET_DIR),target)/release/asis $(or $(CARGO_TARGET_DIR),target)/dist
+
+# These two need root.
+installs: dist
+	scripts/setup installs
+	bench/installs $(or $(CARGO_TARGET_DIR),target)/dist
+
+dokuwiki:
+	scripts/setup dokuwiki
+	cargo build --release --locked
+	bench/dokuwiki --asis $(or $(CARGO_TARGET_DIR),target)/release/asis
 
 libraries: setup-test
 	scripts/setup libraries

@@ -12,7 +12,7 @@ mod suite;
 mod terminal;
 mod written;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use exit::Exit;
 use std::process::ExitCode;
 use std::thread;
@@ -58,6 +58,8 @@ enum Command {
     Amplify(commands::amplify::Args),
     Lint(commands::lint::Args),
     Ext(commands::ext::Args),
+    Completions(commands::completions::Args),
+    Man(commands::man::Args),
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
@@ -82,6 +84,8 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Amplify(args) => commands::amplify::run(args),
         Command::Lint(args) => commands::lint::run(args),
         Command::Ext(args) => commands::ext::run(args),
+        Command::Completions(args) => commands::completions::run(args, Cli::command()),
+        Command::Man(args) => commands::man::run(args, Cli::command()),
     }
 }
 

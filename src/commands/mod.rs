@@ -3,6 +3,7 @@
 pub mod amplify;
 pub mod attach;
 pub mod check;
+pub mod completions;
 pub mod doctor;
 pub mod exec;
 pub mod export;
@@ -12,6 +13,7 @@ pub mod import;
 pub mod init;
 pub mod lint;
 pub mod list;
+pub mod man;
 pub mod merge;
 pub mod mutate;
 pub mod plan;
