@@ -14,7 +14,7 @@ test: setup-test
 	cargo test --workspace --locked
 
 test-pest: setup-test
-	ASIS_TEST_PEST=$(abspath $(PEST)) cargo test --locked --test intent -- --ignored real_pest
+	ASIS_TEST_PEST=$(abspath $(PEST)) cargo test --locked --test intent --test author -- --ignored real_pest
 
 lint: lint-rust lint-php lint-python lint-c
 

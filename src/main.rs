@@ -1,5 +1,6 @@
 //! The `asis` command line.
 
+mod authoring;
 mod child;
 mod commands;
 mod config;
@@ -57,6 +58,8 @@ enum Command {
     Mutate(commands::mutate::Args),
     Amplify(commands::amplify::Args),
     Lint(commands::lint::Args),
+    Prompt(commands::prompt::Args),
+    Author(commands::author::Args),
     Ext(commands::ext::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
@@ -83,6 +86,8 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Mutate(args) => commands::mutate::run(args),
         Command::Amplify(args) => commands::amplify::run(args),
         Command::Lint(args) => commands::lint::run(args),
+        Command::Prompt(args) => commands::prompt::run(args),
+        Command::Author(args) => commands::author::run(args),
         Command::Ext(args) => commands::ext::run(args),
         Command::Completions(args) => commands::completions::run(args, Cli::command()),
         Command::Man(args) => commands::man::run(args, Cli::command()),

@@ -255,7 +255,7 @@ void asis_report_loaded_files(void);
 void asis_gates_startup(bool are_essential);
 bool asis_intercept(asis_outside *call, zval *result);
 
-/* fence.c */
+/* fence.c and confine.c */
 typedef enum { ASIS_FENCE_OPEN, ASIS_FENCE_LOADING, ASIS_FENCE_CALL, ASIS_FENCE_REQUEST } asis_fence_level;
 
 typedef struct {
@@ -270,6 +270,7 @@ typedef struct {
 
 extern asis_fence_state asis_fence;
 asis_fence_level asis_fence_level_for(const zend_execute_data *call);
+asis_fence_level asis_confined_level(const zend_execute_data *call);
 bool asis_fence_permits(const asis_rule *rule, asis_fence_level level);
 void asis_fence_stop(asis_bytes name, asis_bytes domain);
 void asis_fence_startup(void);
@@ -315,6 +316,7 @@ extern const zend_function_entry asis_answer_functions[];
 extern const zend_function_entry asis_static_functions[];
 extern const zend_function_entry asis_stage_functions[];
 extern const zend_function_entry asis_serve_functions[];
+extern const zend_function_entry asis_confine_functions[];
 extern const zend_function_entry asis_mutant_functions[];
 extern const zend_function_entry asis_probe_functions[];
 extern const zend_function_entry asis_survey_functions[];

@@ -23,8 +23,8 @@ static bool is_called_by_test(const zend_execute_data *call)
 asis_fence_level asis_fence_level_for(const zend_execute_data *call)
 {
 	asis_fence_level level = asis_fence.level;
-	if (level == ASIS_FENCE_OPEN && asis_fence.test && call && is_called_by_test(call)) {
-		level = ASIS_FENCE_CALL;
+	if (level == ASIS_FENCE_OPEN) {
+		level = asis_fence.test && call && is_called_by_test(call) ? ASIS_FENCE_CALL : asis_confined_level(call);
 	}
 	return level >= ASIS_FENCE_CALL && (asis_autoload_depth || asis_backstage) ? ASIS_FENCE_LOADING : level;
 }

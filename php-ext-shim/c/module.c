@@ -37,7 +37,7 @@ static PHP_MINIT_FUNCTION(asis)
 	asis_stage_startup();
 	const zend_function_entry *const groups[] = {
 		asis_engine_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions,
-		asis_stage_functions, asis_serve_functions,
+		asis_stage_functions, asis_serve_functions, asis_confine_functions,
 	};
 	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 		zend_register_functions(NULL, groups[i], NULL, type);

@@ -4,6 +4,7 @@
 //! picks among those that hold, and [`fixture`] and [`suite`] write them. [`generate`] drives it.
 
 pub mod amplify;
+pub mod author;
 pub mod check;
 pub mod corpus;
 pub mod fixture;

@@ -1,7 +1,7 @@
 //! `asis exec`
 
 use crate::child;
-use crate::config::Config;
+use crate::config::{Config, author};
 use crate::exit::Exit;
 use crate::php::{Launcher, Mode, php_of_command};
 use anyhow::Result;
@@ -25,5 +25,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let php = php_of_command(&args.command).unwrap_or(config.php(args.php.as_deref()));
     let launcher = Launcher::new(php)?;
-    child::run(launcher.command(Mode::Replay, &args.command)?).map(Exit::Like)
+    let mut command = launcher.command(Mode::Replay, &args.command)?;
+    // The suite may hold tests that a model wrote.
+    command.env_remove(author::KEY_VARIABLE);
+    child::run(command).map(Exit::Like)
 }

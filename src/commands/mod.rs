@@ -2,6 +2,7 @@
 
 pub mod amplify;
 pub mod attach;
+pub mod author;
 pub mod check;
 pub mod completions;
 pub mod doctor;
@@ -17,6 +18,7 @@ pub mod man;
 pub mod merge;
 pub mod mutate;
 pub mod plan;
+pub mod prompt;
 pub mod record;
 pub mod rename;
 pub mod review;

@@ -1,5 +1,6 @@
 //! Reads `asis.toml`. Each error names the line and the cause.
 
+use super::author::{KEY_VARIABLE, parse_api, parse_url};
 use super::redact::{parse_name, parse_pattern, parse_personal};
 use super::strength::{parse_mark, parse_percentage};
 use super::{Config, FILE_NAME, parse_glob};
@@ -115,6 +116,18 @@ const KEYS: &[(&str, Setter)] = &[
     }),
     ("lint.paths", |to, value| paths(&to.root, value).map(|it| to.lint.paths = it)),
     ("lint.ignore", |to, value| list(value, Rule::parse).map(|it| to.lint.ignore = it)),
+    ("author.url", |to, value| parse_url(text(value)?).map(|it| to.author.url = Some(it))),
+    ("author.api", |to, value| parse_api(text(value)?).map(|it| to.author.api = it)),
+    ("author.model", |to, value| text(value).map(|it| to.author.model = Some(it.into()))),
+    ("author.key", |_, _| Err(format!("this file is no place for it; set {KEY_VARIABLE} instead"))),
+    ("author.attempts", |to, value| number(value, 1..=20).map(|it| to.author.attempts = it)),
+    ("author.retries", |to, value| number(value, 0..=20).map(|it| to.author.retries = it as u32)),
+    ("author.timeout", |to, value| duration(value).map(|it| to.author.timeout = it)),
+    ("author.max_tokens", |to, value| {
+        number(value, 1..=1_000_000).map(|it| to.author.max_tokens = it)
+    }),
+    ("author.sample", |to, value| path(&to.root, value).map(|it| to.author.sample = Some(it))),
+    ("author.style", |to, value| text(value).map(|it| to.author.style = Some(it.into()))),
     ("export.out", |to, value| path(&to.root, value).map(|path| to.export_out = Some(path))),
 ];
 

@@ -1,5 +1,6 @@
 //! The project and its settings: `asis.toml` over the defaults. Commands lay their flags on top.
 
+pub mod author;
 mod file;
 mod filter;
 mod redact;
@@ -51,6 +52,7 @@ pub struct Config {
     pub mutate: strength::Mutate,
     pub amplify: strength::Amplify,
     pub lint: strength::Lint,
+    pub author: author::Settings,
     pub export_out: Option<PathBuf>,
     /// A file or a folder.
     pub rules: PathBuf,
@@ -122,6 +124,7 @@ impl Config {
             mutate: strength::Mutate::default(),
             amplify: strength::Amplify::default(),
             lint: strength::Lint::default(),
+            author: author::Settings::default(),
             export_out: None,
             rules: root.join("asis-rules.toml"),
             plan: plan::Settings::default(),

@@ -3,7 +3,7 @@
 use super::{Config, STATE_FOLDER};
 use crate::exit::usage;
 use anyhow::{Context, Result};
-use asis_tracer::redact::{Key, Names, Pattern, Personal, Policy, Redactor};
+use asis_tracer::redact::{Key, Masker, Names, Pattern, Personal, Policy, Redactor};
 
 /// Gives several hosts the same stand-ins.
 pub const KEY_VARIABLE: &str = "ASIS_REDACTION_KEY";
@@ -21,6 +21,10 @@ impl Config {
     /// The names that the extension looks out for, besides its own.
     pub fn secret_names(&self) -> Option<Names> {
         (!self.redact.is_off).then(|| self.redact.policy.names.clone())
+    }
+
+    pub fn masker(&self) -> Option<Masker> {
+        (!self.redact.is_off).then(|| Masker::new(self.redact.policy.clone()))
     }
 
     /// The project's state folder must exist.

@@ -51,7 +51,7 @@ impl Rule {
         found.ok_or_else(|| format!("there is no rule `{name}`; the rules are {}", names()))
     }
 
-    fn message(self) -> &'static str {
+    pub(crate) fn message(self) -> &'static str {
         match self {
             Self::NoAssertion => "asserts nothing. Assert on the result or the effect of the call",
             Self::OwnInput => {

@@ -16,15 +16,18 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
 enum Need<'a> {
     Point(Point),
     Function(&'a str),
-    /// The test of an observation that breaks a business rule.
-    KnownBug(&'a str),
+    /// An observation that breaks a business rule, or that an authored test replays.
+    Itself(&'a str),
 }
 
 fn needs<'a>(study: &'a Study, case: usize) -> impl Iterator<Item = Need<'a>> {
     let case = &study.pool.cases[case];
-    let bugs = study.suite.style.known_bugs.iter().filter(|bug| bug.id == case.id);
+    let is_wanted = study.suite.style.known_bugs.iter().any(|bug| bug.id == case.id)
+        || study.suite.authored.iter().any(|test| test.needs(&case.id));
     let points = case.points.iter().copied().map(Need::Point);
-    points.chain([Need::Function(&case.function)]).chain(bugs.map(|bug| Need::KnownBug(&bug.id)))
+    points
+        .chain([Need::Function(&case.function)])
+        .chain(is_wanted.then_some(Need::Itself(&case.id)))
 }
 
 /// Greedy set cover. A gain only falls, so a case is weighed again only when it is on top.

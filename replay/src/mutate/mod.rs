@@ -30,6 +30,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 use trial::Trials;
 
+#[derive(Clone)]
 pub struct Options {
     /// The files to mutate, by their paths from the root, and the lines if not all.
     pub files: BTreeMap<String, Option<Vec<RangeInclusive<u32>>>>,
@@ -89,7 +90,16 @@ impl<'a> Study<'a> {
         options: &'a Options,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let suite = Stored::open(&setting.out, &setting.root)?;
+        Self::of(Stored::open(&setting.out, &setting.root)?, setting, options, progress)
+    }
+
+    /// The same on these observations alone.
+    pub(crate) fn of(
+        suite: Stored,
+        setting: &'a Setting,
+        options: &'a Options,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let entries: Vec<&Entry> = suite.fixtures.values().flatten().collect();
         let covered = coverage::of(setting, &suite.plan, &entries, progress)?;
         let mut failures =

@@ -1,5 +1,6 @@
 //! The files of a test suite. All but the fixtures are made from the fixtures.
 
+pub(crate) mod authored;
 mod batch;
 mod case;
 mod class;
@@ -11,6 +12,7 @@ pub mod ownership;
 mod pest;
 mod stored;
 
+pub(crate) use code::{BASE, EXTENSION_GROUP, GROUP};
 pub use framework::Framework;
 pub use known_bugs::KnownBug;
 pub use stored::{Stored, rewrite};

@@ -1,5 +1,6 @@
 //! A suite on disk. Whatever changes its fixtures does so here, and the tests follow.
 
+use super::authored::{self, Kept};
 use super::batch::Batch;
 use super::ownership::{self, Written};
 use super::{FIXTURES, Style, Suite, read_plan, read_style};
@@ -19,6 +20,8 @@ pub struct Stored {
     pub fixtures: BTreeMap<String, Vec<Entry>>,
     pub plan: Plan,
     pub style: Style,
+    /// Saving never touches these.
+    pub(crate) authored: Vec<Kept>,
     folder: PathBuf,
     root: PathBuf,
     /// A digest of each function's entries as they are on disk.
@@ -40,12 +43,22 @@ impl Stored {
     pub fn open(folder: &Path, root: &Path) -> Result<Self> {
         let fixtures = store::read_all(&folder.join(FIXTURES))?;
         let (saved, plan, style) = (digests(&fixtures), read_plan(folder)?, read_style(folder)?);
-        Ok(Self { fixtures, plan, style, folder: folder.into(), root: root.into(), saved })
+        let authored = Kept::all(folder)?;
+        Ok(Self {
+            fixtures,
+            plan,
+            style,
+            authored,
+            folder: folder.into(),
+            root: root.into(),
+            saved,
+        })
     }
 
     /// Writes the fixtures that changed and all that is made from them, together or not at all.
     /// The other fixtures keep their bytes. Nothing is verified.
     pub fn save(&mut self) -> Result<Written> {
+        authored::refuse_stranding(&self.authored, self.style.framework, &self.folder)?;
         self.fixtures.retain(|_, entries| !entries.is_empty());
         let suite = Suite::new(&self.fixtures, &self.plan, &self.style, &self.folder, &self.root)?;
         ownership::refuse_foreign(&self.folder, suite.files.keys().map(String::as_str))?;

@@ -10,7 +10,7 @@ use quick_xml::events::Event;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 pub struct Runner {
     /// With the extension in the mode `replay`.
@@ -21,10 +21,10 @@ pub struct Runner {
 }
 
 /// A test that did not pass.
-struct Failure {
-    class: String,
-    name: String,
-    message: String,
+pub(crate) struct Failure {
+    pub class: String,
+    pub name: String,
+    pub text: String,
 }
 
 impl Runner {
@@ -42,7 +42,8 @@ impl Runner {
         let suite = Suite::new(fixtures, plan, &style, &folder, lab.root)?;
         suite::ownership::write(&suite, &folder)?;
         store::write_all(&folder.join(suite::FIXTURES), fixtures, |_| true, 0o600)?;
-        let trace = |Failure { class, name, message }| {
+        let trace = |Failure { class, name, text }| {
+            let message = Vec::from_iter(text.lines().take(2)).join(" ");
             let (function, id) = suite
                 .observation_of(&class, &name)
                 .with_context(|| format!("{} failed in {name}: {message}", self.framework))?;
@@ -55,15 +56,20 @@ impl Runner {
         self.run(&folder, lab.root)?.into_iter().map(trace).collect()
     }
 
-    fn run(&self, suite: &Path, root: &Path) -> Result<Vec<Failure>> {
-        let report = suite.join("junit.xml");
-        let mut command = self.php.command();
+    /// Has a command of PHP's run the suite, and write a JUnit report.
+    pub(crate) fn add_arguments(&self, command: &mut Command, suite: &Path, report: &Path) {
         command.arg(&self.script).arg("--configuration").arg(suite.join(suite::CONFIGURATION));
-        command.arg("--log-junit").arg(&report);
-        command.args(["--order-by=random", "--random-order-seed=1", "--colors=never"]);
+        command.arg("--log-junit").arg(report).arg("--colors=never");
         if self.framework == Framework::Pest {
             command.arg("--cache-directory").arg(suite.join("cache"));
         }
+    }
+
+    fn run(&self, suite: &Path, root: &Path) -> Result<Vec<Failure>> {
+        let report = suite.join("junit.xml");
+        let mut command = self.php.command();
+        self.add_arguments(&mut command, suite, &report);
+        command.args(["--order-by=random", "--random-order-seed=1"]);
         let output =
             command.current_dir(root).stdin(Stdio::null()).output().context("cannot run PHP")?;
         match fs::read(&report).ok().and_then(|xml| parse(&String::from_utf8_lossy(&xml))) {
@@ -80,7 +86,7 @@ impl Runner {
 }
 
 /// Gives `None` for a report that is broken or has no test.
-fn parse(xml: &str) -> Option<Vec<Failure>> {
+pub(crate) fn parse(xml: &str) -> Option<Vec<Failure>> {
     let mut reader = quick_xml::Reader::from_str(xml);
     let (mut failures, mut test) = (Vec::new(), None);
     loop {
@@ -99,8 +105,7 @@ fn parse(xml: &str) -> Option<Vec<Failure>> {
                 let (class, name) = test.clone()?;
                 // The text repeats the test's name: Pest's at its start, PHPUnit's on its first line.
                 let text = text.strip_prefix(&name).or(text.split_once('\n').map(|it| it.1));
-                let lines = text.unwrap_or_default().lines().take(2);
-                failures.push(Failure { class, name, message: Vec::from_iter(lines).join(" ") });
+                failures.push(Failure { text: text.unwrap_or_default().into(), class, name });
             }
             Event::Eof => return test.map(|_| failures),
             _ => {}

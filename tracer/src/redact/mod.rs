@@ -13,6 +13,7 @@ mod key;
 mod known;
 mod learner;
 mod looks;
+mod masking;
 mod matcher;
 mod naming;
 mod pairs;
@@ -25,6 +26,7 @@ mod walk;
 pub use asis_shim::secrecy::Names;
 pub use held::Redactor;
 pub use key::Key;
+pub use masking::Masker;
 pub use shapes::{Pattern, Personal};
 
 /// What a project adds to the built-in rules, and what it exempts.
