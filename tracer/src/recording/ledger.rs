@@ -1,7 +1,7 @@
 //! All that recordings hold besides calls, kept by the session that it came from. A session that
 //! is read twice, say on its own and within a merge, counts once.
 
-use super::{Counts, Header, Loss, Losses, Record, Redactions, codec};
+use super::{Counts, Header, Loss, Losses, Milestone, Record, Redactions, codec};
 use crate::model::{Call, Function, Source};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -10,12 +10,13 @@ use std::mem::take;
 /// What one session wrote.
 #[derive(Default)]
 pub struct Account {
-    header: Option<Header>,
+    pub header: Option<Header>,
     origin: Option<u128>,
     /// In order of arrival.
     sources: Vec<Source>,
     pub tallies: HashMap<Function, Counts>,
     pub losses: Losses,
+    pub growth: Vec<Milestone>,
     /// Absent if the session did not end.
     pub redactions: Option<Redactions>,
 }
@@ -34,6 +35,7 @@ impl Account {
             .chain(self.sources.iter().cloned().map(Record::Source))
             .chain(tallies)
             .chain((!self.losses.is_empty()).then(|| Record::Losses(self.losses.clone())))
+            .chain((!self.growth.is_empty()).then(|| Record::Growth(self.growth.clone())))
             .chain(self.redactions.clone().map(Record::Redactions))
             .collect()
     }
@@ -75,6 +77,7 @@ impl Ledger {
             }
             Record::Losses(losses) => open.get_or_insert_default().losses += &losses,
             Record::Redactions(found) => open.get_or_insert_default().redactions = Some(found),
+            Record::Growth(growth) => open.get_or_insert_default().growth = growth,
             Record::Held(_) => {}
         }
         None

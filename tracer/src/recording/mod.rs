@@ -15,7 +15,7 @@ pub use codec::{decode_call, encode_call};
 pub use digest::{Digested, Records};
 pub use ledger::{Account, Ledger};
 pub use reader::{Damage, Reader};
-pub use record::{Counts, Header, Loss, Losses, Record, Redactions};
+pub use record::{Counts, Header, Loss, Losses, Milestone, Record, Redactions};
 pub use union::Union;
 pub use writer::Writer;
 

@@ -26,6 +26,16 @@ pub enum Record {
     Held(u64),
     /// Ends a session.
     Redactions(Redactions),
+    /// How the session's variety grew with its traffic. Written once, after the last counts.
+    Growth(Vec<Milestone>),
+}
+
+/// What a session had seen at some moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
+pub struct Milestone {
+    pub calls: u64,
+    /// The distinct signatures of the kept calls, summed over functions.
+    pub behaviours: u64,
 }
 
 /// What redaction did, without the values.

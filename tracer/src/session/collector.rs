@@ -1,6 +1,7 @@
 //! The thread that decodes messages, drops what is known already and writes the recording.
 
 use super::gauges::Gauges;
+use super::growth::Growth;
 use super::queue::{Event, Inbox, RingId};
 use super::quota::{Quota, Room};
 use crate::ProjectRoot;
@@ -69,6 +70,7 @@ pub struct Collector<W> {
     indexes: HashMap<Function, usize>,
     sources: HashSet<Source>,
     unwritten_losses: Losses,
+    growth: Growth,
     summary: Summary,
     gauges: Arc<Gauges>,
 }
@@ -90,6 +92,7 @@ impl<W: Write> Collector<W> {
             indexes: HashMap::new(),
             sources: HashSet::new(),
             unwritten_losses: Losses::default(),
+            growth: Growth::default(),
             summary: Summary::default(),
             gauges,
         }
@@ -122,6 +125,7 @@ impl<W: Write> Collector<W> {
             }
         }
         self.write_counts()?;
+        self.writer.write(&Record::Growth(take(&mut self.growth).finish()))?;
         self.flush()?;
         let mut redactions = Redactions { was_off: true, ..Redactions::default() };
         if let Some(redactor) = self.redactor.take() {
@@ -167,6 +171,7 @@ impl<W: Write> Collector<W> {
                 };
             }
             Event::Counted(ring, gains) => {
+                self.growth.add_calls(gains.iter().map(|(_, counts)| counts.calls).sum());
                 let process = self.processes.entry(ring).or_default();
                 for (slot, counts) in gains {
                     match process.slots.get(&slot) {
@@ -217,6 +222,7 @@ impl<W: Write> Collector<W> {
                 return self.lose(Loss::BadMessage);
             };
             if is_wanted && quota.keep(call.id(), call.signature) {
+                self.growth.add_call(index, call.signature);
                 self.keep(call)?;
             } else if let Some(redactor) = &mut self.redactor {
                 redactor.learn_call(call);

@@ -14,6 +14,9 @@ use std::{fs, io, thread};
 pub const BUSY_PAUSE: Duration = Duration::from_millis(2);
 const IDLE_PAUSE: Duration = Duration::from_millis(32);
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
+/// While samples come in, counts are read after this share of the session's age too, so that the
+/// growth of a short session has a shape.
+const EARLY_COUNT_SHARE: u32 = 24;
 
 #[derive(Clone, Copy)]
 pub enum Ending {
@@ -38,7 +41,8 @@ impl Drain {
     pub fn run(mut self, endings: &Receiver<Ending>) -> Result<()> {
         shield::raise().context("cannot handle SIGBUS")?;
         let mut ending = None;
-        let (mut pause, mut counted) = (BUSY_PAUSE, Instant::now());
+        let started = Instant::now();
+        let (mut pause, mut counted) = (BUSY_PAUSE, started);
         while !self.events.is_abandoned() {
             // Ended rings go first: a child that made its ring before its parent ended is then
             // found before the session can seem to be over.
@@ -61,7 +65,9 @@ impl Drain {
                     pause = BUSY_PAUSE;
                 }
             }
-            if counted.elapsed() >= COUNT_INTERVAL {
+            let is_early =
+                pause == BUSY_PAUSE && counted.elapsed() >= started.elapsed() / EARLY_COUNT_SHARE;
+            if is_early || counted.elapsed() >= COUNT_INTERVAL {
                 self.rings.iter_mut().for_each(|ring| ring.send_counts(&self.events));
                 counted = Instant::now();
             }

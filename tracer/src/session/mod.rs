@@ -5,6 +5,7 @@ mod collector;
 mod drain;
 mod folder;
 mod gauges;
+mod growth;
 mod queue;
 mod quota;
 mod ring;
