@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/php tests examples bench)
 
-.PHONY: bench bench-growth demo dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
+.PHONY: bench bench-growth demo dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-js lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -16,7 +16,7 @@ test: setup-test
 test-pest: setup-test
 	ASIS_TEST_PEST=$(abspath $(PEST)) cargo test --locked --test intent --test author -- --ignored real_pest
 
-lint: lint-rust lint-php lint-python lint-c
+lint: lint-rust lint-php lint-python lint-js lint-c
 
 lint-rust: setup-demo
 	cargo fmt --all --check
@@ -28,6 +28,9 @@ lint-php: setup-test
 
 lint-python: setup-test
 	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices cost dokuwiki strength wordpress wordpress-attach wordpress-lock wordpress-check
+
+lint-js: setup-test
+	tsc --project replay/web
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo

@@ -17,6 +17,7 @@ pub mod mutate;
 pub mod plan;
 pub mod reason;
 pub mod rename;
+pub mod report;
 pub mod rerun;
 pub mod review;
 mod select;

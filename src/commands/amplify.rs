@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let before = study.report().total;
     let amplified = amplify::run(&mut study, &budget, &runner, &stages)?;
     drop(stages);
-    let report = mutation::conclude(&study, &setting, true)?;
+    let report = mutation::conclude(&study, true)?;
 
     if args.json {
         let mut fields = json!(amplified);

@@ -1,6 +1,6 @@
 //! `asis generate`
 
-use crate::config::Config;
+use crate::config::{Config, STATE_FOLDER};
 use crate::exit::Exit;
 use crate::php::Mode;
 use crate::suite::workbench::{self, Place, Testing};
@@ -10,6 +10,7 @@ use crate::{mutation, recordings};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_replay::generate::{self, Carving, Options, Report};
+use asis_replay::report::skips;
 use asis_shim::session::Settings;
 use asis_tracer::model::LoadCause;
 use std::os::unix::ffi::OsStrExt;
@@ -97,6 +98,10 @@ pub fn run(args: Args) -> Result<Exit> {
             &suite::setting(&config, &options.out, &launcher)?,
             &mut report,
         )?;
+    }
+    // Only `asis report` reads these notes, and it says when they are missing.
+    if !paths.is_empty() && recordings::prepare(&config).is_ok() {
+        let _ = skips::update(&config.root.join(STATE_FOLDER), &config.root, &corpus, &report);
     }
 
     match args.json {

@@ -21,6 +21,7 @@ pub mod plan;
 pub mod prompt;
 pub mod record;
 pub mod rename;
+pub mod report;
 pub mod review;
 pub mod rules;
 pub mod show;

@@ -113,7 +113,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let is_whole = args.changed.is_none() && args.shard.is_none();
     let study = Study::run(&setting, &options, &Stages::default())?;
-    let report = mutation::conclude(&study, &setting, is_whole)?;
+    let report = mutation::conclude(&study, is_whole)?;
     match args.json {
         true => terminal::print_json(&report)?,
         false => terminal::print(describe(&report))?,

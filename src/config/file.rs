@@ -128,6 +128,7 @@ const KEYS: &[(&str, Setter)] = &[
     }),
     ("author.sample", |to, value| path(&to.root, value).map(|it| to.author.sample = Some(it))),
     ("author.style", |to, value| text(value).map(|it| to.author.style = Some(it.into()))),
+    ("report.html", |to, value| path(&to.root, value).map(|path| to.report_html = Some(path))),
     ("export.out", |to, value| path(&to.root, value).map(|path| to.export_out = Some(path))),
 ];
 

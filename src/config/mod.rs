@@ -54,6 +54,7 @@ pub struct Config {
     pub lint: strength::Lint,
     pub author: author::Settings,
     pub export_out: Option<PathBuf>,
+    pub report_html: Option<PathBuf>,
     /// A file or a folder.
     pub rules: PathBuf,
     pub plan: plan::Settings,
@@ -126,6 +127,7 @@ impl Config {
             lint: strength::Lint::default(),
             author: author::Settings::default(),
             export_out: None,
+            report_html: None,
             rules: root.join("asis-rules.toml"),
             plan: plan::Settings::default(),
         }

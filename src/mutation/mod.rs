@@ -63,8 +63,8 @@ fn options_for(config: &Config, out: &Path, named: &[PathBuf]) -> Result<Options
     })
 }
 
-/// Warns of what the report leaves out, and keeps its scores for `asis plan` if they are of whole files.
-pub fn conclude(study: &Study, setting: &Setting, is_whole: bool) -> Result<Report> {
+/// Warns of what the report leaves out, and keeps its scores if they are of whole files.
+pub fn conclude(study: &Study, is_whole: bool) -> Result<Report> {
     let report = study.report();
     for (path, cause) in &study.unread {
         terminal::warn(escape(format!("{path} was not mutated: {cause}").as_bytes()));
@@ -80,7 +80,7 @@ pub fn conclude(study: &Study, setting: &Setting, is_whole: bool) -> Result<Repo
             "there is nothing to mutate there. Name the files or folders of the code",
         ));
     }
-    if is_whole && let Err(error) = scores::update(&setting.state, &setting.root, &report) {
+    if is_whole && let Err(error) = scores::update(study, &report) {
         terminal::warn(format!("{error:#}"));
     }
     Ok(report)

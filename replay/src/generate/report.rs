@@ -56,7 +56,7 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    fn new(reason: Reason, count: u64, detail: &str) -> Self {
+    pub(crate) fn new(reason: Reason, count: u64, detail: &str) -> Self {
         Self {
             reason,
             count,

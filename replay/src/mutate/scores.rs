@@ -1,11 +1,12 @@
-//! The last scores of each file, kept in the state folder.
+//! The last scores and survivors of each file, kept in the state folder.
 
-use super::Report;
-use crate::fixture::store;
+use super::{Report, Study};
+use crate::fixture::{Entry, store};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use xxhash_rust::xxh3::xxh3_64;
 
 const FILE: &str = "scores.json";
 const FORMAT: u32 = 1;
@@ -19,12 +20,37 @@ pub struct Score {
     pub msi: f64,
     /// None if no test reaches a mutant.
     pub covered_msi: Option<f64>,
+    /// A digest of the file as it was mutated.
+    #[serde(default)]
+    pub source: u64,
+    /// The [`tests_digest`] of that time.
+    #[serde(default)]
+    pub tests: u64,
+    #[serde(default)]
+    pub survivors: Vec<Survivor>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Survivor {
+    pub id: String,
+    pub line: u32,
+    pub operator: String,
+    pub diff: String,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Scores {
     format: u32,
     files: BTreeMap<String, Score>,
+}
+
+/// Changes with any observation, and with the mutants that are marked as equivalent.
+pub(crate) fn tests_digest(
+    fixtures: &BTreeMap<String, Vec<Entry>>,
+    equivalent: &BTreeMap<String, String>,
+) -> u64 {
+    let texts = fixtures.values().flatten().map(Entry::to_json).chain(equivalent.keys().cloned());
+    texts.map(|text| xxh3_64(text.as_bytes())).fold(0, u64::wrapping_add)
 }
 
 /// By path from the root. A missing or damaged file holds none, as the next run writes it anew.
@@ -35,16 +61,34 @@ pub fn read(state: &Path) -> BTreeMap<String, Score> {
 }
 
 /// For a report on whole files. Other files keep their scores for as long as they exist.
-pub fn update(state: &Path, root: &Path, report: &Report) -> Result<()> {
+pub fn update(study: &Study, report: &Report) -> Result<()> {
+    let (state, root) = (&study.setting.state, &study.setting.root);
+    let tests = tests_digest(&study.suite.fixtures, &study.options.equivalent);
+    let sources: HashMap<&String, u64> =
+        study.targets.iter().map(|it| (&it.path, xxh3_64(&it.source.bytes))).collect();
     let mut files = read(state);
-    files.retain(|path, _| root.join(path).exists());
+    files.retain(|path, _| root.join(path).exists() && !sources.contains_key(path));
     files.extend(report.files.iter().map(|it| {
         let super::Tally { mutants, survived, uncovered, msi, covered_msi, .. } = it.tally;
-        let covered_msi = (it.tally.covered() > 0).then_some(covered_msi);
-        (
-            it.file.clone(),
-            Score { mutants, detected: it.tally.detected(), survived, uncovered, msi, covered_msi },
-        )
+        let survivors = report.survivors.iter().filter(|mutant| mutant.file == it.file);
+        let survivors = survivors.map(|mutant| Survivor {
+            id: mutant.id.clone(),
+            line: mutant.line,
+            operator: mutant.operator.into(),
+            diff: mutant.diff.clone(),
+        });
+        let score = Score {
+            mutants,
+            detected: it.tally.detected(),
+            survived,
+            uncovered,
+            msi,
+            covered_msi: (it.tally.covered() > 0).then_some(covered_msi),
+            source: sources[&it.file],
+            tests,
+            survivors: survivors.collect(),
+        };
+        (it.file.clone(), score)
     }));
     store::write(
         &state.join(FILE),

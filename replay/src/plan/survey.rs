@@ -4,6 +4,7 @@ use crate::Progress;
 use crate::corpus::{self, Corpus};
 use crate::fixture::{Entry, text};
 use crate::inventory::{self, Function, Lines};
+use crate::rerun::coverage::Covered;
 use crate::rerun::{self, Setting, Trace};
 use crate::suite::Stored;
 use anyhow::Result;
@@ -45,18 +46,22 @@ impl Evidence {
         let suite = Stored::open(&setting.out, &setting.root)?;
         let entries: Vec<&Entry> = suite.fixtures.values().flatten().collect();
         let covered = rerun::coverage::of(setting, &suite.plan, &entries, progress)?;
-        for (entry, covered) in entries.iter().zip(&covered).filter(|it| it.1.failure.is_none()) {
+        self.add_coverage(&setting.root, &entries, &covered);
+        Ok(covered.iter().filter(|it| it.failure.is_some()).count())
+    }
+
+    pub(crate) fn add_coverage(&mut self, root: &Path, entries: &[&Entry], covered: &[Covered]) {
+        for (entry, covered) in entries.iter().zip(covered).filter(|it| it.1.failure.is_none()) {
             self.locked.insert(entry.function().to_lowercase());
             for (path, points) in Trace::points(&covered.coverage) {
-                let Ok(path) = Path::new(path).strip_prefix(&setting.root) else { continue };
+                let Ok(path) = Path::new(path).strip_prefix(root) else { continue };
                 let lines = self.lines.entry(path.to_string_lossy().into_owned()).or_default();
                 lines.extend(points.map(|(line, _)| line));
             }
         }
-        Ok(covered.iter().filter(|it| it.failure.is_some()).count())
     }
 
-    fn runs(&self, path: &str, lines: &Lines) -> bool {
+    pub(crate) fn runs(&self, path: &str, lines: &Lines) -> bool {
         self.lines.get(path).is_some_and(|run| run.range(lines.clone()).next().is_some())
     }
 
@@ -85,7 +90,7 @@ pub struct Measures {
 }
 
 impl Measures {
-    fn new(statements: usize, covered: usize, score: Option<Score>) -> Self {
+    pub(crate) fn new(statements: usize, covered: usize, score: Option<Score>) -> Self {
         let percent = |part: usize, whole: usize| match whole {
             0 => 100.0,
             _ => (part * 1000 / whole) as f64 / 10.0,

@@ -1,0 +1,71 @@
+// Business rules, and their conflicts with current behaviour.
+
+/** @param {Conflict} conflict */
+function whereFound({ locked_by: id, today, found_in: origin }) {
+  if (id === null) {
+    const where = { observation: 'which has changed', example: 'on an example', boundary: 'at a boundary of the rule' };
+    return `in today's code, ${where[origin]}`;
+  }
+  if (today === null) return `in observation ${id}, which today's code cannot replay`;
+  return today
+    ? `in today's code, and locked by observation ${id}`
+    : `only in observation ${id}: the code is corrected`;
+}
+
+/** @param {Rule} rule */
+function ruleVerdict(rule) {
+  if (rule.conflicts.length) return h('span', 'bad', `✗ ${count(rule.conflicts.length, 'conflict')}`);
+  if (rule.unchecked.length || !rule.calls) return h('span', 'warn', 'Not checked');
+  return h('span', 'good', `✓ Holds in ${count(rule.calls, 'call')}`);
+}
+
+/** @param {Conflict} conflict */
+function conflictBox(conflict) {
+  return h(
+    'div',
+    'conflict small',
+    terms([
+      ['Call', h('code', '', conflict.call)],
+      ['On', conflict.this && h('code', '', conflict.this)],
+      ['Current', h('code', 'bad', conflict.currently)],
+      ['Intended', h('code', 'good', conflict.intended)],
+      ['Found', whereFound(conflict)],
+    ]),
+  );
+}
+
+/**
+ * @param {Rule} rule
+ * @param {boolean} isWhole With its conflicts, or else with a link to its function.
+ */
+function ruleRow(rule, isWhole) {
+  const fn = report.functions.find((it) => it.name.toLowerCase() === rule.function.toLowerCase());
+  const target = fn ? h('a', { href: addressOf(fn) }, fn.name) : rule.function;
+  return h(
+    'div',
+    'rule',
+    h(
+      'div',
+      '',
+      h('div', 'row spread', h('h3', '', rule.name), ruleVerdict(rule)),
+      h('p', 'muted small', !isWhole && [target, ' · '], `${rule.source} · ${rule.file}:${rule.line}`),
+    ),
+    (isWhole || !fn) && [
+      ...rule.conflicts.map(conflictBox),
+      ...rule.unchecked.map((it) => h('p', 'small', h('code', '', it.call), `: ${it.cause}`)),
+      !rule.calls && h('p', 'small', 'No call comes under it. Record one and generate, or add an example.'),
+    ],
+  );
+}
+
+/** @type {(rules: Rule[], isWhole: boolean) => Child} */
+const rulesCard = (rules, isWhole) => {
+  const sorted = [...rules].sort((one, other) => other.conflicts.length - one.conflicts.length);
+  return (
+    rules.length > 0 &&
+    card(
+      'Business rules',
+      sorted.map((rule) => ruleRow(rule, isWhole)),
+    )
+  );
+};

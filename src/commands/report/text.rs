@@ -1,0 +1,63 @@
+//! The report's overview for the terminal.
+
+use super::Summary;
+use crate::terminal::{count, escape};
+use asis_replay::report::{State, Totals};
+use indicatif::HumanCount;
+
+fn label(state: State) -> &'static str {
+    match state {
+        State::Locked => "locked",
+        State::Indirect => "run by other functions' tests",
+        State::Waiting => "recorded, and waiting for generate",
+        State::Skipped => "skipped",
+        State::Changed => "changed since it was locked",
+        State::Unreached => "never reached",
+    }
+}
+
+fn functions(totals: &Totals) -> Vec<String> {
+    let seen = count(totals.seen as u64, "function");
+    let states = totals.states.iter().filter(|(_, number)| **number > 0);
+    let states = states.map(|(state, number)| {
+        format!("{:>8}  {}", HumanCount(*number as u64).to_string(), label(*state))
+    });
+    let head = format!("{seen} seen, {} of them public.", HumanCount(totals.public as u64));
+    [head].into_iter().chain(states).collect()
+}
+
+fn measures(totals: &Totals) -> Vec<String> {
+    let Totals { measures, observations, .. } = totals;
+    let coverage = (*observations > 0).then(|| {
+        let statements = count(measures.statements as u64, "statement");
+        let tests = count(*observations as u64, "test");
+        format!("Coverage: {:.1}% of {statements}, by {tests}.", measures.coverage)
+    });
+    let strength = measures.msi.map(|msi| {
+        format!(
+            "Mutation score: {msi:.1}% in {}, with {}.",
+            count(totals.mutated_files as u64, "file"),
+            count(totals.survivors as u64, "survivor"),
+        )
+    });
+    coverage.into_iter().chain(strength).collect()
+}
+
+pub fn describe(summary: &Summary) -> String {
+    let Summary { report, rules, traffic, gaps, .. } = summary;
+    let mut lines = vec![summary.note.into(), String::new()];
+    lines.extend(functions(&report.totals));
+    lines.extend(measures(&report.totals));
+    if !rules.is_empty() {
+        let holding = rules.iter().filter(|rule| rule.holds()).count();
+        let conflicts = count(rules.iter().map(|it| it.conflicts.len() as u64).sum(), "conflict");
+        lines.push(format!("Rules that hold: {holding} of {}, with {conflicts}.", rules.len()));
+    }
+    lines.extend(traffic.losses.iter().map(ToString::to_string));
+    lines.extend(traffic.redactions.lines(3));
+    let unreadable = report.plan.unreadable.iter();
+    lines.extend(unreadable.map(|(path, cause)| format!("{path} is left out: {cause}")));
+    lines.extend((!gaps.is_empty()).then(String::new));
+    lines.extend(gaps.iter().map(|gap| format!("{} Run: {}", gap.cause, gap.command)));
+    Vec::from_iter(lines.iter().map(|line| escape(line.as_bytes()))).join("\n")
+}
