@@ -61,6 +61,21 @@ static inline bool asis_has_opline(const zend_execute_data *frame)
 		&& frame->opline < frame->func->op_array.opcodes + frame->func->op_array.last;
 }
 
+/* Whether an opcode can have a handler of ours. The others are the engine's own devices. */
+static inline bool asis_is_watchable(int opcode)
+{
+	return opcode != ZEND_USER_OPCODE && opcode != ZEND_HANDLE_EXCEPTION && opcode != ZEND_CALL_TRAMPOLINE
+		&& opcode != ZEND_OP_DATA && zend_get_opcode_name(opcode);
+}
+
+/* After `case`, the opcodes that name a static property. */
+#define ASIS_ANY_STATIC_PROP \
+	ZEND_FETCH_STATIC_PROP_R: case ZEND_FETCH_STATIC_PROP_W: case ZEND_FETCH_STATIC_PROP_RW: \
+	case ZEND_FETCH_STATIC_PROP_IS: case ZEND_FETCH_STATIC_PROP_FUNC_ARG: case ZEND_FETCH_STATIC_PROP_UNSET: \
+	case ZEND_ASSIGN_STATIC_PROP: case ZEND_ASSIGN_STATIC_PROP_OP: case ZEND_ASSIGN_STATIC_PROP_REF: \
+	case ZEND_PRE_INC_STATIC_PROP: case ZEND_PRE_DEC_STATIC_PROP: case ZEND_POST_INC_STATIC_PROP: \
+	case ZEND_POST_DEC_STATIC_PROP: case ZEND_ISSET_ISEMPTY_STATIC_PROP
+
 /* A name under construction, off PHP's heap. One that does not fit is cut. */
 typedef struct {
 	char text[1024];

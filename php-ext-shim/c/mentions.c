@@ -133,11 +133,7 @@ static bool copy_mention(zend_execute_data *frame, const zend_op *op)
 		case ZEND_FETCH_GLOBALS:
 			copy_global(NULL);
 			return true;
-		case ZEND_FETCH_STATIC_PROP_R: case ZEND_FETCH_STATIC_PROP_W: case ZEND_FETCH_STATIC_PROP_RW:
-		case ZEND_FETCH_STATIC_PROP_IS: case ZEND_FETCH_STATIC_PROP_FUNC_ARG: case ZEND_FETCH_STATIC_PROP_UNSET:
-		case ZEND_ASSIGN_STATIC_PROP: case ZEND_ASSIGN_STATIC_PROP_OP: case ZEND_ASSIGN_STATIC_PROP_REF:
-		case ZEND_PRE_INC_STATIC_PROP: case ZEND_PRE_DEC_STATIC_PROP: case ZEND_POST_INC_STATIC_PROP:
-		case ZEND_POST_DEC_STATIC_PROP: case ZEND_ISSET_ISEMPTY_STATIC_PROP:
+		case ASIS_ANY_STATIC_PROP:
 			copy_static_property(frame, op);
 			return true;
 		case ZEND_FETCH_CONSTANT:

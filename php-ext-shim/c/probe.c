@@ -100,9 +100,7 @@ static ZEND_NAMED_FUNCTION(watch)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
 	for (int opcode = 0; opcode <= ZEND_VM_LAST_OPCODE; opcode++) {
-		bool is_engine_made = opcode == ZEND_USER_OPCODE || opcode == ZEND_HANDLE_EXCEPTION
-			|| opcode == ZEND_CALL_TRAMPOLINE || opcode == ZEND_OP_DATA;
-		if (!is_engine_made && zend_get_opcode_name(opcode)) {
+		if (asis_is_watchable(opcode)) {
 			zend_set_user_opcode_handler(opcode, on_opcode);
 		}
 	}

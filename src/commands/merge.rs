@@ -6,6 +6,7 @@ use crate::recordings;
 use crate::terminal::{self, count};
 use anyhow::{Context, Result};
 use asis_tracer::recording::{EXTENSION, Reader, Union};
+use asis_tracer::spool::Spool;
 use serde::Serialize;
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
@@ -50,10 +51,9 @@ pub fn run(args: Args) -> Result<Exit> {
         None => recordings::create(&Config::load()?)?.path().to_owned(),
     };
     let shown = terminal::path(&out);
-    let cannot =
-        || format!("cannot write {shown}; its folder must exist, be writable and have room");
+    let cannot = || format!("cannot write {shown}");
     let folder = std::path::absolute(&out)?.with_file_name("");
-    let mut union = Union::new(tempfile::tempfile_in(&folder).with_context(cannot)?);
+    let mut union = Union::new(Spool::within(&folder).with_context(cannot)?);
     for path in args.recordings.chunks(1) {
         union.add(recordings::read(path))?;
     }

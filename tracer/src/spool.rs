@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Clone, Copy)]
@@ -16,23 +17,26 @@ pub struct Place {
 
 pub struct Spool {
     file: File,
+    folder: PathBuf,
     used: AtomicU64,
 }
 
 impl Spool {
-    /// `file` must be empty.
-    pub fn new(file: File) -> Self {
-        Self { file, used: AtomicU64::new(0) }
+    pub fn within(folder: &Path) -> io::Result<Self> {
+        let file = tempfile::tempfile_in(folder)?;
+        Ok(Self { file, folder: folder.into(), used: AtomicU64::new(0) })
     }
 
     pub fn temporary() -> Result<Self> {
-        tempfile::tempfile().map(Self::new).context("cannot make a temporary file; check TMPDIR")
+        Self::within(&std::env::temp_dir()).context("cannot make a temporary file; check TMPDIR")
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Place> {
         let packed = zstd::bulk::compress(bytes, 1)?;
         let offset = self.used.fetch_add(packed.len() as u64, Ordering::Relaxed);
-        self.file.write_all_at(&packed, offset).context("a temporary file has no more room")?;
+        self.file.write_all_at(&packed, offset).with_context(|| {
+            format!("cannot write a temporary file in {}", self.folder.display())
+        })?;
         Ok(Place { offset, packed: packed.len().try_into()?, length: bytes.len().try_into()? })
     }
 

@@ -1,8 +1,9 @@
 //! Reads recordings on every core. Each call is boiled down where it is decoded, so memory holds
 //! a few frames and what the caller keeps.
 
-use super::frame::{Header, split_record};
-use super::{Damage, Reader, Record, codec};
+use super::frame::Header;
+use super::reader::Unpacked;
+use super::{Damage, Error, Reader, Record};
 use crate::model::Call;
 use crate::parallel;
 use anyhow::Result;
@@ -26,26 +27,23 @@ pub trait Records {
 }
 
 fn digest_frame<T>(
-    (header, payload): (Header, Vec<u8>),
+    frame: (Header, Vec<u8>),
     digest: impl Fn(Call) -> Result<T>,
 ) -> Result<(Vec<Digested<T>>, Damage)> {
-    let (mut records, mut damage, mut content) = (Vec::new(), Damage::default(), Vec::new());
-    let is_sound = header.unpack(&payload, &mut content).is_some();
-    let mut rest = if is_sound { content.as_slice() } else { &[] };
-    while let Some((bytes, later)) = split_record(rest) {
-        match codec::decode(bytes) {
-            Ok(Record::Call(call)) => records.push(Digested::Call(digest(call)?)),
-            Ok(other) => records.push(Digested::Other(other.into())),
-            Err(_) => damage.unknown_records += 1,
-        }
-        rest = later;
+    let (mut records, mut damage) = (Vec::new(), Damage::default());
+    let mut frame = Unpacked::new(frame, &mut damage);
+    while let Some(record) = frame.next(&mut damage) {
+        records.push(match record {
+            Record::Call(call) => Digested::Call(digest(call)?),
+            other => Digested::Other(other.into()),
+        });
     }
-    damage.damaged_frames = (!is_sound || !rest.is_empty()).into();
     Ok((records, damage))
 }
 
 impl<R: Read> Reader<R> {
-    /// Digests the next few frames, and returns whether there may be more.
+    /// Digests the next few frames, and returns whether there may be more. A failure to read is
+    /// an [`Error`], and any other comes from `digest` or `visit`.
     pub fn digest_some<T: Send>(
         &mut self,
         digest: impl Fn(Call) -> Result<T> + Sync,
@@ -53,7 +51,7 @@ impl<R: Read> Reader<R> {
     ) -> Result<bool> {
         let wanted = parallel::cores().min(MOST_FRAMES_AT_ONCE);
         let frames = std::iter::from_fn(|| self.next_payload().transpose()).take(wanted);
-        let frames = frames.collect::<Result<Vec<_>, _>>()?;
+        let frames = frames.collect::<Result<Vec<_>, _>>().map_err(Error::Io)?;
         let has_more = frames.len() == wanted;
         for (records, damage) in parallel::map(frames, |frame| digest_frame(frame, &digest))? {
             self.damage.damaged_frames += damage.damaged_frames;

@@ -33,16 +33,17 @@ impl Header {
         })
     }
 
-    /// Decompresses `payload` into `content`, which grows only as data comes. Gives `None` if
-    /// the payload is damaged.
-    pub fn unpack(&self, payload: &[u8], content: &mut Vec<u8>) -> Option<()> {
+    /// Decompresses `payload` into memory that grows only as data comes. Gives `None` if the
+    /// payload is damaged.
+    pub fn unpack(&self, payload: &[u8]) -> Option<Vec<u8>> {
         if crc32fast::hash(payload) != self.checksum {
             return None;
         }
         let mut decoder = zstd::Decoder::with_buffer(payload).ok()?;
         decoder.window_log_max(WINDOW_LOG).ok()?;
-        let length = decoder.take(MAX_CONTENT_BYTES as u64 + 1).read_to_end(content).ok()?;
-        (length <= MAX_CONTENT_BYTES).then_some(())
+        let mut content = Vec::new();
+        decoder.take(MAX_CONTENT_BYTES as u64 + 1).read_to_end(&mut content).ok()?;
+        (content.len() <= MAX_CONTENT_BYTES).then_some(content)
     }
 }
 

@@ -4,7 +4,6 @@ use super::frame::{HEADER_BYTES, Header, split_record};
 use super::{Error, Loss, Losses, MAGIC, Record, VERSION, codec};
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::ops::Range;
 use std::path::Path;
 
 /// What a reader has had to pass over so far.
@@ -24,12 +23,40 @@ impl Damage {
     }
 }
 
+/// The records of one frame, decoded one at a time.
+#[derive(Default)]
+pub(super) struct Unpacked {
+    content: Vec<u8>,
+    bytes_read: usize,
+}
+
+impl Unpacked {
+    /// A damaged frame has no records.
+    pub fn new((header, payload): (Header, Vec<u8>), damage: &mut Damage) -> Self {
+        let content = header.unpack(&payload);
+        damage.damaged_frames += u64::from(content.is_none());
+        Self { content: content.unwrap_or_default(), bytes_read: 0 }
+    }
+
+    pub fn next(&mut self, damage: &mut Damage) -> Option<Record> {
+        while let Some((bytes, rest)) = split_record(&self.content[self.bytes_read..]) {
+            self.bytes_read = self.content.len() - rest.len();
+            match codec::decode(bytes) {
+                Ok(record) => return Some(record),
+                Err(_) => damage.unknown_records += 1,
+            }
+        }
+        damage.damaged_frames += u64::from(self.bytes_read < self.content.len());
+        *self = Self::default();
+        None
+    }
+}
+
 /// Holds one frame in memory at a time. Damage is no error: see [`Reader::damage`].
 pub struct Reader<R = BufReader<File>> {
     from: R,
     position: u64,
-    content: Vec<u8>,
-    unread: Range<usize>,
+    frame: Unpacked,
     pub(super) damage: Damage,
     ended: bool,
     /// Calls that the writer had yet to write.
@@ -44,16 +71,8 @@ impl Reader {
 
 impl<R: Read> Reader<R> {
     pub fn new(from: R) -> Result<Self, Error> {
-        let damage = Damage::default();
-        let mut reader = Self {
-            from,
-            position: 0,
-            content: Vec::new(),
-            unread: 0..0,
-            damage,
-            ended: false,
-            held: 0,
-        };
+        let (frame, damage) = Default::default();
+        let mut reader = Self { from, position: 0, frame, damage, ended: false, held: 0 };
         if !MAGIC.starts_with(&reader.read_up_to(MAGIC.len())?) {
             return Err(Error::Foreign);
         }
@@ -116,30 +135,6 @@ impl<R: Read> Reader<R> {
         losses.add(Loss::Held, std::mem::take(&mut self.held));
         (!losses.is_empty()).then_some(Record::Losses(losses))
     }
-
-    /// Loads the next sound frame, or returns false at the end of the file.
-    fn next_frame(&mut self) -> io::Result<bool> {
-        while let Some((header, payload)) = self.next_payload()? {
-            self.content.clear();
-            if header.unpack(&payload, &mut self.content).is_some() {
-                self.unread = 0..self.content.len();
-                return Ok(true);
-            }
-            self.damage.damaged_frames += 1;
-        }
-        Ok(false)
-    }
-
-    /// Consumes one record of the current frame.
-    fn next_in_frame(&mut self) -> Option<Record> {
-        let Some((bytes, rest)) = split_record(&self.content[self.unread.clone()]) else {
-            self.damage.damaged_frames += 1;
-            self.unread = 0..0;
-            return None;
-        };
-        self.unread.start = self.unread.end - rest.len();
-        codec::decode(bytes).inspect_err(|_| self.damage.unknown_records += 1).ok()
-    }
 }
 
 impl<R: Read> Iterator for Reader<R> {
@@ -147,17 +142,17 @@ impl<R: Read> Iterator for Reader<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.ended {
-            if self.unread.is_empty() {
-                let loaded = self.next_frame();
-                self.ended = !matches!(loaded, Ok(true));
-                if let Err(error) = loaded {
-                    return Some(Err(error.into()));
-                }
-            } else if let Some(record) = self.next_in_frame() {
-                match record {
-                    Record::Held(calls) => self.held = calls,
-                    record => return Some(Ok(record)),
-                }
+            match self.frame.next(&mut self.damage) {
+                Some(Record::Held(calls)) => self.held = calls,
+                Some(record) => return Some(Ok(record)),
+                None => match self.next_payload() {
+                    Ok(Some(frame)) => self.frame = Unpacked::new(frame, &mut self.damage),
+                    Ok(None) => self.ended = true,
+                    Err(error) => {
+                        self.ended = true;
+                        return Some(Err(error.into()));
+                    }
+                },
             }
         }
         self.unwritten().map(Ok)

@@ -4,7 +4,6 @@ use super::{Digested, Error, Ledger, Record, Records, Writer, codec};
 use crate::model::{Call, Text};
 use crate::spool::{Place, Spool};
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::Write;
 
 struct Slot {
@@ -22,9 +21,9 @@ pub struct Union {
 }
 
 impl Union {
-    /// `scratch` is an empty file for the calls to wait in.
-    pub fn new(scratch: File) -> Self {
-        Self { ledger: Ledger::default(), spool: Spool::new(scratch), calls: BTreeMap::new() }
+    /// The calls wait in `spool`.
+    pub fn new(spool: Spool) -> Self {
+        Self { ledger: Ledger::default(), spool, calls: BTreeMap::new() }
     }
 
     /// Takes in one recording.

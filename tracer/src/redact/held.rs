@@ -6,17 +6,14 @@ use super::learner::{Learner, Risk};
 use super::matcher::Matcher;
 use super::rewriter::Rewriter;
 use super::{Key, Policy};
-use crate::STACK_BYTES;
 use crate::message::Candidate;
 use crate::model::{Call, Text};
+use crate::parallel;
 use crate::recording::frame::{Draft, Frame, split_record};
 use crate::recording::{Error, Record, Redactions, Writer, codec};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::mem::take;
-use std::panic::resume_unwind;
-use std::sync::Mutex;
-use std::thread;
 
 /// A digest of a secret is a secret, and so is its digest in turn, to this depth.
 const ROUNDS: usize = 4;
@@ -129,27 +126,13 @@ impl Redactor {
     /// Redacts anew each call that the secrets from `first_new` on may change. Gives what was derived.
     fn redact_all(&mut self, first_new: usize) -> Result<Vec<Secret>, Error> {
         let matcher = Matcher::new(&self.learner.known, &self.key);
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let threads = cores.min(MOST_THREADS).min(self.batches.len());
-        let waiting = Mutex::new(self.batches.iter_mut());
-        let next = || waiting.lock().expect("taking a batch cannot panic").next();
-        let work = || -> Result<Vec<Secret>, Error> {
-            let mut rewriter = Rewriter::new(&self.finder, &matcher, &self.key);
-            let mut draft = Draft::new()?;
-            while let Some(batch) = next() {
-                batch.redact(first_new, &matcher, &mut rewriter, &mut draft)?;
-            }
-            Ok(rewriter.derived)
+        let hire = || Ok((Rewriter::new(&self.finder, &matcher, &self.key), Draft::new()?));
+        let work = |(rewriter, draft): &mut (Rewriter, Draft), batch: &mut Batch| {
+            batch.redact(first_new, &matcher, rewriter, draft).map(|()| take(&mut rewriter.derived))
         };
-        thread::scope(|scope| {
-            let start =
-                |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-            let mut derived = Vec::new();
-            for worker in (0..threads).map(start).collect::<Result<Vec<_>, _>>()? {
-                derived.extend(worker.join().unwrap_or_else(|panic| resume_unwind(panic))?);
-            }
-            Ok(derived)
-        })
+        let (threads, batches) = (parallel::cores().min(MOST_THREADS), self.batches.iter_mut());
+        let derived = parallel::share_among(threads, hire, batches.collect(), work)?;
+        Ok(derived.into_iter().flatten().collect())
     }
 }
 
