@@ -1,6 +1,8 @@
 //! Runs the user's command as if asis were not in between.
 
+use crate::config::Config;
 use crate::exit::usage;
+use crate::php::{Launcher, php_of_command};
 use anyhow::{Context, Result};
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{Signal, kill};
@@ -9,10 +11,28 @@ use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SI
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
+use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+
+#[derive(clap::Args)]
+pub struct CommandLine {
+    /// The PHP that the command starts, unless it is a PHP binary itself [default: php]
+    #[arg(long, value_name = "BIN")]
+    php: Option<PathBuf>,
+    /// The command and its arguments. Its exit status becomes that of asis
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    pub command: Vec<OsString>,
+}
+
+impl CommandLine {
+    pub fn launcher(&self, config: &Config) -> Result<Launcher> {
+        Launcher::new(php_of_command(&self.command).unwrap_or(config.php(self.php.as_deref())))
+    }
+}
 
 /// Runs `command` to its end, passing signals on. They no longer end asis afterwards either,
 /// so that an impatient second Ctrl-C does not tear the recording.

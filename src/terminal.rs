@@ -18,30 +18,52 @@ pub fn print(result: impl Display) -> Result<()> {
 }
 
 pub fn print_json(result: &impl Serialize) -> Result<()> {
-    print(serde_json::to_string_pretty(result)?)
+    print(escape_json(&serde_json::to_string_pretty(result)?))
 }
 
-/// Prints a line to stderr, if there is one.
+/// Prints a message to stderr, if there is one. It may quote PHP, so only its layout is kept.
 pub fn note(message: impl Display) {
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    let lines = message.to_string().replace("\r\n", "\n").replace('\t', "    ");
+    let _ = io::stderr().write_all((escape_lines(lines.split('\n')) + "\n").as_bytes());
 }
 
 pub fn warn(message: impl Display) {
     note(format_args!("warning: {message}"));
 }
 
+fn steers(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Recorded text in a form that cannot steer a terminal.
-pub fn escape(text: &[u8]) -> String {
+pub fn escape(text: impl AsRef<[u8]>) -> String {
+    let text = text.as_ref();
     let mut shown = String::with_capacity(text.len());
     for chunk in text.utf8_chunks() {
         for character in chunk.valid().chars() {
-            let turns_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            match character.is_control() || turns_text {
+            match steers(character) {
                 true => shown.extend(character.escape_debug()),
                 false => shown.push(character),
             }
         }
         write!(shown, "{}", chunk.invalid().escape_ascii()).expect("strings grow");
+    }
+    shown
+}
+
+/// Each line escaped, as one text.
+pub fn escape_lines(lines: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    Vec::from_iter(lines.into_iter().map(escape)).join("\n")
+}
+
+/// The same JSON, with escapes too for what JSON lets pass and a terminal would obey.
+pub fn escape_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character > '~' && steers(character) {
+            true => write!(shown, "\\u{:04x}", u32::from(character)).expect("strings grow"),
+            false => shown.push(character),
+        }
     }
     shown
 }
@@ -138,7 +160,7 @@ mod tests {
     #[test]
     fn control_characters_and_stray_bytes_are_escaped() {
         assert_eq!(escape(b"\x1b[2J\n\xff\0"), r"\u{1b}[2J\n\xff\0");
-        assert_eq!(escape("\u{9b}\u{202e}".as_bytes()), r"\u{9b}\u{202e}");
-        assert_eq!(escape(r"Café\Menu::l'été".as_bytes()), r"Café\Menu::l'été");
+        assert_eq!(escape("\u{9b}\u{202e}"), r"\u{9b}\u{202e}");
+        assert_eq!(escape(r"Café\Menu::l'été"), r"Café\Menu::l'été");
     }
 }

@@ -37,18 +37,23 @@ impl Repository {
     /// It is bad input if git is missing, or `root` lies in no repository or is ignored by it.
     pub fn open(root: &Path) -> Result<Self> {
         let repository = Self { root: root.into() };
-        let said = match repository.attempt(&["check-ignore", "--quiet", "--no-index", "."]) {
+        let shown = root.display();
+        let fault = match repository.attempt(&["check-ignore", "--quiet", "--no-index", "."]) {
             Ok(output) if output.status.code() == Some(1) => return Ok(repository),
             // At the top, a pattern such as `*` matches the repository itself.
             Ok(output) if output.status.success() && root.join(".git").exists() => {
                 return Ok(repository);
             }
-            Ok(output) if output.status.success() => "it is ignored".into(),
-            Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-            Err(error) => format!("{error:#}"),
+            Ok(output) if output.status.success() => {
+                format!("git ignores {shown}. Track it, or run `git init` there")
+            }
+            Ok(output) => format!(
+                "git opens no repository for {shown} ({}). Work in a clone, or run `git init`",
+                String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ")
+            ),
+            Err(_) => "git cannot be run. Install it".into(),
         };
-        let root = root.display();
-        Err(BadInput(format!("this needs git and a repository that holds {root}: {said}")).into())
+        Err(BadInput(fault).into())
     }
 
     fn attempt(&self, arguments: &[&str]) -> Result<Output> {

@@ -1,16 +1,16 @@
 //! `asis attach`
 
-use crate::config::{Config, parse_glob};
+use crate::config::Config;
 use crate::exit::{Exit, usage};
+use crate::recordings::taking::{self, Scope};
 use crate::recordings::watch::{End, Watch};
-use crate::recordings::{self, losses, redactions};
+use crate::recordings::{self, losses};
 use crate::terminal::{self, count};
 use anyhow::{Context, Result};
 use asis_shim::ring::Mapped;
 use asis_shim::session::{Limits, Settings};
 use asis_tracer::attach::{Refusal, Target};
 use asis_tracer::session::{Session, free_bytes};
-use bytesize::ByteSize;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use serde_json::json;
 use std::os::unix::ffi::OsStrExt;
@@ -38,18 +38,8 @@ pub struct Args {
     /// The project's root as PHP sees it, if asis runs elsewhere
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// Trace only these files; may be repeated [default: the whole project]
-    #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
-    include: Vec<String>,
-    /// Leave these files out, besides vendor; may be repeated
-    #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
-    exclude: Vec<String>,
-    /// Leave once the recording has this size [default: 512MiB]
-    #[arg(long, value_name = "SIZE")]
-    max_size: Option<ByteSize>,
-    /// Watch less, so that recording costs about this share of PHP's CPU time [default: no limit]
-    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=1000))]
-    overhead: Option<u32>,
+    #[command(flatten)]
+    scope: Scope,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -73,7 +63,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let pool = args.pool.as_deref().or(config.attach.pool.as_deref());
     let mut target = Target::find(args.pid, pool).map_err(refused)?;
     let workers = target.workers();
-    let filter = config.globs(&args.include, &args.exclude);
+    let filter = config.globs(&args.scope.include, &args.scope.exclude);
     let (root, mut warnings) = match args.root.as_ref().or(config.attach.root.as_ref()) {
         Some(root) => (target.resolve(root)?, Vec::new()),
         None => (config.root.clone(), config.check(&filter)?),
@@ -83,10 +73,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let limits = fit(config.record, free_bytes(&storage.for_tracer), workers.len());
     let settings = Settings {
         root: root.as_os_str().as_bytes().to_vec(),
-        filter,
         limits,
-        secret_names: config.secret_names(),
-        overhead: args.overhead.or(config.overhead),
+        overhead: args.scope.overhead(&config),
+        ..config.session(filter)
     };
 
     // Each worker's ring takes a descriptor.
@@ -95,7 +84,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let (file, mut path) = recordings::create(&config)?.into_parts();
     let session = Session::start_in(&storage, &settings, config.redactor()?, file)?;
     let gauges = session.gauges().clone();
-    gauges.max_bytes.get_or_init(|| args.max_size.unwrap_or(config.max_size).as_u64());
+    gauges.max_bytes.get_or_init(|| args.scope.max_bytes(&config));
     if let Err(refusal) = target.invite(session.folder()) {
         session.leave()?;
         return Err(refused(refusal));
@@ -105,21 +94,18 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let end = watch.run(&mut target, &session, &settings, &path);
     session.release();
-    let why_empty = crate::recordings::watch::why_empty(&target, &gauges, &settings);
+    let why_empty = recordings::watch::why_empty(&target, &gauges, &settings);
     drop(target);
     terminal::note(format!("Left: {}.", end.reason()));
     let spinner = terminal::spinner("Redacting and writing the recording");
     let summary = session.leave();
     drop(spinner);
-    // Even after a failure, such as a full disk, the frames written so far are sound.
-    path.disable_cleanup(
-        summary.as_ref().map_or(true, |summary| summary.functions + summary.scripts > 0),
-    );
+    taking::keep_unless_empty(&mut path, &summary);
     let summary = summary.with_context(|| {
         format!("{} is incomplete, and PHP goes on unrecorded", terminal::path(&path))
     })?;
 
-    let is_empty = summary.functions + summary.scripts == 0;
+    let is_empty = taking::is_empty(&summary);
     terminal::note(match is_empty {
         true => format!("asis recorded nothing: {why_empty}."),
         false => format!(
@@ -131,12 +117,7 @@ pub fn run(args: Args) -> Result<Exit> {
             indicatif::HumanCount(summary.kept),
         ),
     });
-    redactions::report(&summary.redactions);
-    let losses = losses::explain(&summary.losses);
-    losses.iter().for_each(terminal::note);
-    if !is_empty {
-        terminal::note(format!("Wrote {}\nNext: asis generate", terminal::path(&path)));
-    }
+    taking::conclude(&path, &summary);
     if args.json {
         terminal::print_json(&json!({
             "recording": (!is_empty).then(|| path.to_string_lossy()),
@@ -146,7 +127,7 @@ pub fn run(args: Args) -> Result<Exit> {
             "functions": summary.functions,
             "calls": summary.calls,
             "kept": summary.kept,
-            "losses": losses,
+            "losses": losses::explain(&summary.losses),
         }))?;
     }
     Ok(if matches!(end, End::NoRoom | End::DiskFull) { Exit::Failure } else { Exit::Fine })
@@ -163,8 +144,7 @@ fn name(target: &Target) -> String {
 /// It is no error, since a pool with `pm = ondemand` may have no worker yet.
 fn unknown_pool(target: &Target, workers: &[Vec<u8>]) -> Option<String> {
     let pool = target.pool.as_ref().filter(|pool| !workers.contains(pool))?;
-    let others =
-        std::collections::BTreeSet::from_iter(workers.iter().map(|it| terminal::escape(it)));
+    let others = std::collections::BTreeSet::from_iter(workers.iter().map(terminal::escape));
     Some(format!(
         "pool {} has no worker now; check --pool. The pools with workers: [{}]",
         terminal::escape(pool),

@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use asis_replay::check::{self, Options};
 use asis_replay::git::Repository;
 use asis_replay::rerun::{Setting, Shard};
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
@@ -109,10 +108,9 @@ pub fn run(args: Args) -> Result<Exit> {
 fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str) -> Result<Exit> {
     let filter = config.globs(&[], &[]);
     let is_traced = |file: &str| {
-        let (root, path) = (&config.root, config.root.join(file));
         let is_test =
             file.split('/').any(|part| ["test", "tests"].contains(&&*part.to_lowercase()));
-        !is_test && filter.admits(root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
+        !is_test && config.admits(&filter, &config.root.join(file))
     };
     let only_changed = args.changed.is_some() || args.watch;
     let base = args.changed.clone().flatten();
@@ -135,5 +133,5 @@ fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str
             .with_context(|| format!("cannot write {}", terminal::path(&path)))?;
     }
     text::advice(&report).into_iter().for_each(terminal::note);
-    Ok(if report.failed == 0 { Exit::Fine } else { Exit::Finding })
+    Ok(if report.failed + report.not_run == 0 { Exit::Fine } else { Exit::Finding })
 }

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Exit> {
     {
         return Err(usage(format!(
             "no recorded function matches `{}`. `asis list` shows their names",
-            escape(only.as_bytes())
+            escape(only)
         )));
     }
 

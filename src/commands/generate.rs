@@ -11,9 +11,7 @@ use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_replay::generate::{self, Carving, Options, Report};
 use asis_replay::report::skips;
-use asis_shim::session::Settings;
 use asis_tracer::model::LoadCause;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// The default limits on the size of the fixtures.
@@ -49,13 +47,7 @@ pub struct Args {
 
 fn carving() -> Result<Carving> {
     let config = Config::load()?;
-    let settings = Settings {
-        root: config.root.as_os_str().as_bytes().to_vec(),
-        filter: config.globs(&["**".into()], &[]),
-        limits: config.record,
-        secret_names: config.secret_names(),
-        overhead: None,
-    };
+    let settings = config.session(config.globs(&["**".into()], &[]));
     let redactor = Box::new(move || {
         recordings::prepare(&config)?;
         config.redactor()

@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::suite::workbench::{self, Place, Testing};
-use crate::terminal::{self, Stages, count, escape};
+use crate::terminal::{self, Stages, count};
 use crate::written::observations;
 use anyhow::Result;
 use asis_replay::intent::import::{self, Options, Refused, Report};
@@ -88,5 +88,5 @@ fn describe(report: &Report, is_dry: bool) -> String {
         report.known,
         report.refused.len(),
     ));
-    Vec::from_iter(lines.iter().map(|line| escape(line.as_bytes()))).join("\n")
+    terminal::escape_lines(lines)
 }

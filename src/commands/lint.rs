@@ -2,13 +2,15 @@
 
 use crate::config::Config;
 use crate::exit::{Exit, usage};
+use crate::findings::github::Annotation;
 use crate::terminal::{self, count, escape};
 use anyhow::{Context, Result};
+use asis_replay::git::Repository;
 use asis_replay::lint::{self, Finding, Rule};
 use asis_replay::syntax::Source;
 use serde_json::json;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// Find PHPUnit and Pest tests that assert too little, whoever wrote them
@@ -56,15 +58,15 @@ fn php_files(paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
 }
 
 fn sentence(finding: &Finding) -> String {
-    format!("`{}` {}.", escape(finding.test.as_bytes()), finding.message)
+    format!("`{}` {}.", escape(&finding.test), finding.message)
 }
 
-/// A workflow command, in which `%` starts an escape and `,` and `:` end a property.
-fn annotation(finding: &Finding) -> String {
-    let file = finding.file.replace('%', "%25").replace(',', "%2C").replace(':', "%3A");
-    let (line, rule, message) =
-        (finding.line, finding.rule.name(), sentence(finding).replace('%', "%25"));
-    format!("::error file={file},line={line},title=asis lint {rule}::{message}")
+/// `prefix` leads from the top of the repository to the current folder.
+fn annotation(finding: &Finding, prefix: &str) -> String {
+    let file = Path::new(prefix).join(&finding.file).display().to_string();
+    let title = &format!("asis lint {}", finding.rule.name());
+    Annotation { level: "error", file, line: finding.line, last_line: None, title }
+        .saying(&sentence(finding))
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -77,7 +79,7 @@ pub fn run(args: Args) -> Result<Exit> {
         match Source::read(&path) {
             Ok(source) => sources.push((terminal::path(&path), source)),
             Err(error) => {
-                let (file, cause) = (terminal::path(&path), escape(error.to_string().as_bytes()));
+                let (file, cause) = (terminal::path(&path), escape(error.to_string()));
                 terminal::warn(format!("{file} was not checked: {cause}"));
                 // Folders of tests hold broken PHP on purpose, as input.
                 unread.extend(
@@ -104,10 +106,12 @@ pub fn run(args: Args) -> Result<Exit> {
     } else {
         let annotates =
             args.github || std::env::var_os("GITHUB_ACTIONS").is_some_and(|it| it == "true");
+        let prefix = || Repository::open(Path::new(".")).and_then(|it| it.prefix());
+        let prefix = annotates.then(|| prefix().unwrap_or_default());
         for finding in &report.findings {
             let Finding { file, line, rule, .. } = finding;
             terminal::print(format!("{file}:{line}: {}: {}", rule.name(), sentence(finding)))?;
-            annotates.then(|| terminal::print(annotation(finding))).transpose()?;
+            prefix.iter().try_for_each(|prefix| terminal::print(annotation(finding, prefix)))?;
         }
         let findings = count(report.findings.len() as u64, "finding");
         terminal::print(format!("{findings} in {}.", count(report.tests as u64, "test")))?;

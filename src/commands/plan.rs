@@ -46,11 +46,11 @@ pub fn run(args: Args) -> Result<Exit> {
     let evidence = evidence(&config, &args.suite)?;
     let report = plan::make(&config.root, &config.sources(), &evidence, &config.plan);
     for (path, cause) in &report.unreadable {
-        terminal::warn(escape(format!("{path} is left out: {cause}").as_bytes()));
+        terminal::warn(escape(format!("{path} is left out: {cause}")));
     }
     for pattern in &report.unmatched {
         let warning = format!("`{pattern}` under [plan] in {FILE_NAME} names no traced code");
-        terminal::warn(escape(warning.as_bytes()));
+        terminal::warn(escape(warning));
     }
     let most = if args.all { usize::MAX } else { SHOWN };
     match args.json {
@@ -154,5 +154,5 @@ fn describe(report: &Report, days: u32, most: usize) -> String {
             Action::Amplify => format!("Next: asis amplify, to strengthen the tests of {file}"),
         },
     });
-    Vec::from_iter(lines.iter().map(|line| escape(line.as_bytes()))).join("\n")
+    terminal::escape_lines(lines)
 }

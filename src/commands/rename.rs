@@ -2,10 +2,9 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::findings::clean;
 use crate::suite::workbench::warn_of_edits;
 use crate::suite::{self, SuiteArgs};
-use crate::terminal::{self, Stages, count};
+use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
 use asis_replay::rename::{Given, Options, Proposal, Summary, Tried};
 use serde::Serialize;
@@ -79,7 +78,7 @@ fn line(tried: &Tried) -> String {
         0 => "the code loads".into(),
         _ => format!("proved by {} of {all}", tried.hold),
     };
-    clean(&format!("  {kind:<10} {} -> {}   ({proof})", rename.from, rename.to))
+    escape(format!("  {kind:<10} {} -> {}   ({proof})", rename.from, rename.to))
 }
 
 fn describe(summary: &Summary, is_applied: bool) -> String {
@@ -96,7 +95,7 @@ fn describe(summary: &Summary, is_applied: bool) -> String {
     }
     if !summary.still_failing.is_empty() {
         lines.push("More than a name has changed in these, which stay red:".into());
-        let line = |(name, it): (&String, &usize)| format!("  {} ({it})", clean(name));
+        let line = |(name, it): (&String, &usize)| format!("  {} ({it})", escape(name));
         lines.extend(summary.still_failing.iter().map(line));
     }
     if summary.with_texts_renamed > 0 {

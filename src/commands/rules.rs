@@ -3,7 +3,7 @@
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::suite::workbench::{self, Place};
-use crate::terminal::{self, Stages, count, escape};
+use crate::terminal::{self, Stages, count};
 use crate::written;
 use anyhow::Result;
 use asis_replay::intent::rules::{self, Conflict, Origin, Report, RuleReport};
@@ -104,5 +104,5 @@ fn describe(report: &Report, is_dry: bool) -> String {
         let tests = count(report.marked as u64, "test");
         lines.push(format!("{verb} {tests} as locking a known bug: the group known-bug."));
     }
-    Vec::from_iter(lines.iter().map(|line| escape(line.as_bytes()))).join("\n")
+    terminal::escape_lines(lines)
 }

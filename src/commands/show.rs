@@ -9,13 +9,13 @@ use asis_replay::corpus::{self, Corpus, Recorded};
 use asis_replay::fixture::{self, Entry, describe};
 use std::path::PathBuf;
 
-/// Show the recorded calls of a function
+/// Show the recorded calls of a function, or runs of an entry script
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   asis show Shipping::fee
   asis show 'Shop\\Cart' --json")]
 pub struct Args {
-    /// A function, method or class; * and ? are wildcards
+    /// A function, method, class or entry script; * and ? are wildcards
     name: String,
     /// [default: all in .asis/recordings]
     #[arg(value_name = "RECORDING")]
@@ -29,13 +29,13 @@ pub fn run(args: Args) -> Result<Exit> {
     let paths = recordings::find(&Config::load()?, &args.recordings)?;
     let is_wanted = |name: &str| corpus::names(&args.name, name);
     let corpus = Corpus::gather(recordings::read(&paths), is_wanted)?;
-    let wanted: Vec<_> = corpus.functions.iter().filter(|(name, _)| is_wanted(name)).collect();
+    let wanted: Vec<_> = corpus.all().filter(|(name, _)| is_wanted(name)).collect();
     if wanted.is_empty() {
         let likeness =
             |name: &&String| (strsim::normalized_levenshtein(name, &args.name) * 1000.0) as u32;
-        let nearest = corpus.functions.keys().max_by_key(likeness);
-        let hint = nearest.map(|name| format!(" The nearest is `{}`.", escape(name.as_bytes())));
-        let name = escape(args.name.as_bytes());
+        let nearest = corpus.all().map(|(name, _)| name).max_by_key(likeness);
+        let hint = nearest.map(|name| format!(" The nearest is `{}`.", escape(name)));
+        let name = escape(&args.name);
         return Err(usage(format!(
             "no recorded function matches `{name}`.{} `asis list` shows them all",
             hint.unwrap_or_default()
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.json {
         let calls = wanted.iter().flat_map(|(_, recorded)| recorded.calls());
         let entries: Vec<Entry> = calls.map(|call| Entry::flat(&call).arranged()).collect();
-        terminal::print(fixture::render(&entries).trim_end())?;
+        terminal::print(terminal::escape_json(fixture::render(&entries).trim_end()))?;
     } else {
         wanted.iter().try_for_each(|(name, recorded)| terminal::print(section(name, recorded)))?;
         terminal::note("Values are shortened; --json shows them whole. Next: asis generate");
@@ -55,20 +55,15 @@ pub fn run(args: Args) -> Result<Exit> {
 fn section(name: &str, recorded: &Recorded) -> String {
     let function = &recorded.function;
     let place = format!("{}:{}", escape(&function.file), function.first_line);
-    let mut lines = vec![format!(
-        "{} ({place}), {}",
-        escape(name.as_bytes()),
-        count(recorded.counts.calls, "call")
-    )];
+    let mut lines =
+        vec![format!("{} ({place}), {}", escape(name), count(recorded.counts.calls, "call"))];
     if !recorded.is_public() {
         lines.push("  It is not public, so its calls are counted and not copied.".into());
     }
     for entry in recorded.calls().map(|call| Entry::flat(&call)) {
         let gaps = entry.gaps().join(", ");
         let remark = if gaps.is_empty() { gaps } else { format!(" [incomplete: {gaps}]") };
-        lines.push(escape(
-            format!("  {}  {}{remark}", entry.id(), describe::sentence(&entry)).as_bytes(),
-        ));
+        lines.push(escape(format!("  {}  {}{remark}", entry.id(), describe::sentence(&entry))));
     }
     lines.join("\n") + "\n"
 }

@@ -2,17 +2,17 @@
 
 use super::author::{KEY_VARIABLE, parse_api, parse_url};
 use super::redact::{parse_name, parse_pattern, parse_personal};
-use super::strength::{parse_mark, parse_percentage};
+use super::strength::parse_mark;
+use super::values::{
+    duration, list, number, path, paths, percentage, program, size, switch, targets, text,
+};
 use super::{Config, FILE_NAME, parse_glob};
 use crate::written::{Fault, Text};
 use anyhow::Result;
 use asis_replay::lint::Rule;
 use asis_shim::session::Limits;
 use bytesize::ByteSize;
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 /// Stores a value, or says what is wrong with it.
@@ -38,10 +38,7 @@ const KEYS: &[(&str, Setter)] = &[
     (RING_SIZE, |to, value| {
         size(value, Limits::MAX.ring_bytes).map(|bytes| to.record.ring_bytes = bytes)
     }),
-    ("redact.enabled", |to, value| {
-        let is_on = value.as_bool().ok_or_else(|| expected("true or false", value));
-        is_on.map(|is_on| to.redact.is_off = !is_on)
-    }),
+    ("redact.enabled", |to, value| switch(value).map(|is_on| to.redact.is_off = !is_on)),
     ("redact.names", |to, value| {
         list(value, parse_name).map(|it| to.redact.policy.names.added = it)
     }),
@@ -61,9 +58,7 @@ const KEYS: &[(&str, Setter)] = &[
         size(value, 1 << 40).map(|bytes| to.max_size = ByteSize(bytes as u64))
     }),
     ("check.base", |to, value| text(value).map(|name| to.check.base = Some(name.into()))),
-    ("check.fail_fast", |to, value| {
-        value.as_bool().map(|it| to.check.fail_fast = it).ok_or(expected("true or false", value))
-    }),
+    ("check.fail_fast", |to, value| switch(value).map(|it| to.check.fail_fast = it)),
     ("check.junit", |to, value| path(&to.root, value).map(|path| to.check.junit = Some(path))),
     ("check.markdown", |to, value| path(&to.root, value).map(|it| to.check.markdown = Some(it))),
     ("record.overhead", |to, value| {
@@ -92,10 +87,7 @@ const KEYS: &[(&str, Setter)] = &[
     ("plan.coverage", |to, value| targets(value).map(|it| to.plan.coverage = it)),
     ("plan.msi", |to, value| targets(value).map(|it| to.plan.msi = it)),
     ("plan.exclude", |to, value| list(value, parse_glob).map(|globs| to.plan.exclude = globs)),
-    ("generate.minimize", |to, value| {
-        let is_on = value.as_bool().ok_or_else(|| expected("true or false", value));
-        is_on.map(|is_on| to.generate.minimize = is_on)
-    }),
+    ("generate.minimize", |to, value| switch(value).map(|it| to.generate.minimize = it)),
     ("mutate.paths", |to, value| paths(&to.root, value).map(|it| to.mutate.paths = it)),
     ("mutate.min_msi", |to, value| percentage(value).map(|it| to.mutate.min_msi = it)),
     ("mutate.min_covered_msi", |to, value| {
@@ -201,87 +193,10 @@ fn unknown_key(name: &str) -> String {
     format!("unknown key {}; did you mean {}{place}?", shown(name), shown(nearest))
 }
 
-fn expected(what: impl Display, value: &DeValue) -> String {
-    match value {
-        DeValue::String(text) => format!("expected {what}, found {text:?}"),
-        DeValue::Integer(number) => format!("expected {what}, found {number}"),
-        other => format!("expected {what}, found a value of type {}", other.type_str()),
-    }
-}
-
-fn text<'a>(value: &'a DeValue) -> Result<&'a str, String> {
-    value.as_str().filter(|text| !text.is_empty()).ok_or_else(|| expected("text in quotes", value))
-}
-
-fn list<T>(value: &DeValue, parse: fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
-    let items = value.as_array().ok_or_else(|| expected(r#"a list such as ["a", "b"]"#, value))?;
-    items.iter().map(|item| parse(text(item.get_ref())?)).collect()
-}
-
-fn path(root: &Path, value: &DeValue) -> Result<PathBuf, String> {
-    Ok(root.join(text(value)?).components().collect())
-}
-
-fn paths(root: &Path, value: &DeValue) -> Result<Vec<PathBuf>, String> {
-    Ok(list(value, |path| Ok(PathBuf::from(path)))?.iter().map(|path| root.join(path)).collect())
-}
-
-fn percentage(value: &DeValue) -> Result<f64, String> {
-    match value {
-        DeValue::Integer(number) => parse_percentage(&number.to_string()),
-        DeValue::Float(number) => parse_percentage(number.as_str()),
-        other => Err(expected("a number from 0 to 100", other)),
-    }
-}
-
-/// As in a shell, a name without a slash is left to be found on `PATH`.
-fn program(root: &Path, value: &DeValue) -> Result<PathBuf, String> {
-    let name = text(value)?;
-    if name.contains('/') || root.join(name).is_file() {
-        path(root, value)
-    } else {
-        Ok(name.into())
-    }
-}
-
-fn integer(value: &DeValue) -> Option<usize> {
-    value
-        .as_integer()
-        .and_then(|number| usize::from_str_radix(number.as_str(), number.radix()).ok())
-}
-
-fn number(value: &DeValue, range: RangeInclusive<usize>) -> Result<usize, String> {
-    let number = integer(value).filter(|number| range.contains(number));
-    number.ok_or_else(|| {
-        expected(format!("a number from {} to {}", range.start(), range.end()), value)
-    })
-}
-
-fn targets(value: &DeValue) -> Result<[u8; 4], String> {
-    let percents = value.as_array().into_iter().flatten();
-    let percents = percents.map(|item| number(item.get_ref(), 0..=100).map(|it| it as u8));
-    let percents = percents.collect::<Result<Vec<u8>, _>>()?.try_into();
-    percents.map_err(|_| "expected a percentage for each stage, such as [80, 90, 60, 70]".into())
-}
-
-fn size(value: &DeValue, most: usize) -> Result<usize, String> {
-    let written = value.as_str().and_then(|text| text.trim().parse::<ByteSize>().ok());
-    let bytes = written.map(|size| size.as_u64() as usize).or_else(|| integer(value));
-    bytes.filter(|bytes| (1000..=most).contains(bytes)).ok_or_else(|| {
-        expected(format!(r#"a size such as "8MB", from 1 kB to {}"#, ByteSize(most as u64)), value)
-    })
-}
-
-fn duration(value: &DeValue) -> Result<Duration, String> {
-    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-    let duration = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
-    let duration = duration.filter(|duration| !duration.is_zero() && *duration <= DAY);
-    duration.ok_or_else(|| expected(r#"a time such as "5s" or "500ms", up to a day"#, value))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::time::Duration;
 
     fn parsed(text: &str) -> Config {
         parse(Path::new("/app"), text).unwrap()

@@ -5,6 +5,7 @@ use crate::exit::usage;
 use crate::terminal;
 use anyhow::Result;
 use asis_shim::filter::Filter;
+use asis_shim::session::Settings;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -65,6 +66,12 @@ impl Config {
         Filter { include, exclude }
     }
 
+    /// What the extension is told, for a recording without a budget.
+    pub fn session(&self, filter: Filter) -> Settings {
+        let (root, secret_names) = (self.root.as_os_str().as_bytes().to_vec(), self.secret_names());
+        Settings { root, filter, limits: self.record, secret_names, overhead: None }
+    }
+
     /// The PHP files that a recording traces, as paths from the root. Hidden folders are passed over.
     pub fn sources(&self) -> Vec<String> {
         let filter = self.globs(&[], &[]);
@@ -84,7 +91,7 @@ impl Config {
             .collect()
     }
 
-    fn admits(&self, filter: &Filter, path: &Path) -> bool {
+    pub fn admits(&self, filter: &Filter, path: &Path) -> bool {
         filter.admits(self.root.as_os_str().as_bytes(), path.as_os_str().as_bytes())
     }
 

@@ -5,6 +5,7 @@ mod file;
 mod filter;
 mod redact;
 mod strength;
+mod values;
 
 pub use filter::{parse_glob, php_extension};
 pub use redact::KEY_VARIABLE;

@@ -1,35 +1,54 @@
-//! A check's report as GitHub Actions' workflow commands, which become annotations on the diff.
+//! Findings as GitHub Actions' workflow commands, which become annotations on the diff.
 
-use super::{View, clean, headline};
+use super::{View, headline};
+use crate::terminal::escape;
 
-fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+pub struct Annotation<'a> {
+    /// `error` or `warning`.
+    pub level: &'a str,
+    /// From the top of the repository.
+    pub file: String,
+    pub line: u32,
+    pub last_line: Option<u32>,
+    pub title: &'a str,
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+impl Annotation<'_> {
+    /// In a workflow command, `%` starts an escape, and `,` and `:` end a property.
+    pub fn saying(&self, message: &str) -> String {
+        let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let property = |text: &str| data(&escape(text)).replace(':', "%3A").replace(',', "%2C");
+        let (level, line, file, title) =
+            (self.level, self.line, property(&self.file), property(self.title));
+        let end = self.last_line.map(|last| format!(",endLine={last}")).unwrap_or_default();
+        format!("::{level} file={file},line={line}{end},title={title}::{}", data(message))
+    }
 }
 
 pub(super) fn render(view: &View) -> String {
-    let file = |file: &str| property(&clean(&format!("{}{file}", view.prefix)));
+    let file = |file: &str| format!("{}{file}", view.prefix);
     let mut lines = Vec::new();
     for finding in &view.report.findings {
-        lines.push(format!(
-            "::error file={},line={},title={}::{}",
-            file(finding.file.as_ref().unwrap_or(&finding.failures[0].fixture)),
-            finding.line.unwrap_or(1),
-            property("Current behaviour changed"),
-            data(&[vec![headline(finding)], view.details(finding)].concat().join("\n")),
-        ));
+        let annotation = Annotation {
+            level: "error",
+            file: file(finding.file.as_ref().unwrap_or(&finding.failures[0].fixture)),
+            line: finding.line.unwrap_or(1),
+            last_line: None,
+            title: "Current behaviour changed",
+        };
+        let message = [vec![headline(finding)], view.details(finding)].concat().join("\n");
+        lines.push(annotation.saying(&message));
     }
     for it in view.report.uncovered.iter().flatten() {
-        lines.push(format!(
-            "::warning file={},line={},endLine={},title=Not covered::No observation runs {}.",
-            file(&it.file),
-            it.line,
-            it.last_line,
-            if it.partly { "a branch of this changed line" } else { "this changed code" },
-        ));
+        let annotation = Annotation {
+            level: "warning",
+            file: file(&it.file),
+            line: it.line,
+            last_line: Some(it.last_line),
+            title: "Not covered",
+        };
+        let code = if it.partly { "a branch of this changed line" } else { "this changed code" };
+        lines.push(annotation.saying(&format!("No observation runs {code}.")));
     }
     lines.push(view.summary());
     lines.join("\n")

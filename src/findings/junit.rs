@@ -1,10 +1,11 @@
 //! A check's report as JUnit XML: a suite for each function, and a case for each observation.
 
-use super::{View, clean, failure, headline, markup};
+use super::{View, failure, headline, markup};
+use crate::terminal::escape;
 use std::collections::BTreeMap;
 
 pub(super) fn render(view: &View) -> String {
-    let attribute = |text: &str| markup(&clean(text));
+    let attribute = |text: &str| markup(&escape(text));
     let mut suites: BTreeMap<&str, (usize, Vec<String>)> = BTreeMap::new();
     let opening = |function: &str, id: &str| {
         format!(r#"    <testcase classname="{}" name="{}""#, attribute(function), attribute(id))

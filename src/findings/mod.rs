@@ -1,11 +1,11 @@
 //! A check's report in each of its forms, and the wording that they share.
 
-mod github;
+pub mod github;
 mod junit;
 mod markdown;
 pub mod text;
 
-use crate::terminal::{count, escape};
+use crate::terminal::{count, escape, escape_json};
 use asis_replay::check::{Basis, Failed, Finding, Report, Uncovered};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -40,8 +40,8 @@ impl View<'_> {
         match format {
             Format::Text => text::render(self),
             Format::Json => {
-                serde_json::to_string_pretty(&Json { php: self.php, report: self.report })
-                    .expect("it is JSON")
+                let json = Json { php: self.php, report: self.report };
+                escape_json(&serde_json::to_string_pretty(&json).expect("it is JSON"))
             }
             Format::Junit => junit::render(self),
             Format::Github => github::render(self),
@@ -83,10 +83,6 @@ impl View<'_> {
     }
 }
 
-pub fn clean(text: &str) -> String {
-    escape(text.as_bytes())
-}
-
 /// Such as `a, b, c and 2 other functions`.
 pub fn functions<'a>(failures: impl IntoIterator<Item = &'a Failed>) -> String {
     const NAMED: usize = 5;
@@ -97,7 +93,7 @@ pub fn functions<'a>(failures: impl IntoIterator<Item = &'a Failed>) -> String {
     let others = names.split_off(NAMED.min(names.len())).len() as u64;
     let others =
         if others > 0 { format!(" and {}", count(others, "other function")) } else { "".into() };
-    clean(&names.join(", ")) + &others
+    escape(names.join(", ")) + &others
 }
 
 pub fn headline(finding: &Finding) -> String {
@@ -106,7 +102,7 @@ pub fn headline(finding: &Finding) -> String {
         _ => String::new(),
     };
     let (cause, number) = (&finding.cause, count(finding.failures.len() as u64, "observation"));
-    clean(&match finding.basis {
+    escape(match finding.basis {
         Basis::Load => format!("The code cannot be loaded, which fails {number}: {cause}"),
         Basis::Missing => format!("{cause}: {number} cannot run"),
         Basis::Edited => format!("{cause}{place} was edited: {number} changed"),
@@ -119,18 +115,18 @@ pub fn headline(finding: &Finding) -> String {
 
 /// The call, and below it how it differs.
 pub fn failure(failed: &Failed) -> Vec<String> {
-    let call = clean(&format!("{}   [{} {}]", failed.call, failed.function, failed.id));
-    let lines = failed.failure.lines().into_iter().map(|line| format!("  {}", clean(&line)));
+    let call = escape(format!("{}   [{} {}]", failed.call, failed.function, failed.id));
+    let lines = failed.failure.lines().into_iter().map(|line| format!("  {}", escape(line)));
     [call].into_iter().chain(lines).collect()
 }
 
 fn uncovered_line(it: &Uncovered) -> String {
     let last = if it.last_line > it.line { format!("-{}", it.last_line) } else { String::new() };
     let note = if it.partly { " (a branch on it)" } else { "" };
-    clean(&format!("{}:{}{last}{note}: {}", it.file, it.line, it.code))
+    escape(format!("{}:{}{last}{note}: {}", it.file, it.line, it.code))
 }
 
-/// For text that [`clean`] has been through, in XML or HTML.
+/// For text that [`escape`] has been through, in XML or HTML.
 fn markup(text: &str) -> String {
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     text.replace('"', "&quot;").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")

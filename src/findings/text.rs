@@ -1,6 +1,7 @@
 //! A check's report for a terminal.
 
-use super::{View, clean, headline, uncovered_line};
+use super::{View, headline, uncovered_line};
+use crate::terminal::escape;
 use asis_replay::check::{Basis, Failed, Report};
 use asis_replay::rerun::Kind;
 
@@ -23,7 +24,7 @@ pub(super) fn render(view: &View) -> String {
         lines.push(String::new());
     }
     let doubt = view.report.doubt.as_ref();
-    lines.extend(doubt.map(|why| format!("Everything was in question: {}.", clean(why))));
+    lines.extend(doubt.map(|why| format!("Everything was in question: {}.", escape(why))));
     lines.push(view.summary());
     lines.join("\n")
 }
@@ -39,7 +40,9 @@ pub fn advice(report: &Report) -> Vec<&'static str> {
         advice.push("If code was renamed or moved: asis rename");
         advice.push("If it was deleted: asis review --prune");
     }
-    if failures().any(is_reviewable) {
+    if has(Basis::Load) {
+        advice.push("First make the code load again. The other changes may come of that.");
+    } else if failures().any(is_reviewable) {
         advice.push("If a change is meant: asis review");
     }
     advice

@@ -10,7 +10,6 @@ use asis_replay::generate;
 use asis_replay::mutate::{self, Options, Report, Study, Tally, scores};
 use asis_replay::rerun::Setting;
 use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -45,8 +44,7 @@ fn options_for(config: &Config, out: &Path, named: &[PathBuf]) -> Result<Options
         for entry in WalkDir::new(top).into_iter().filter_entry(is_code).flatten() {
             let file = entry.path();
             let is_php = php_extension(file).is_some();
-            let is_wanted = !named.is_empty()
-                || filter.admits(config.root.as_os_str().as_bytes(), file.as_os_str().as_bytes());
+            let is_wanted = !named.is_empty() || config.admits(&filter, file);
             if entry.file_type().is_file() && (is_php || entry.depth() == 0) && is_wanted {
                 files.insert(file.strip_prefix(&config.root)?.to_string_lossy().into_owned(), None);
             }

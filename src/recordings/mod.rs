@@ -2,10 +2,11 @@
 
 pub mod losses;
 pub mod redactions;
+pub mod taking;
 pub mod watch;
 
 use crate::config::{Config, STATE_FOLDER};
-use crate::exit::usage;
+use crate::exit::{self, usage};
 use crate::terminal;
 use anyhow::{Context, Result};
 use asis_tracer::model::Call;
@@ -28,9 +29,7 @@ pub fn create(config: &Config) -> Result<NamedTempFile> {
         let (prefix, suffix) = (now.replace([':', '-'], "") + "-", format!(".{EXTENSION}"));
         tempfile::Builder::new().prefix(&prefix).rand_bytes(4).suffix(&suffix).tempfile_in(&folder)
     };
-    create().with_context(|| {
-        format!("cannot make a recording in {}, which must be writable", folder.display())
-    })
+    create().with_context(|| format!("cannot make a recording in {}", terminal::path(&folder)))
 }
 
 /// Makes the state folder, and keeps it out of version control.
@@ -85,8 +84,9 @@ impl Records for Files<'_> {
             let mut reader = Reader::open(path).map_err(|error| unreadable(path, error))?;
             let (earlier_bytes, mut has_more) = (bar.position(), true);
             while has_more {
-                let read = reader.digest_some(&digest, &mut visit);
-                has_more = read.with_context(|| format!("cannot read {}", terminal::path(path)))?;
+                has_more = reader.digest_some(&digest, &mut visit).map_err(|error| {
+                    error.downcast().map_or_else(|other| other, |error| unreadable(path, error))
+                })?;
                 bar.set_position(earlier_bytes + reader.bytes_read());
             }
             if let Some(damage) = describe(reader.damage()) {
@@ -99,14 +99,10 @@ impl Records for Files<'_> {
 }
 
 fn unreadable(path: &Path, error: recording::Error) -> anyhow::Error {
-    use io::ErrorKind::{IsADirectory, NotFound};
-    let cause = match error {
-        recording::Error::Io(error) if !matches!(error.kind(), NotFound | IsADirectory) => {
-            error.into()
-        }
-        error => usage(error),
-    };
-    cause.context(format!("cannot read {}", terminal::path(path)))
+    match error {
+        recording::Error::Io(error) => exit::unreadable(path, error),
+        error => usage(format!("cannot read {}: {error}", terminal::path(path))),
+    }
 }
 
 /// What was passed over in a recording, if anything.

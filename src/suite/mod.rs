@@ -4,12 +4,12 @@ pub mod skipped;
 pub mod workbench;
 
 use crate::config::{Config, STATE_FOLDER};
-use crate::exit::usage;
+use crate::exit::{unreadable, usage};
 use crate::php::{Launcher, Mode};
 use crate::{recordings, terminal};
 use anyhow::Result;
-use asis_replay::generate;
 use asis_replay::rerun::Setting;
+use asis_replay::{generate, suite};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -17,12 +17,20 @@ pub struct SuiteArgs {
     /// The PHP binary that replays the observations [default: php]
     #[arg(long, value_name = "BIN")]
     php: Option<PathBuf>,
-    /// Where the suite is [default: tests/current-behaviour]
+    /// The suite's folder [default: tests/current-behaviour]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 impl SuiteArgs {
+    fn out<'a>(&'a self, config: &'a Config) -> &'a Path {
+        self.out.as_ref().unwrap_or(&config.out)
+    }
+
+    fn launcher(&self, config: &Config) -> Result<Launcher> {
+        Launcher::new(config.php(self.php.as_deref()))
+    }
+
     /// Whether a suite was named, or lies in the usual place.
     pub fn is_expected(&self, config: &Config) -> bool {
         self.out.is_some() || generate::has_fixtures(&config.out)
@@ -30,14 +38,23 @@ impl SuiteArgs {
 
     /// The setting is good for as long as the launcher is kept.
     pub fn open(&self, config: &Config) -> Result<(Setting, Launcher)> {
-        let out = self.out.as_ref().unwrap_or(&config.out);
-        if !generate::has_fixtures(out) {
+        let out = self.out(config);
+        let has = |part| out.join(part).try_exists().map_err(|error| unreadable(out, error));
+        if !has(suite::FIXTURES)? {
             return Err(usage(format!(
                 "there are no fixtures in {}. Run `asis generate`, or name the suite with --out",
                 terminal::path(out)
             )));
         }
-        let launcher = Launcher::new(config.php(self.php.as_deref()))?;
+        // Without it no code is loaded, and every function would seem to have been deleted.
+        if !has(suite::PLAN)? {
+            return Err(usage(format!(
+                "{} is missing, which says how the code is loaded. Restore it from version \
+                 control, or run `asis generate`",
+                terminal::path(&out.join(suite::PLAN))
+            )));
+        }
+        let launcher = self.launcher(config)?;
         Ok((setting(config, out, &launcher)?, launcher))
     }
 }

@@ -7,22 +7,13 @@ use bytesize::ByteSize;
 use std::collections::BTreeMap;
 
 fn group(reason: Reason, functions: &[&FunctionReport]) -> String {
-    let mut lines = vec![format!(
-        "No test for {} that {}:",
-        count(functions.len() as u64, "function"),
-        reason.meaning()
-    )];
-    if functions.len() > 1 {
-        lines[0] = format!(
-            "No test for {}, each of which {}:",
-            count(functions.len() as u64, "function"),
-            reason.meaning()
-        );
-    }
+    let (number, meaning) = (count(functions.len() as u64, "function"), reason.meaning());
+    let joint = if functions.len() > 1 { ", each of which" } else { " that" };
+    let mut lines = vec![format!("No test for {number}{joint} {meaning}:")];
     for function in functions {
         let detail = &function.skipped[0].detail;
         let joint = if detail.is_empty() { "" } else { ": " };
-        lines.push(escape(format!("  {}{joint}{detail}", function.name).as_bytes()));
+        lines.push(escape(format!("  {}{joint}{detail}", function.name)));
     }
     lines.push(format!("  Remedy: {}.\n", reason.remedy()));
     lines.join("\n")
@@ -50,7 +41,7 @@ pub fn describe(report: &Report) -> String {
             script.name,
             reason.meaning()
         );
-        parts.push(format!("{}\n  Remedy: {}.\n", escape(line.as_bytes()), reason.remedy()));
+        parts.push(format!("{}\n  Remedy: {}.\n", escape(line), reason.remedy()));
     }
     if !report.changed.is_empty() {
         parts.push(format!(
@@ -58,7 +49,7 @@ pub fn describe(report: &Report) -> String {
             count(report.changed.len() as u64, "locked observation")
         ));
         let line = |it: &asis_replay::generate::Change| {
-            escape(format!("  {} ({}): {}", it.function, it.id, it.difference).as_bytes())
+            escape(format!("  {} ({}): {}", it.function, it.id, it.difference))
         };
         parts.extend(report.changed.iter().map(line));
         parts.push("  They were kept as they are. If the change is meant: asis review\n".into());

@@ -1,5 +1,6 @@
 //! What the commands that write a suite share: their flags, the PHP and the test runner.
 
+use super::SuiteArgs;
 use crate::config::Config;
 use crate::exit::usage;
 use crate::php::{Launcher, Mode};
@@ -14,15 +15,11 @@ use std::path::{Component, Path, PathBuf};
 /// Where the suite is, and how its code is loaded.
 #[derive(clap::Args)]
 pub struct Place {
-    /// The PHP binary that replays the calls [default: php]
-    #[arg(long, value_name = "BIN")]
-    php: Option<PathBuf>,
+    #[command(flatten)]
+    suite: SuiteArgs,
     /// A file that loads the code [default: the files that the recording loaded]
     #[arg(long, value_name = "FILE")]
     bootstrap: Option<PathBuf>,
-    /// The suite's folder [default: tests/current-behaviour]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
 }
 
 /// What the tests are written for.
@@ -58,7 +55,7 @@ pub fn php(launcher: &Launcher, mode: Mode) -> Result<Php> {
 
 impl Place {
     pub fn out(&self, config: &Config) -> Result<PathBuf> {
-        let out = resolved(self.out.as_ref().unwrap_or(&config.out))?;
+        let out = resolved(self.suite.out(config))?;
         if out.is_file() {
             return Err(usage(format!("{} is a file. Give --out a folder", terminal::path(&out))));
         }
@@ -69,7 +66,7 @@ impl Place {
         let find = |path: &PathBuf| match path.is_file() {
             true => resolved(path),
             false => Err(usage(format!(
-                "the bootstrap {} does not exist. Correct its path, or leave it out",
+                "the bootstrap {} does not exist, or is no file. Correct its path, or leave it out",
                 terminal::path(path)
             ))),
         };
@@ -77,7 +74,7 @@ impl Place {
     }
 
     pub fn launcher(&self, config: &Config) -> Result<Launcher> {
-        Launcher::new(config.php(self.php.as_deref()))
+        self.suite.launcher(config)
     }
 
     pub fn site(&self, config: &Config, launcher: &Launcher) -> Result<Site> {

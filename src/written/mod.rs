@@ -3,7 +3,7 @@
 pub mod observations;
 pub mod rules;
 
-use crate::exit::usage;
+use crate::exit::{unreadable, usage};
 use crate::terminal;
 use anyhow::Result;
 use std::fmt::Display;
@@ -28,7 +28,7 @@ impl Text {
         let (name, mut bytes) = (terminal::path(path), Vec::new());
         std::fs::File::open(path)
             .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| usage(format!("cannot read {name}: {error}")))?;
+            .map_err(|error| unreadable(path, error))?;
         if bytes.len() as u64 > MOST_BYTES {
             return Err(usage(format!("{name} is larger than 16 MiB. Split it")));
         }
@@ -55,7 +55,7 @@ impl Text {
     }
 
     pub fn error_on(&self, line: usize, cause: impl Display) -> anyhow::Error {
-        usage(format!("{}:{line}: {}", self.name, terminal::escape(cause.to_string().as_bytes())))
+        usage(format!("{}:{line}: {}", self.name, terminal::escape(cause.to_string())))
     }
 }
 

@@ -57,7 +57,7 @@ pub fn read(path: &Path) -> Result<Vec<Written>> {
         let cause = said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause);
         match error.is_data() {
             true => file.error_on(line, cause),
-            false => file.error_on(line, format!("not valid JSON ({cause})")),
+            false => file.error_on(line, format!("not valid JSON ({cause}). Repair it there")),
         }
     })?;
     if !(1..=MOST_ENTRIES).contains(&entries.len()) {

@@ -3,7 +3,7 @@
 use super::{Fault, Text, unknown_key};
 use crate::exit::usage;
 use crate::terminal;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use asis_replay::fixture::literal;
 use asis_replay::intent::rules::{At, Example, Rule};
 use std::path::Path;
@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<Vec<Rule>> {
     for file in
         walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter(|_| path.exists())
     {
-        let file = file?;
+        let file = file.context("cannot read the rules")?;
         let is_toml = file.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
         if !file.path().is_dir() && (file.depth() == 0 || is_toml) {
             let file = Text::read(file.path())?;

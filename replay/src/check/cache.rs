@@ -5,8 +5,8 @@ use super::files::{self, Stamp};
 use super::outline::Outline;
 use crate::fixture::store;
 use crate::rerun::{Setting, Trace};
-use crate::verify::share;
 use anyhow::Result;
+use asis_tracer::parallel;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
@@ -117,7 +117,7 @@ impl Cache {
         let minds_comments = self.outlines.values().any(|it| it.reads_comments);
         let (mut edited, mut in_question) = (BTreeSet::new(), Vec::new());
         for (file, is_new) in self.restamp(&setting.root, files) {
-            if self.records.remove(&file).is_some() || file.ends_with(store::FILE_NAME) {
+            if self.records.remove(&file).is_some() || files::is_fixture(setting, &file) {
                 continue;
             }
             let Some(old) = self.outlines.remove(&file) else {
@@ -180,12 +180,12 @@ impl Cache {
     pub fn learn<'a>(&mut self, root: &Path, paths: impl Iterator<Item = &'a str>) -> Result<()> {
         let paths = BTreeSet::from_iter(paths).into_iter().map(|path| files::name(root, path));
         let new = paths.filter(|file| !self.outlines.contains_key(file)).collect();
-        let outline = |(): &mut (), file: String| {
+        let outline = |file: String| {
             let path = root.join(&file);
             let found = Stamp::of(&path, None).zip(fs::read(&path).ok().map(Outline::of));
             Ok(found.map(|found| (file, found)))
         };
-        for (file, (stamp, outline)) in share(|| Ok(()), new, outline)?.into_iter().flatten() {
+        for (file, (stamp, outline)) in parallel::map(new, outline)?.into_iter().flatten() {
             self.stamps.entry(file.clone()).or_insert(stamp);
             self.outlines.insert(file, outline);
         }

@@ -1,11 +1,12 @@
 //! Reads just the fixtures that a check needs, as batches.
 
 use super::cache::{Cache, Record};
+use super::files;
 use crate::fixture::{Entry, store};
 use crate::rerun::{Batch, Setting};
 use crate::suite::FIXTURES;
-use crate::verify::share;
 use anyhow::Result;
+use asis_tracer::parallel;
 
 /// A batch, and where the cache keeps its record.
 pub struct Case {
@@ -34,10 +35,10 @@ pub fn read(
 ) -> Result<(Vec<Case>, Vec<Batch>)> {
     let top = setting.out.join(FIXTURES);
     let is_needed = |file: &&String| {
-        file.ends_with(store::FILE_NAME)
+        files::is_fixture(setting, file)
             && cache.records.get(*file).is_none_or(|records| records.iter().any(&is_due))
     };
-    let read = |(): &mut (), file: &String| {
+    let read = |file: &String| {
         let entries = store::read_in_place(&top, &setting.root.join(file))?;
         let known = cache.records.get(file);
         let (mut records, mut due) = (Vec::new(), Vec::new());
@@ -59,7 +60,7 @@ pub fn read(
         Ok((file.clone(), records, due))
     };
     let mut all = Vec::new();
-    for (file, records, due) in share(|| Ok(()), files.iter().filter(is_needed).collect(), read)? {
+    for (file, records, due) in parallel::map(files.iter().filter(is_needed).collect(), read)? {
         cache.records.insert(file, records);
         all.extend(due);
     }

@@ -1,8 +1,10 @@
 //! The project's files, and whether each is as it was.
 
+use crate::fixture::store;
 use crate::git::Repository;
 use crate::rerun::Setting;
 use crate::suite::{FIXTURES, SUPPORT, TESTS};
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;
@@ -57,6 +59,12 @@ pub fn is_generated(setting: &Setting, file: &str) -> bool {
     [FIXTURES, SUPPORT, TESTS].iter().any(|part| path.starts_with(setting.out.join(part)))
 }
 
+/// Whether it holds a function's observations. The project may have files of that name too.
+pub fn is_fixture(setting: &Setting, file: &str) -> bool {
+    let path = setting.root.join(file);
+    path.starts_with(setting.out.join(FIXTURES)) && path.ends_with(store::FILE_NAME)
+}
+
 /// The files that code may read as it loads: those that git does not ignore, and all in the root.
 pub fn of_project(
     setting: &Setting,
@@ -87,7 +95,7 @@ pub fn of_project(
 pub fn of_fixtures(setting: &Setting) -> anyhow::Result<Vec<String>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(setting.out.join(FIXTURES)).sort_by_file_name() {
-        let entry = entry?;
+        let entry = entry.context("cannot read the fixtures")?;
         files.extend((!entry.file_type().is_dir()).then(|| name(&setting.root, entry.path())));
     }
     Ok(files)

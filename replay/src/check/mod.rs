@@ -7,12 +7,13 @@ mod diff;
 pub(crate) mod files;
 pub(crate) mod outline;
 mod report;
+mod together;
 
 pub use report::{Basis, Failed, Finding, Report, Uncovered};
 
 use crate::fixture::{Entry, describe};
 use crate::git::Repository;
-use crate::rerun::{Batch, Failure, Kind, Ran, Runner, Setting, Shard, Trace, Watch, coverage};
+use crate::rerun::{Batch, Kind, Ran, Runner, Setting, Shard, Trace, Watch, coverage};
 use crate::verify::boot::Plan;
 use crate::{BadInput, Progress, corpus, suite};
 use anyhow::Result;
@@ -24,8 +25,6 @@ use std::path::PathBuf;
 
 /// Waiting out an endless loop that every test runs into would take hours.
 const MOST_TIMEOUTS: usize = 4;
-/// In a suite up to this size, every call is also run after those that leave state behind.
-const SMALL_SUITE: usize = 500;
 
 #[derive(Default)]
 pub struct Options<'a> {
@@ -81,10 +80,8 @@ pub(crate) fn with_plan(
         Err(error) if options.base.is_some() => return Err(error),
         opened => opened.ok(),
     };
-    let diff = match repository
-        .as_ref()
-        .map(|it| (it, it.base(options.base.as_deref().unwrap_or("HEAD"))))
-    {
+    let reference = options.base.as_deref().unwrap_or("HEAD");
+    let diff = match repository.as_ref().map(|it| (it, it.base(reference))) {
         Some((repository, Ok(base))) => Some(Diff::since(setting, repository, base)?),
         Some((_, Err(error))) if options.base.is_some() => return Err(error),
         _ => None,
@@ -135,7 +132,7 @@ pub(crate) fn with_plan(
     settle(setting, &mut cache, &cases, &batches, &run.batches, &run.boot)?;
     let is_cut_short = run.batches.iter().any(|ran| ran.verdicts.is_empty());
     if !is_cut_short && run.batches.iter().any(|ran| ran.leaves && !ran.fails()) {
-        if observations <= SMALL_SUITE {
+        if observations <= together::SMALL_SUITE {
             let is_left = |it: &Record| it.request.is_none() && it.is_settled && options.wants(it);
             let (more, their_batches) = cases::read(setting, &mut cache, &fixtures, is_left)?;
             let known: BTreeSet<String> = cases.iter().map(|case| case.file.clone()).collect();
@@ -148,7 +145,7 @@ pub(crate) fn with_plan(
                 batches.push(batch);
             }
         }
-        let disturbed = run_together(&runner, &batches, &mut run.batches, observations, progress)?;
+        let disturbed = together::run(&runner, &batches, &mut run.batches, observations, progress)?;
         disturbed.into_iter().for_each(|it| cases[it].record(&mut cache).is_settled = false);
     }
 
@@ -187,7 +184,8 @@ fn refuse_emptiness(setting: &Setting, cache: &Cache, only: &[String]) -> Result
     }
     match only.iter().find(|pattern| !functions().any(|name| corpus::names(pattern, name))) {
         Some(pattern) => Err(BadInput(format!(
-            "no locked function matches `{pattern}`. The folders in {out}/observations have their names"
+            "no locked function matches `{pattern}`. \
+             The folders in {out}/observations have their names"
         ))),
         None => Ok(()),
     }
@@ -218,37 +216,6 @@ fn settle(
         }
     }
     Ok(())
-}
-
-/// PHPUnit runs every call in one process, where a cache that one fills can mislead another. So
-/// those that leave state behind run once more in one fork. If any fails, all of them are returned.
-fn run_together(
-    runner: &Runner,
-    batches: &[Batch],
-    runs: &mut [Ran],
-    observations: usize,
-    progress: &dyn Progress,
-) -> Result<Vec<usize>> {
-    let takes_part = |index: &usize| {
-        let ran = &runs[*index];
-        !batches[*index].is_request && !ran.fails() && (ran.leaves || observations <= SMALL_SUITE)
-    };
-    let mut order: Vec<usize> = (0..batches.len()).filter(takes_part).collect();
-    order.sort_by_key(|index| !runs[*index].leaves);
-    let entries = order.iter().flat_map(|index| batches[*index].entries.clone()).collect();
-    progress.start("Replaying in one process", 0);
-    let together = runner.run(&[Batch { is_request: false, entries }], progress)?.batches.remove(0);
-    let fails = together.fails();
-    let mut verdicts = together.verdicts.into_iter();
-    for index in &order {
-        for (alone, after) in runs[*index].verdicts.iter_mut().zip(&mut verdicts) {
-            alone.failure = after.failure.map(|failure| Failure {
-                differences: failure.differences,
-                ..Failure::of_order(&failure.message)
-            });
-        }
-    }
-    Ok(if fails { order } else { Vec::new() })
 }
 
 /// Counts a batch's verdicts, and returns its failures.

@@ -148,10 +148,11 @@ fn name(lab: &Lab, plan: &Plan, asked: &str) -> Result<String> {
     let cause = match ask(&mut lab.start(Some(plan))?, json!({"job": "name", "function": asked}))? {
         Answer::Done(name) => return Ok(name),
         Answer::Mistake(_, cause) => cause,
-        Answer::Mishap(why) => format!("loading `{asked}` fails: {}", why.detail),
+        Answer::Mishap(why) => {
+            format!("loading `{asked}` fails: {}\nRepair that, or give --bootstrap", why.detail)
+        }
     };
-    let advice = "Give the name with its namespace, and --bootstrap if the code needs one";
-    Err(BadInput(format!("{cause}\n{advice}")).into())
+    Err(BadInput(cause).into())
 }
 
 /// A locked observation of the same call with another outcome must go through review.

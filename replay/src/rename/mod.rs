@@ -10,7 +10,7 @@ mod suggest;
 
 pub use mapping::{Given, Rename, What};
 
-use crate::fixture::Entry;
+use crate::fixture::{Entry, Key};
 use crate::git::Repository;
 use crate::rerun::{Runner, Setting};
 use crate::suite::Stored;
@@ -61,17 +61,11 @@ pub struct Summary {
     pub has_diff: bool,
 }
 
-type Key = (String, String);
-
 pub struct Proposal {
     pub summary: Summary,
     suite: Stored,
     /// By old function and id: the new form.
     rewritten: HashMap<Key, Entry>,
-}
-
-fn key(entry: &Entry) -> Key {
-    (entry.function().into(), entry.id().into())
 }
 
 fn tally(renames: Vec<Rename>, forms: &[Form]) -> Vec<Tried> {
@@ -155,7 +149,7 @@ impl Proposal {
             *summary.still_failing.entry(form.entry.function().into()).or_default() += 1;
         }
         summary.loading_changed = plan != suite.plan;
-        let rewritten = forms.into_iter().map(|it| (key(it.locked), it.entry)).collect();
+        let rewritten = forms.into_iter().map(|it| (it.locked.key(), it.entry)).collect();
         suite.plan = plan;
         Ok(Self { summary, suite, rewritten })
     }
@@ -173,7 +167,7 @@ impl Proposal {
     /// Rewrites the fixtures and their tests, all files or none. Every observation keeps its id.
     pub fn apply(&mut self) -> Result<Written> {
         for entry in std::mem::take(&mut self.suite.fixtures).into_values().flatten() {
-            let entry = self.rewritten.remove(&key(&entry)).unwrap_or(entry);
+            let entry = self.rewritten.remove(&entry.key()).unwrap_or(entry);
             self.suite.fixtures.entry(entry.function().into()).or_default().push(entry);
         }
         self.suite.save()

@@ -209,6 +209,7 @@ impl<'a> Runner<'a> {
         self.run_under(&[], calls, &progress)?;
         if requests.len() >= LEAST_TO_SHARE && !matches!(self.watch, Watch::Points) {
             let all = requests.iter_mut().map(|(batch, ran)| (*batch, &mut **ran)).collect();
+            let timeouts = progress.sums().timeouts;
             self.run_under(&SHARED_COMPILING, all, &progress)?;
             // Tests run without opcache, so it must not be what fails a request.
             let mut again = Ran::default();
@@ -217,6 +218,8 @@ impl<'a> Runner<'a> {
             }
             requests.retain(|(_, ran)| !again.fails() && (ran.fails() || ran.verdicts.is_empty()));
             requests.iter_mut().for_each(|(_, ran)| **ran = Ran::default());
+            // Those that run again are counted again.
+            progress.sums().timeouts = timeouts;
             progress.sums().is_over &= again.verdicts.is_empty();
         }
         self.run_under(&[], requests, &progress)?;

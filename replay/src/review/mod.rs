@@ -3,7 +3,7 @@
 mod proposal;
 
 use crate::check::{self, Failed, Finding};
-use crate::fixture::{Entry, describe, store};
+use crate::fixture::{Entry, Key, describe, store};
 use crate::rename;
 use crate::rerun::{Kind, Setting};
 use crate::suite::{self, Stored};
@@ -16,9 +16,6 @@ use std::fs;
 use std::path::PathBuf;
 
 const REJECTIONS: &str = "rejected.json";
-
-/// A function and the id of one of its observations.
-type Key = (String, String);
 
 fn key(failed: &Failed) -> Key {
     (failed.function.clone(), failed.id.clone())
@@ -117,24 +114,23 @@ impl Review {
         };
         let failures: Vec<&Failed> = report.findings.iter().flat_map(|it| &it.failures).collect();
         let keys: BTreeSet<Key> = failures.iter().map(|failed| key(failed)).collect();
-        fixtures.values_mut().for_each(|entries| {
-            entries.retain(|it| keys.contains(&(it.function().into(), it.id().into())));
-        });
+        fixtures.values_mut().for_each(|entries| entries.retain(|it| keys.contains(&it.key())));
         let entries: Vec<&Entry> = fixtures.values().flatten().collect();
-        let own_key = |entry: &Entry| (entry.function().to_owned(), entry.id().to_owned());
         let kinds: HashMap<Key, Kind> =
             failures.iter().map(|it| (key(it), it.failure.kind)).collect();
-        let changes: Vec<_> = entries.iter().map(|it| (*it, kinds[&own_key(it)])).collect();
+        let changes: Vec<_> = entries.iter().map(|it| (*it, kinds[&it.key()])).collect();
         let made = proposal::make(setting, &plan, &changes, progress)?;
-        let mut proposals: HashMap<Key, _> =
-            entries.iter().map(|it| own_key(it)).zip(made).collect();
-
+        let mut proposals: HashMap<Key, _> = entries.iter().map(|it| it.key()).zip(made).collect();
+        // A request loads the code itself, and would end in that same error as if it were meant.
+        if kinds.values().any(|kind| *kind == Kind::Load) {
+            proposals.values_mut().for_each(|it| *it = Err(Remedy::Repair));
+        }
         for key in renamed {
             proposals.entry(key).and_modify(|it| *it = Err(Remedy::Rename));
         }
         let rejections = fs::read(setting.state.join(REJECTIONS)).unwrap_or_default();
         Ok(Self {
-            locked: fixtures.into_values().flatten().map(|it| (own_key(&it), it)).collect(),
+            locked: fixtures.into_values().flatten().map(|it| (it.key(), it)).collect(),
             proposals,
             steps: plan.steps,
             rejections: serde_json::from_slice(&rejections).unwrap_or_default(),

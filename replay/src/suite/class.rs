@@ -64,8 +64,7 @@ fn add(suite: &mut Suite, parts: &[&str], entries: &[&Entry], bugs: &[KnownBug])
         if uses[&method.name] > 1 {
             method.name = format!("{}_{}", method.name, words(entry.id(), 32));
         }
-        let observation = (entry.function().to_owned(), entry.id().to_owned());
-        suite.tests.insert(format!("{namespace}\\{name}::{}", method.name), observation);
+        suite.tests.insert(format!("{namespace}\\{name}::{}", method.name), entry.key());
     }
     methods.sort_by(|first, second| first.name.cmp(&second.name));
 

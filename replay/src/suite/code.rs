@@ -1,10 +1,14 @@
 //! Pieces of PHP source that the tests of both frameworks share.
 
+use super::KnownBug;
+use crate::fixture::Entry;
+
 const LINE_WIDTH: usize = 120;
 
 pub const BASE: &str = "Asis\\CurrentBehaviourTestCase";
 pub const GROUP: &str = "current-behaviour";
 pub const EXTENSION_GROUP: &str = "needs-asis-extension";
+const BUG_GROUP: &str = "known-bug";
 pub const WARNING: &str =
     "Current behaviour, as recorded. It may include bugs: this is not a specification.";
 
@@ -21,6 +25,17 @@ pub fn list(indent: &str, open: &str, items: &[String], close: &str) -> String {
 pub fn comment(indent: &str, text: &str) -> String {
     // A line break or a closing tag would end the comment.
     format!("{indent}// {}\n", text.replace(char::is_control, " ").replace("?>", "? >"))
+}
+
+/// The comments on the bugs that an entry's test locks, and the test's own groups.
+pub fn marks(indent: &str, entry: &Entry, bugs: &[KnownBug]) -> (String, Vec<&'static str>) {
+    let bugs = bugs.iter().filter(|bug| bug.marks(entry));
+    let remarks: String = bugs.map(|bug| comment(indent, &bug.remark())).collect();
+    let groups = [
+        entry.needs_extension().then_some(EXTENSION_GROUP),
+        (!remarks.is_empty()).then_some(BUG_GROUP),
+    ];
+    (remarks, groups.into_iter().flatten().collect())
 }
 
 /// The words of `text` that fit within `length`, as part of a method's name.

@@ -3,8 +3,6 @@
 use crate::fixture::{Entry, describe};
 use serde::{Deserialize, Serialize};
 
-pub const GROUP: &str = "known-bug";
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct KnownBug {
     pub function: String,

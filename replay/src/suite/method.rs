@@ -1,8 +1,8 @@
 //! One PHPUnit test. A small case is written out as a person would; any other replays its fixture.
 
 use super::case::{Case, Ending};
-use super::code::{self, EXTENSION_GROUP, words};
-use super::known_bugs::{self, KnownBug};
+use super::code::{self, words};
+use super::known_bugs::KnownBug;
 use crate::fixture::{Entry, describe, literal, store};
 use std::collections::BTreeSet;
 
@@ -67,14 +67,8 @@ fn replayed(entry: &Entry) -> String {
 
 impl Method {
     pub fn new(entry: &Entry, imports: &BTreeSet<&str>, bugs: &[KnownBug]) -> Self {
-        let bugs = bugs.iter().filter(|bug| bug.marks(entry));
-        let remarks: String = bugs.map(|bug| code::comment(INDENT, &bug.remark())).collect();
-        let groups = [
-            entry.needs_extension().then_some(EXTENSION_GROUP),
-            (!remarks.is_empty()).then_some(known_bugs::GROUP),
-        ];
+        let (remarks, groups) = code::marks(INDENT, entry, bugs);
         let test = Case::of(entry).map_or_else(|| replayed(entry), |it| spelled_out(it, imports));
-        let groups = groups.into_iter().flatten().collect();
         Self { name: name(entry), body: remarks + &test, groups }
     }
 

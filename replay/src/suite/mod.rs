@@ -15,7 +15,7 @@ mod stored;
 pub(crate) use code::{BASE, EXTENSION_GROUP, GROUP};
 pub use framework::Framework;
 pub use known_bugs::KnownBug;
-pub use stored::{Stored, rewrite};
+pub use stored::Stored;
 
 use crate::fixture::{self, Entry, store};
 use crate::support;
@@ -32,7 +32,7 @@ pub const FIXTURES: &str = "observations";
 pub const TESTS: &str = "CurrentBehaviour";
 pub const SUPPORT: &str = "asis";
 pub const CONFIGURATION: &str = "phpunit.xml";
-const PLAN: &str = "asis/boot.json";
+pub const PLAN: &str = "asis/boot.json";
 const KNOWN_BUGS: &str = "asis/known-bugs.json";
 
 /// How tests are written, apart from what they lock.
@@ -123,10 +123,10 @@ fn read<T: Default + DeserializeOwned>(folder: &Path, file: &str) -> Result<T> {
     if !path.exists() {
         return Ok(T::default());
     }
-    let text = std::fs::read_to_string(&path)
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-        crate::BadInput(format!("{}: {error}. Repair it, or delete it", path.display())).into()
+    let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    fixture::parse(&bytes).map_err(|error| {
+        let advice = "Repair it, or restore it from version control";
+        crate::BadInput(format!("{}: {error}. {advice}", path.display())).into()
     })
 }
 

@@ -1,8 +1,8 @@
 //! Pest's test files. Observations that can share a test's code are the rows of its dataset.
 
 use super::case::{self, Case, Ending, Literal};
-use super::code::{self, BASE, EXTENSION_GROUP, GROUP, WARNING, words};
-use super::known_bugs::{self, KnownBug};
+use super::code::{self, BASE, GROUP, WARNING, words};
+use super::known_bugs::KnownBug;
 use super::{NOTICE, SUPPORT, Suite, TESTS, class};
 use crate::fixture::{Entry, describe, literal, store};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -42,8 +42,7 @@ fn path_for(entry: &Entry) -> String {
 pub fn add_all<'a>(suite: &mut Suite, entries: impl Iterator<Item = &'a Entry>, bugs: &[KnownBug]) {
     for (path, entries) in class::files(entries, path_for) {
         for entry in &entries {
-            let observation = (entry.function().to_owned(), entry.id().to_owned());
-            suite.tests.insert(words(entry.id(), 64), observation);
+            suite.tests.insert(words(entry.id(), 64), entry.key());
         }
         suite.add(format!("{TESTS}/{path}.php"), file(&path, &entries, bugs));
     }
@@ -163,12 +162,7 @@ fn test_for(entry: &Entry, imports: &BTreeSet<&str>, bugs: &[KnownBug]) -> (Test
             (label, ("behaves as observed".into(), body))
         }
     };
-    let bugs = bugs.iter().filter(|bug| bug.marks(entry));
-    let remarks: String = bugs.map(|bug| code::comment("", &bug.remark())).collect();
-    let groups = [
-        entry.needs_extension().then_some(EXTENSION_GROUP),
-        (!remarks.is_empty()).then_some(known_bugs::GROUP),
-    ];
+    let (remarks, groups) = code::marks("", entry, bugs);
     // PHPUnit takes a `$` in a description for a placeholder, and Pest a `:dataset`.
     let subject =
         describe::short_name(entry.function()).replace('$', "").replace(":dataset", ": dataset");
@@ -178,7 +172,7 @@ fn test_for(entry: &Entry, imports: &BTreeSet<&str>, bugs: &[KnownBug]) -> (Test
         body,
         parameters: columns.names,
         remarks,
-        groups: groups.into_iter().flatten().collect(),
+        groups,
     };
     (test, Row { label: format!("{label} [{}]", words(entry.id(), 64)), values: columns.values })
 }

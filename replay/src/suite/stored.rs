@@ -4,16 +4,14 @@ use super::authored::{self, Kept};
 use super::batch::Batch;
 use super::ownership::{self, Written};
 use super::{FIXTURES, Style, Suite, read_plan, read_style};
+use crate::fixture::shared::{self, SHARED};
 use crate::fixture::{Entry, store};
 use crate::verify::boot::Plan;
 use anyhow::Result;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-const SHARED: &str = "@shared";
 
 pub struct Stored {
     /// By function. Saving deletes the file of one that is taken out or left without entries.
@@ -31,11 +29,6 @@ pub struct Stored {
 fn digests(fixtures: &BTreeMap<String, Vec<Entry>>) -> HashMap<String, u64> {
     let add = |seed, entry: &Entry| xxh3_64_with_seed(entry.to_json().as_bytes(), seed);
     fixtures.iter().map(|(name, entries)| (name.clone(), entries.iter().fold(0, add))).collect()
-}
-
-/// Makes the tests in `folder` again from the fixtures there. See [`Stored::save`].
-pub fn rewrite(folder: &Path, root: &Path) -> Result<Written> {
-    Stored::open(folder, root)?.save()
 }
 
 impl Stored {
@@ -86,12 +79,12 @@ impl Stored {
         for function in self.fixtures.keys() {
             let top = if is_due(function) { &batch.draft(FIXTURES) } else { &top };
             let text = fs::read_to_string(store::path(top, function))?;
-            let pointers = text.split(SHARED).skip(1).filter_map(|rest| rest.split('"').nth(2));
-            wanted.extend(pointers.map(|name| OsString::from(format!("{name}.json"))));
+            wanted.extend(shared::parts_of(&text, Path::new(FIXTURES)));
         }
-        for name in parts.flatten().map(|part| part.file_name()) {
-            if Path::new(&name).extension() == Some("json".as_ref()) && !wanted.contains(&name) {
-                batch.remove(Path::new(FIXTURES).join(SHARED).join(name));
+        for part in parts.flatten().map(|it| Path::new(FIXTURES).join(SHARED).join(it.file_name()))
+        {
+            if part.extension() == Some("json".as_ref()) && !wanted.contains(&part) {
+                batch.remove(part);
             }
         }
         Ok(())

@@ -193,6 +193,30 @@ impl<'a> Planner<'a> {
         )
     }
 
+    /// A plan that fails to load locked code for a passing reason would keep the suite red for
+    /// good, with that code seemingly deleted.
+    fn refuse_losing_code(&mut self) -> Result<()> {
+        let Wishes { locked, earlier, .. } = self.wishes;
+        let lost = self.undefined(locked.iter().copied())?.len();
+        if lost == 0 {
+            return Ok(());
+        }
+        if lost == locked.len() && earlier.steps.is_empty() && earlier.classes.is_empty() {
+            let advice = "Restore the suite's asis/boot.json, record again, or give --bootstrap";
+            return Err(BadInput(format!("nothing loads the locked code. {advice}")).into());
+        }
+        for step in earlier.steps.iter().filter(|step| self.root.join(&step.file).is_file()) {
+            if self.plan.steps.iter().all(|kept| kept.file != step.file)
+                && let Some(problem) = self.attempt(step.clone(), true)?.problem
+            {
+                let (file, advice) = (&step.file, "Nothing was written. Repair it, and try again");
+                let fault = format!("the suite loads {file}, which now fails: {problem}\n{advice}");
+                return Err(BadInput(fault).into());
+            }
+        }
+        Ok(())
+    }
+
     fn load_the_rest(mut self) -> Result<Booted> {
         let wishes = self.wishes;
         if !self.undefined(wishes.locked.iter().copied())?.is_empty() {
@@ -217,6 +241,7 @@ impl<'a> Planner<'a> {
         for _ in 0..2 {
             wanted.iter().try_for_each(|file| self.load(file))?;
         }
+        self.refuse_losing_code()?;
         let missing = self.undefined(missing.iter().map(String::as_str))?;
         let refusal = |name: &str| match is_driver(name) {
             true => Reason::EntryScript.into(),

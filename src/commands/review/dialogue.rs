@@ -1,8 +1,8 @@
 //! Asks about each change in a terminal, one key for each answer. Nothing is written here.
 
 use super::advice;
-use crate::findings::{self, clean};
-use crate::terminal;
+use crate::findings;
+use crate::terminal::{self, escape};
 use anyhow::{Context, Result};
 use asis_replay::check::Finding;
 use asis_replay::review::{Change, Decision, Remedy};
@@ -58,8 +58,8 @@ pub fn hold(groups: Vec<(&Finding, Vec<&mut Change>)>) -> Result<()> {
                 continue;
             }
             let mut lines = findings::failure(change.failed);
-            lines.push(format!("  locked: it {}", clean(&change.before)));
-            lines.extend(change.after.as_ref().map(|it| format!("  today:  it {}", clean(it))));
+            lines.push(format!("  locked: it {}", escape(&change.before)));
+            lines.extend(change.after.as_ref().map(|it| format!("  today:  it {}", escape(it))));
             lines.extend(advice(change).map(|it| format!("  {it}")));
             terminal::print(format_args!("[{number}/{total}] {}", lines.join("\n")))?;
             let Some((decision, is_for_all)) = ask(change, left)? else { return Ok(()) };

@@ -4,10 +4,10 @@ mod dialogue;
 
 use crate::config::Config;
 use crate::exit::{Exit, usage};
-use crate::findings::{self, clean};
+use crate::findings;
 use crate::suite::workbench::warn_of_edits;
 use crate::suite::{self, SuiteArgs};
-use crate::terminal::{self, Stages, count};
+use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
 use asis_replay::corpus::names;
 use asis_replay::rerun::Kind;
@@ -121,7 +121,7 @@ pub fn run(args: Args) -> Result<Exit> {
 fn advice(change: &Change) -> Option<String> {
     Some(match change.remedy {
         Remedy::Accept => return None,
-        Remedy::RecordAgain => clean(&format!(
+        Remedy::RecordAgain => escape(format!(
             "The observation cannot answer what the code now asks. Record {} again, with {}. \
              Then: asis review --drop --id {} && asis generate",
             change.failed.function, change.failed.call, change.failed.id,
@@ -154,7 +154,7 @@ fn account(changes: &[Change], applied: &Applied, shows_open: bool) -> String {
             lines.extend(advice(change).filter(|_| !is_edit).map(|it| format!("  {it}")));
         }
     }
-    lines.extend(applied.unlocked.iter().map(|it| format!("{} is no longer locked.", clean(it))));
+    lines.extend(applied.unlocked.iter().map(|it| format!("{} is no longer locked.", escape(it))));
     if applied.files_changed > 0 {
         totals.push(format!("Changed {}.", count(applied.files_changed as u64, "file")));
     }

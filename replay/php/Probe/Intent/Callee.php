@@ -26,7 +26,8 @@ final class Callee
     {
         [$class, $member] = Classes::split($written);
         if ($class === null ? !function_exists($member) : !Classes::exists($class, true)) {
-            throw new Mistake(($class === null ? "the function `$member`" : "the class `$class`") . ' is not defined');
+            $what = $class === null ? "the function `$member`" : "the class `$class`";
+            throw new Mistake("$what is not defined. Give it with its namespace, and --bootstrap if it needs one");
         }
         $this->class = $class === null ? null : new \ReflectionClass($class);
         if ($this->class?->hasMethod($member) === false) {

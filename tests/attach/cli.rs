@@ -1,11 +1,9 @@
 //! `asis attach` on scripts in mid-run.
 
-mod common;
-
+use crate::common::attach::{ASIS, numbers, ring_of};
+use crate::common::{Printed, Project, Running, wait_until};
 use asis_tracer::model::LoadCause;
 use asis_tracer::recording::Record;
-use common::attach::{ASIS, numbers, ring_of};
-use common::{Printed, Project, Running, wait_until};
 use nix::sys::signal::Signal;
 
 const JOB: &str = r#"<?php

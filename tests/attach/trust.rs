@@ -1,11 +1,9 @@
 //! `asis attach` across users, capabilities, namespaces and full file systems. These need root.
 
-mod common;
-
+use crate::common::attach::{ASIS, Tracer, ring_of};
+use crate::common::fpm::{Fpm, Options, is_root};
+use crate::common::{Printed, wait_until};
 use asis_shim::door::{Invitation, Word};
-use common::attach::{ASIS, Tracer, ring_of};
-use common::fpm::{Fpm, Options, is_root};
-use common::{Printed, wait_until};
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, chown};
 
@@ -54,7 +52,7 @@ fn fpm_is_recorded_with_ptrace_denied() {
 #[test]
 fn a_script_with_ptrace_denied_is_refused_with_the_fix() {
     let fpm = start(Options::default());
-    let mut script = common::Running::start(
+    let mut script = crate::common::Running::start(
         fpm.project.command("php").args(["-r", "echo 'ready', PHP_EOL; fgets(STDIN);"]),
     );
     script.wait_for("ready");

@@ -1,8 +1,6 @@
 //! `asis.toml`
 
-mod common;
-
-use common::{Printed, Project};
+use crate::common::{Printed, Project};
 
 #[test]
 fn the_folder_of_the_nearest_file_above_is_the_root() {

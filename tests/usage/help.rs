@@ -1,12 +1,13 @@
 //! `--help`
 
-mod common;
-
-use common::{Printed, Project};
+use crate::common::{Printed, Project};
 
 /// Checks the help of one command, then of those that it lists. Returns how many there were.
 fn check(project: &Project, command: &[&str]) -> usize {
-    let help = project.asis(command).arg("--help").assert().success().prints("Example").out();
+    let help = project.asis(command).arg("--help").assert().success().out();
+    let examples = help.split_once("\nExample").map_or("", |(_, examples)| examples);
+    let own = format!("asis {}", command.join(" "));
+    assert!(examples.contains(&own), "no example of `{own}` in:\n{help}");
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
     let names =
         listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
@@ -14,8 +15,8 @@ fn check(project: &Project, command: &[&str]) -> usize {
 }
 
 #[test]
-fn every_command_has_an_example() {
-    assert!(check(&Project::new(&[]), &[]) >= 9);
+fn every_command_has_an_example_of_itself() {
+    assert!(check(&Project::new(&[]), &[]) >= 24);
 }
 
 #[test]

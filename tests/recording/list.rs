@@ -1,8 +1,6 @@
 //! `asis list`, and recordings that are missing, damaged or foreign.
 
-mod common;
-
-use common::{Printed, Project};
+use crate::common::{Printed, Project};
 use serde_json::json;
 use std::fs;
 

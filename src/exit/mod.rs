@@ -1,8 +1,12 @@
 //! How asis ends.
 
+mod explain;
+
 use crate::{child, terminal};
 use asis_replay::mutate::AlreadyRed;
 use std::fmt::Display;
+use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,11 +30,22 @@ pub fn usage(message: impl Display) -> anyhow::Error {
     UsageError(message.to_string()).into()
 }
 
+/// For a file that the user named, so that its absence is wrong usage.
+pub fn unreadable(path: &Path, error: io::Error) -> anyhow::Error {
+    let tried = format!("cannot read {}", terminal::path(path));
+    match error.kind() {
+        ErrorKind::NotFound => anyhow::Error::new(error).context(UsageError(tried)),
+        _ => anyhow::Error::new(error).context(tried),
+    }
+}
+
 impl Exit {
     /// Prints `error` and gives the status for it.
     pub fn report(error: &anyhow::Error) -> Self {
-        terminal::note(format_args!("error: {error:#}"));
-        let is_usage = error.is::<UsageError>() || error.is::<asis_replay::BadInput>();
+        terminal::note(format_args!("error: {}", explain::sentence(error)));
+        let is_usage = error.is::<UsageError>()
+            || error.is::<asis_replay::BadInput>()
+            || explain::is_wrong_path(error);
         let other = if error.is::<AlreadyRed>() { Self::Finding } else { Self::Failure };
         if is_usage { Self::Usage } else { other }
     }

@@ -1,10 +1,8 @@
 //! `asis record`: what is traced, and what is stored.
 
-mod common;
-
+use crate::common::{Printed, Project, wait_until};
 use asis_tracer::model::{Ending, LoadCause, ROOT_MARK, Source, Value};
 use asis_tracer::recording::Record;
-use common::{Printed, Project, wait_until};
 use nix::sys::signal::{SIGCONT, SIGSTOP};
 use std::os::unix::fs::PermissionsExt;
 

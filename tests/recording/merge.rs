@@ -1,8 +1,6 @@
 //! `asis merge`
 
-mod common;
-
-use common::{Printed, Project};
+use crate::common::{Printed, Project};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 

@@ -1,10 +1,8 @@
 //! Secrets stay out of recordings, and ordinary values stay in.
 
-mod common;
-
+use crate::common::{Printed, Project, wait_until};
 use asis_tracer::model::{Ending, Gap, Value};
 use asis_tracer::recording::{Loss, Record, encode_call};
-use common::{Printed, Project, wait_until};
 use nix::sys::signal::Signal;
 use std::os::unix::fs::PermissionsExt;
 

@@ -1,8 +1,6 @@
 //! A command under `record` or `exec` meets the world as it would on its own.
 
-mod common;
-
-use common::{Printed, Project, Running};
+use crate::common::{Printed, Project, Running};
 use nix::sys::signal::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use std::os::unix::process::ExitStatusExt;
 

@@ -1,10 +1,8 @@
 //! `asis attach` on a real FPM, in good times and bad. Every response is checked.
 
-mod common;
-
-use common::attach::ring_of;
-use common::fpm::{Fpm, Options};
-use common::{Printed, wait_until};
+use crate::common::attach::ring_of;
+use crate::common::fpm::{Fpm, Options};
+use crate::common::{Printed, wait_until};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::fs::File;
@@ -69,7 +67,7 @@ fn a_pool_is_chosen_by_its_name_or_by_one_of_its_workers() {
 
 #[test]
 fn scripts_outside_the_root_are_pointed_out_early_and_root_mends_it() {
-    let (fpm, elsewhere) = (fpm(), common::Project::new(&[("a.php", "")]));
+    let (fpm, elsewhere) = (fpm(), crate::common::Project::new(&[("a.php", "")]));
     let mut tracer = elsewhere.attach(fpm.pid(), &[]);
     fpm.get(1);
     tracer.wait_for("index.php, which lies outside");

@@ -1,8 +1,6 @@
 //! Which files `asis record` traces.
 
-mod common;
-
-use common::{Printed, Project};
+use crate::common::{Printed, Project};
 
 fn project() -> Project {
     let project = Project::new(&[]);
