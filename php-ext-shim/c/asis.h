@@ -312,6 +312,9 @@ void asis_note_served_error(int level, zend_string *message);
 void asis_touch_operands(zend_execute_data *frame);
 void asis_touch_result(zval *result);
 
+/* engine.c */
+void asis_set_objects_apart(void);
+
 /* survey.c */
 extern bool asis_wants_names;
 extern uint64_t asis_opcodes_run;

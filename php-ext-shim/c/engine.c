@@ -75,11 +75,20 @@ static ZEND_NAMED_FUNCTION(stopped)
 	}
 }
 
+static uint32_t first_own_handle = 1;
+
+/* A fork's objects take new handles, so that `mortals` need not walk the many of its parent. */
+void asis_set_objects_apart(void)
+{
+	first_own_handle = EG(objects_store).top;
+	EG(objects_store).free_list_head = -1;
+}
+
 /* Stands for the set of live objects that run code when they are destroyed. */
 static uint64_t mortals(void)
 {
 	uint64_t set = 0;
-	for (uint32_t handle = 1; handle < EG(objects_store).top; handle++) {
+	for (uint32_t handle = first_own_handle; handle < EG(objects_store).top; handle++) {
 		const zend_object *object = EG(objects_store).object_buckets[handle];
 		if (IS_OBJ_VALID(object) && !(OBJ_FLAGS(object) & IS_OBJ_DESTRUCTOR_CALLED)
 				&& (object->ce->destructor || object->handlers->dtor_obj != zend_objects_destroy_object)) {

@@ -1,6 +1,7 @@
 /* Puts a mutant in the place of the project's code, in a fork that is thrown away afterwards:
  * a function that is loaded gets new opcodes, and a file that is not gets new source. */
 #include "asis.h"
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -21,6 +22,8 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 	if (path && zend_string_equals(path, mutated_path) && zend_stream_fixup(file, &bytes, &length) == SUCCESS) {
 		file->len = ZSTR_LEN(mutated_source);
 		file->buf = memcpy(ecalloc(1, file->len + ZEND_MMAP_AHEAD), ZSTR_VAL(mutated_source), file->len);
+		/* Past opcache, which would answer with the original, or keep the mutant for other forks. */
+		return compile_file(file, type);
 	}
 	return engine_compile(file, type);
 }
@@ -47,6 +50,7 @@ static ZEND_NAMED_FUNCTION(expect_mutants)
 		zend_throw_error(NULL, "asis cannot share memory with its forks: %s", strerror(errno));
 	}
 	signal(SIGVTALRM, on_overrun);
+	pthread_atfork(NULL, NULL, asis_set_objects_apart);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(allow_signature, 0, 1, IS_DOUBLE, 0)

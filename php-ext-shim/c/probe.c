@@ -166,7 +166,45 @@ static ZEND_NAMED_FUNCTION(state)
 	asis_each_static(add_root, return_value);
 }
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(imprint_signature, 0, 1, IS_ARRAY, 0)
+	ZEND_ARG_TYPE_INFO(0, objects, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+/* By their keys, the bits of the objects that are all in their declared properties; and a list of
+ * the values that those bits point at. While the list lives, a write to any of them moves it. */
+static ZEND_NAMED_FUNCTION(imprint)
+{
+	HashTable *objects;
+	ZEND_PARSE_PARAMETERS_START(1, 1)
+		Z_PARAM_ARRAY_HT(objects)
+	ZEND_PARSE_PARAMETERS_END();
+	zval imprints, held, *value;
+	zend_ulong id;
+	array_init(&imprints);
+	array_init(&held);
+	ZEND_HASH_FOREACH_NUM_KEY_VAL(objects, id, value) {
+		zend_object *object = Z_TYPE_P(value) == IS_OBJECT ? Z_OBJ_P(value) : NULL;
+		if (!object || object->handlers != &std_object_handlers || object->properties) {
+			continue;
+		}
+		zend_string *bits = zend_string_alloc(object->ce->default_properties_count * sizeof(uint64_t[2]), false);
+		for (int slot = 0; slot < object->ce->default_properties_count; slot++) {
+			zval *property = &object->properties_table[slot];
+			((uint64_t *) ZSTR_VAL(bits))[2 * slot] = Z_TYPE_P(property);
+			((uint64_t *) ZSTR_VAL(bits))[2 * slot + 1] = Z_TYPE_P(property) > IS_TRUE ? Z_LVAL_P(property) : 0;
+			if (Z_REFCOUNTED_P(property)) {
+				Z_ADDREF_P(property);
+				add_next_index_zval(&held, property);
+			}
+		}
+		ZSTR_VAL(bits)[ZSTR_LEN(bits)] = 0;
+		add_index_str(&imprints, id, bits);
+	} ZEND_HASH_FOREACH_END();
+	RETURN_ARR(zend_new_pair(&imprints, &held));
+}
+
 const zend_function_entry asis_probe_functions[] = {
+	ASIS_FUNCTION(imprint)
 	ASIS_FUNCTION(watch)
 	ASIS_FUNCTION(coverage)
 	ASIS_FUNCTION(state)

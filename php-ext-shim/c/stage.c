@@ -144,7 +144,24 @@ static ZEND_NAMED_FUNCTION(unseal)
 	}
 }
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(changed_settings_signature, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+/* The ini settings that have been set since PHP started. */
+static ZEND_NAMED_FUNCTION(changed_settings)
+{
+	const zend_ini_entry *entry;
+	ZEND_PARSE_PARAMETERS_NONE();
+	array_init(return_value);
+	ZEND_HASH_FOREACH_PTR(EG(modified_ini_directives) ?: (HashTable *) &zend_empty_array, entry) {
+		if (entry->value) {
+			add_assoc_stringl(return_value, ZSTR_VAL(entry->name), ZSTR_VAL(entry->value), ZSTR_LEN(entry->value));
+		}
+	} ZEND_HASH_FOREACH_END();
+}
+
 const zend_function_entry asis_stage_functions[] = {
+	ASIS_FUNCTION(changed_settings)
 	ASIS_FUNCTION(undefine)
 	ASIS_FUNCTION(stream)
 	ASIS_FUNCTION(close_stream)

@@ -8,6 +8,7 @@ use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Fixtures\Text;
 use Asis\Values\Comparison;
+use Asis\Values\Node;
 use Asis\Values\Tag;
 
 /** Holds a replayed call against its observation. */
@@ -30,15 +31,35 @@ final class Judge
     /** For a call that was made and ran to its end. */
     public static function comparison(Observation $observation, Outcome $actual): Comparison
     {
+        // Most given nodes stay as they were. They are walked only for the path to a difference.
+        [$nodes, $touched] = [$actual->nodes, []];
+        foreach ($observation->nodes as $id => $given) {
+            if (isset($nodes[$id]) && !isset($observation->outcome->nodes[$id]) && $given->isSameAs($nodes[$id])) {
+                $nodes[$id] = $given;
+            } else {
+                $touched[] = $id;
+            }
+        }
+        $quick = self::compared($observation, $actual, $nodes, $touched);
+        return $quick->differences === [] || $nodes === $actual->nodes
+            ? $quick
+            : self::compared($observation, $actual, $actual->nodes, array_keys($observation->nodes));
+    }
+
+    /**
+     * @param array<int, Node> $nodes The actual ones.
+     * @param list<int> $given The given nodes to compare even if no path leads to them.
+     */
+    private static function compared(Observation $observation, Outcome $actual, array $nodes, array $given): Comparison
+    {
         $expected = $observation->outcome;
-        $positions = $observation->withPositions;
-        $comparison = new Comparison($observation->nodes, $expected->nodes, $actual->nodes, true, $positions);
+        $comparison = new Comparison($observation->nodes, $expected->nodes, $nodes, true, $observation->withPositions);
         $comparison->compare($expected->yields, $actual->yields, 'yields');
         if (self::compareEndings($comparison, $expected, $actual) && $expected->ending !== Outcome::FATAL) {
             self::compareInput($comparison, $observation);
             self::compareState($comparison, $observation, $actual);
             $comparison->compare($expected->state['ini'] ?? [], $actual->state['ini'] ?? [], 'the changed settings');
-            array_map($comparison->compareGiven(...), array_keys($observation->nodes));
+            array_map($comparison->compareGiven(...), $given);
         }
         if (!$observation->standIns || !Text::behind($observation->standIns, $expected->printed, $actual->printed)) {
             $comparison->compare($expected->printed, $actual->printed, 'printed');

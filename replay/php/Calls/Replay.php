@@ -45,14 +45,21 @@ final class Replay
     /** @var array{mixed, list<array{mixed, mixed}>} The live result and yields. */
     private array $results = [null, []];
 
-    private function __construct(private readonly Observation $observation)
+    /** @var array{array<int, string>, list<mixed>}|null What Engine\imprint() said of the built objects. */
+    private ?array $imprint = null;
+
+    private function __construct(private readonly Observation $observation, private readonly bool $trustsBuild)
     {
         $this->outcome = new Outcome();
     }
 
-    public static function of(Observation $observation): self
+    /**
+     * @param bool $trustsBuild Whether objects are known to be built exactly as given, so that those
+     *     which the call does not write to need no describing. For asis's own workers only.
+     */
+    public static function of(Observation $observation, bool $trustsBuild = false): self
     {
-        $replay = new self($observation);
+        $replay = new self($observation, $trustsBuild);
         if ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null) {
             $replay->runApart();
         } else {
@@ -130,6 +137,8 @@ final class Replay
         foreach ($given->released as $id) {
             unset($this->builder->built[$id]);
         }
+        // An imprint would keep a released object alive.
+        $this->imprint = $this->trustsBuild && !$given->released ? Engine\imprint($this->builder->built) : null;
     }
 
     private function call(): void
@@ -186,7 +195,9 @@ final class Replay
     private function describe(): void
     {
         $given = $this->observation;
-        $snapshot = new Snapshot($given->nodes, $this->builder, $given->withPositions, $this->outside->handles);
+        $now = $this->imprint ? Engine\imprint($this->builder->built)[0] : [];
+        $same = array_intersect_assoc($this->imprint[0] ?? [], $now);
+        $snapshot = new Snapshot($given->nodes, $this->builder, $given->withPositions, $this->outside->handles, $same);
         $this->outcome->value = $snapshot->term($this->results[0]);
         $this->outcome->yields = $snapshot->term($this->results[1]);
         $this->outcome->state += $this->roots->describe($snapshot);
@@ -201,7 +212,7 @@ final class Replay
                 if ($rewinds) {
                     Engine\rewind_statics();
                 }
-                $this->builder = $this->invoke = $this->roots = $this->outside = null;
+                $this->imprint = $this->builder = $this->invoke = $this->roots = $this->outside = null;
                 $this->sends = $this->results = [];
                 Fence::collectGarbage();
                 return;

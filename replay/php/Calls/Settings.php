@@ -4,6 +4,9 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
+use Asis\Engine;
+use Asis\Fence;
+
 /** The settings of the PHP process: pinned for a call, watched during it and put back after it. */
 final class Settings
 {
@@ -32,6 +35,9 @@ final class Settings
         'mb_regex_encoding',
         'mb_substitute_character',
     ];
+
+    /** @var array<string, ?string>|null The ini settings as PHP started. */
+    private static ?array $first = null;
 
     /** @var array<string, mixed> */
     private array $outer;
@@ -80,20 +86,41 @@ final class Settings
     public function restore(): array
     {
         $now = self::read();
-        $differing = static fn (array $from): array => array_filter(
-            $from,
-            static fn (mixed $value, string $name): bool => $value !== $now[$name],
-            ARRAY_FILTER_USE_BOTH,
-        );
-        $changed = $now === $this->pinned ? [] : array_intersect_key($now, $differing($this->pinned));
-        self::write($differing($this->outer));
+        $changed = array_intersect_key($now, self::differing($this->pinned, $now));
+        self::write(self::differing($this->outer, $now));
         return $changed + array_diff_assoc($this->pretended, $this->firstPretended);
+    }
+
+    /**
+     * @param array<string, mixed> $then
+     * @param array<string, mixed> $now
+     * @return array<string, mixed> The values that were otherwise then.
+     */
+    private static function differing(array $then, array $now): array
+    {
+        $found = [];
+        foreach ($then === $now ? [] : $then as $name => $value) {
+            if ($value !== $now[$name]) {
+                $found[$name] = $value;
+            }
+        }
+        return $found;
+    }
+
+    /** @return array<string, ?string> What ini_get_all() says, which takes longer than most calls do. */
+    private static function ini(): array
+    {
+        if (!Fence::isUp()) {
+            return ini_get_all(null, false);
+        }
+        self::$first ??= array_map(static fn (array $it): ?string => $it['global_value'], ini_get_all());
+        return array_replace(self::$first, Engine\changed_settings());
     }
 
     /** @return array<string, mixed> */
     private static function read(): array
     {
-        $settings = ini_get_all(null, false);
+        $settings = self::ini();
         // The fence switches logging off, PHPUnit 12 redirects the log in the middle of a test,
         // and `@` leaves the reporting level here as a number.
         unset($settings['log_errors'], $settings['error_log'], $settings['error_reporting']);

@@ -122,7 +122,7 @@ final class Decoder
 
     private function term(mixed $json): mixed
     {
-        if (!is_array($json)) {
+        if (!\is_array($json)) {
             return $json;
         }
         if (isset($json['@see'])) {
@@ -159,10 +159,10 @@ final class Decoder
     {
         $terms = [];
         foreach ($json as $key => $value) {
-            if (is_string($key) && str_starts_with($key, '@text:')) {
+            if (\is_string($key) && str_starts_with($key, '@text:')) {
                 $key = Text::unescape(substr($key, strlen('@text:')));
             }
-            $terms[$key] = is_array($value) ? $this->term($value) : $value;
+            $terms[$key] = \is_array($value) ? $this->term($value) : $value;
         }
         return $terms;
     }
@@ -171,7 +171,7 @@ final class Decoder
     private static function kind(array $json): ?string
     {
         foreach (self::KINDS as $kind) {
-            if (array_key_exists($kind, $json)) {
+            if (\array_key_exists($kind, $json)) {
                 return $kind;
             }
         }

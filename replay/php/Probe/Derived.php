@@ -52,7 +52,7 @@ final class Derived
     {
         $observation = Decoder::observation($input);
         Engine\coverage();
-        $replay = Replay::of($observation);
+        $replay = Replay::of($observation, trustsBuild: true);
         [[$coverage], $outcome] = [Engine\coverage(), $replay->outcome];
         $thrown = $outcome->ending === Outcome::THREW ? $outcome->nodes[Tag::target($outcome->value)]->label : '';
         if (Probe::obstacle($replay) !== null || $outcome->warnings !== [] || is_a($thrown, \Error::class, true)) {

@@ -58,8 +58,8 @@ final class Encoder
     public static function term(mixed $term): mixed
     {
         return match (true) {
-            is_string($term) => ($escaped = Text::escape($term)) === null ? $term : ['@text' => $escaped],
-            is_array($term) => self::entries($term),
+            \is_string($term) => ($escaped = Text::escape($term)) === null ? $term : ['@text' => $escaped],
+            \is_array($term) => self::entries($term),
             $term instanceof Hinted => ['@array' => self::entries($term->entries), '@position' => $term->position],
             $term instanceof Tag => [$term->kind => $term->kind === Tag::UNSET ? true : self::term($term->name)],
             default => $term,
@@ -74,7 +74,7 @@ final class Encoder
     {
         $json = [];
         foreach ($terms as $key => $term) {
-            $escaped = is_string($key) ? Text::escape($key, str_starts_with($key, '@')) : null;
+            $escaped = \is_string($key) ? Text::escape($key, str_starts_with($key, '@')) : null;
             $json[$escaped === null ? $key : "@text:$escaped"] = self::term($term);
         }
         return $json;

@@ -26,6 +26,9 @@ final class Builder
     /** Why the first stand-in that the code called could not be the real thing. */
     public ?string $calledStandIn = null;
 
+    /** @var array<string, \ReflectionClass<object>> By label, the classes that reflection can make. */
+    private static array $ordinary = [];
+
     /** @var list<int> */
     private array $emptyVariables = [];
 
@@ -70,10 +73,14 @@ final class Builder
      */
     private function entries(array $terms): array
     {
-        $values = [];
+        $values = $terms;
         foreach ($terms as $key => $term) {
-            if (!is_object($term) && !is_array($term)) {
-                $values[$key] = $term;
+            if (\is_array($term)) {
+                $values[$key] = $term === [] ? $term : $this->entries($term);
+            } elseif (!\is_object($term)) {
+                continue;
+            } elseif ($term instanceof Tag && $term->kind === Tag::SEE && isset($this->built[$term->name])) {
+                $values[$key] = $this->built[$term->name];
             } elseif (($id = $this->referenceId($term)) !== null) {
                 $values[$key] = &$this->variables[$id];
             } else {
@@ -89,7 +96,7 @@ final class Builder
         if ($id === null || $this->node($id)->kind !== Node::REFERENCE) {
             return null;
         }
-        if (!array_key_exists($id, $this->variables)) {
+        if (!\array_key_exists($id, $this->variables)) {
             $this->variables[$id] = null;
             $this->emptyVariables[] = $id;
         }
@@ -119,7 +126,7 @@ final class Builder
                 $properties->set($object, $name, $values[$name]);
             } elseif ($term->kind === Tag::UNSET) {
                 $properties->unset($object, $name);
-            } elseif ($this->referenceId($term) !== null) {
+            } elseif ($term->kind === Tag::SEE && \array_key_exists($term->name, $this->variables)) {
                 $properties->bind($object, $name, $values[$name]);
             } else {
                 $properties->set($object, $name, $values[$name]);
@@ -130,7 +137,7 @@ final class Builder
     private function value(mixed $term): mixed
     {
         return match (true) {
-            is_array($term) => $this->entries($term),
+            \is_array($term) => $this->entries($term),
             $term instanceof Hinted => $this->hinted($term),
             !$term instanceof Tag => $term,
             $term->kind === Tag::SEE => $this->built[$term->name] ??= $this->allocate((int) $term->name),
@@ -144,7 +151,7 @@ final class Builder
     private function hinted(Hinted $term): array
     {
         $array = $this->entries($term->entries);
-        if ($term->nextIndex !== null && !array_key_exists($term->nextIndex - 1, $array)) {
+        if ($term->nextIndex !== null && !\array_key_exists($term->nextIndex - 1, $array)) {
             $array[$term->nextIndex - 1] = null;
             unset($array[$term->nextIndex - 1]);
         }
@@ -157,6 +164,10 @@ final class Builder
     private function allocate(int $id): mixed
     {
         $node = $this->node($id);
+        if ($node->kind === Node::OBJECT && isset(self::$ordinary[$node->label])) {
+            $this->emptyObjects[] = $id;
+            return self::$ordinary[$node->label]->newInstanceWithoutConstructor();
+        }
         if ($node->kind === Node::CLOSURE) {
             return $this->closure($node);
         }
@@ -179,7 +190,7 @@ final class Builder
             Dates::covers($class) => Dates::make($class, $node->state),
             // Such as mysqli_sql_exception, which reflection refuses to make.
             $type->isInternal() && $type->isFinal() && Fence::isUp() => Engine\blank($class),
-            default => $type->newInstanceWithoutConstructor(),
+            default => (self::$ordinary[$node->label] = $type)->newInstanceWithoutConstructor(),
         };
     }
 

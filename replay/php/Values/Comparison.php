@@ -58,7 +58,7 @@ final class Comparison
 
     public function differ(string $path, string $expected, string $actual): void
     {
-        if (count($this->differences) < self::MOST_DIFFERENCES) {
+        if (\count($this->differences) < self::MOST_DIFFERENCES) {
             $this->differences[] = "$path: recorded $expected, now $actual";
             $this->parts[] = ['path' => $path, 'before' => $expected, 'after' => $actual];
         }
@@ -89,12 +89,12 @@ final class Comparison
 
     private function terms(mixed $expected, mixed $actual, string $path): void
     {
-        if (is_array($expected) || $expected instanceof Hinted) {
-            if (is_array($actual) || $actual instanceof Hinted) {
+        if (\is_array($expected) || $expected instanceof Hinted) {
+            if (\is_array($actual) || $actual instanceof Hinted) {
                 $this->arrays($expected, $actual, $path);
                 return;
             }
-        } elseif (is_string($expected) && is_string($actual)) {
+        } elseif (\is_string($expected) && \is_string($actual)) {
             if ($expected !== $actual && Text::withoutPositions($expected) !== Text::withoutPositions($actual)) {
                 $this->differ($path, ...Text::contrast($expected, $actual));
             }
@@ -156,12 +156,12 @@ final class Comparison
      */
     private function entries(array $expected, array $actual, string $path, string $step): bool
     {
-        $hasSameKeys = count($expected) === count($actual);
+        $hasSameKeys = \count($expected) === \count($actual);
         foreach ($expected as $key => $term) {
-            if (!array_key_exists($key, $actual)) {
+            if (!\array_key_exists($key, $actual)) {
                 $this->differ(self::step($path, $step, $key), $this->show($term, true), 'nothing');
                 $hasSameKeys = false;
-            } elseif (is_array($term) || is_object($term) || $term !== $actual[$key]) {
+            } elseif ((\is_array($term) && $term !== []) || \is_object($term) || $term !== $actual[$key]) {
                 $this->terms($term, $actual[$key], self::step($path, $step, $key));
             }
         }
@@ -174,7 +174,7 @@ final class Comparison
     private static function step(string $path, string $step, int|string $key): string
     {
         $short = strlen($path) > 200 ? substr($path, 0, 60) . '...' . substr($path, -100) : $path;
-        return $short . sprintf($step, is_string($key) && $step === '[%s]' ? "'$key'" : $key);
+        return $short . sprintf($step, \is_string($key) && $step === '[%s]' ? "'$key'" : $key);
     }
 
     private function pair(int $expectedId, int $actualId, string $path): void
@@ -242,7 +242,7 @@ final class Comparison
      */
     private function variables(array $expected, array $actual, string $path): void
     {
-        if (count($expected) === count($actual) && array_diff_key($expected, $actual) !== []) {
+        if (\count($expected) === \count($actual) && array_diff_key($expected, $actual) !== []) {
             $actual = array_combine(array_keys($expected), $actual);
         }
         $this->entries($expected, $actual, $path, '{$%s}');
@@ -259,7 +259,7 @@ final class Comparison
                 unset($wanted[$name]);
             }
         }
-        if ($this->entries($wanted, $actual->properties, $path, '->%s') && count($actual->dynamic) > 1) {
+        if ($this->entries($wanted, $actual->properties, $path, '->%s') && \count($actual->dynamic) > 1) {
             $order = array_keys(array_intersect_key($wanted, array_flip($actual->dynamic)));
             if ($order !== $actual->dynamic) {
                 $lists = [implode(', ', $order), implode(', ', $actual->dynamic)];
@@ -271,9 +271,9 @@ final class Comparison
     private function show(mixed $term, bool $isExpected): string
     {
         return match (true) {
-            is_string($term) => Text::quote($term),
-            is_float($term) => json_encode($term, JSON_PRESERVE_ZERO_FRACTION),
-            is_array($term), $term instanceof Hinted => 'an array of ' . count($term->entries ?? $term),
+            \is_string($term) => Text::quote($term),
+            \is_float($term) => json_encode($term, JSON_PRESERVE_ZERO_FRACTION),
+            \is_array($term), $term instanceof Hinted => 'an array of ' . \count($term->entries ?? $term),
             !$term instanceof Tag => json_encode($term),
             $term->kind === Tag::SEE => $this->identity((int) $term->name, $isExpected),
             $term->kind === Tag::UNSET => 'nothing',

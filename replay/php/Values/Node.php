@@ -30,4 +30,11 @@ final class Node
         public readonly array $properties = [],
     ) {
     }
+
+    /** Whether the terms are the very same. Nodes that are not may still compare as equal. */
+    public function isSameAs(self $other): bool
+    {
+        return $this->properties === $other->properties && $this->state === $other->state
+            && $this->label === $other->label && $this->kind === $other->kind;
+    }
 }

@@ -86,7 +86,7 @@ final class Properties
         $values = $dynamic = [];
         foreach ($mangled as $key => $value) {
             $name = $this->names[$key] ?? null;
-            if ($name === null && !$mirrorsState && !array_key_exists($key, $this->names)) {
+            if ($name === null && !$mirrorsState && !\array_key_exists($key, $this->names)) {
                 $dynamic[] = $name = $key;
             }
             if ($name === null) {

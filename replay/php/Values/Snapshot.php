@@ -31,20 +31,24 @@ final class Snapshot
     /**
      * @param array<int, Node> $given
      * @param bool $withPositions Whether the internal pointers of arrays are described.
+     * @param array<int, mixed> $untouched By id, the objects that are known to be as they were built.
      */
     public function __construct(
         private readonly array $given,
         Builder $builder,
         private readonly bool $withPositions,
         private readonly ?Handles $handles = null,
+        array $untouched = [],
     ) {
         $this->lastId = max([0, ...array_keys($given)]);
         foreach ($builder->built as $id => $value) {
             $this->ids[self::key($value)] = $id;
-            if ($given[$id]->kind === Node::OBJECT || ($given[$id]->kind === Node::OPAQUE && $given[$id]->properties)) {
+            $node = $given[$id];
+            $isSubclass = $node->kind === Node::OPAQUE && $node->properties;
+            if ($isSubclass || ($node->kind === Node::OBJECT && !isset($untouched[$id]))) {
                 $this->undescribed[$id] = $value;
             } else {
-                $this->nodes[$id] = $given[$id];
+                $this->nodes[$id] = $node;
             }
         }
         $variables = [];
@@ -59,15 +63,15 @@ final class Snapshot
 
     private static function key(mixed $value): int
     {
-        return is_object($value) ? spl_object_id($value) : -get_resource_id($value);
+        return \is_object($value) ? spl_object_id($value) : -get_resource_id($value);
     }
 
     public function term(mixed $value): mixed
     {
         return match (true) {
-            is_float($value) => Tag::ofFloat($value),
-            $value === null || is_scalar($value) => $value,
-            is_array($value) => $this->ofArray($value),
+            \is_float($value) => Tag::ofFloat($value),
+            $value === null || \is_scalar($value) => $value,
+            \is_array($value) => $this->ofArray($value),
             $value instanceof \UnitEnum => Tag::of(Tag::ENUM, $value::class . '::' . $value->name),
             default => Tag::of(Tag::SEE, $this->ids[self::key($value)] ??= $this->meet($value)),
         };
@@ -79,7 +83,7 @@ final class Snapshot
         $handle = $this->handles?->numberOf($value);
         if ($handle !== null) {
             $this->nodes[$id] = $this->ofOpaque($value, ['handle' => $handle]);
-        } elseif (is_object($value)) {
+        } elseif (\is_object($value)) {
             $this->undescribed[$id] = $value;
         } else {
             $isContext = get_resource_type($value) === 'stream-context';
@@ -96,7 +100,7 @@ final class Snapshot
      */
     private function ofOpaque(mixed $value, array $state): Node
     {
-        if (!is_object($value)) {
+        if (!\is_object($value)) {
             return new Node(Node::OPAQUE, 'resource', $this->entries($state));
         }
         $label = Doubles::original($value);
@@ -114,7 +118,7 @@ final class Snapshot
         if (!$this->withPositions || key($array) === array_key_first($array)) {
             return $this->entries($array);
         }
-        $position = key($array) === null ? count($array) : array_search(key($array), array_keys($array), true);
+        $position = key($array) === null ? \count($array) : array_search(key($array), array_keys($array), true);
         return new Hinted($this->entries($array), null, $position);
     }
 
@@ -128,7 +132,8 @@ final class Snapshot
         foreach ($values as $key => $value) {
             $reference = \ReflectionReference::fromArrayElement($values, $key)?->getId();
             if ($reference === null) {
-                $terms[$key] = is_int($value) || is_string($value) ? $value : $this->term($value);
+                $isPlain = \is_string($value) || \is_int($value) || \is_bool($value) || $value === null;
+                $terms[$key] = $isPlain ? $value : $this->term($value);
                 continue;
             }
             if (!isset($this->ids[$reference])) {
