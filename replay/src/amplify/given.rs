@@ -1,16 +1,19 @@
 //! What an observation was given, with every object in one table, and the places in it that can vary.
 
 use crate::fixture::{Entry, Fields};
-use serde_json::{Value, json};
-use std::collections::{BTreeMap, VecDeque};
+use serde::Serialize;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::rc::Rc;
 
 /// The fields that hold values, and the others that a call needs.
 const ROOTS: [&str; 4] = ["input", "this", "sends", "state"];
-const REST: [&str; 9] =
-    ["format", "id", "function", "class", "viaParent", "strictTypes", "named", "tape", "released"];
+const REST: [&str; 8] =
+    ["format", "function", "class", "viaParent", "strictTypes", "named", "tape", "released"];
 const STATE: [&str; 4] = ["globals", "statics", "variables", "constants"];
 
-type Table = BTreeMap<u64, Value>;
+/// Shared, since a variation changes few of the objects that it copies.
+type Table = BTreeMap<u64, Rc<Value>>;
 
 #[derive(Clone)]
 pub struct Given {
@@ -36,6 +39,8 @@ pub struct Spot {
     pub name: String,
     /// How many objects lie on the way to it.
     pub depth: usize,
+    /// How many spots have its slot.
+    pub crowd: usize,
 }
 
 impl Spot {
@@ -85,7 +90,8 @@ impl Given {
         let flat = entry.flattened();
         let field = |name: &&str| Some((name.to_string(), flat.get(name)?.clone()));
         let table = flat.get("objects").and_then(Value::as_object).into_iter().flatten();
-        let objects = table.filter_map(|(id, it)| Some((id.parse().ok()?, it.clone()))).collect();
+        let objects =
+            table.filter_map(|(id, it)| Some((id.parse().ok()?, it.clone().into()))).collect();
         Self { fields: ROOTS.iter().chain(&REST).filter_map(field).collect(), objects }
     }
 
@@ -108,11 +114,19 @@ impl Given {
 
     /// A flat entry without an outcome, on one line.
     pub fn to_json(&self) -> String {
-        let mut fields = self.fields.clone();
-        let objects = self.reached(ROOTS.iter().filter_map(|it| self.fields.get(*it)), usize::MAX);
-        fields.extend([("id".into(), "".into()), ("origin".into(), "derived".into())]);
-        fields.insert("objects".into(), json!(objects));
-        Value::from(fields).to_string()
+        #[derive(Serialize)]
+        struct Flat<'a> {
+            #[serde(flatten)]
+            fields: &'a Fields,
+            id: &'a str,
+            origin: &'a str,
+            objects: BTreeMap<u64, &'a Value>,
+        }
+        let roots = ROOTS.iter().filter_map(|it| self.fields.get(*it));
+        let reached = self.reached(roots, usize::MAX).unwrap_or_default();
+        let objects = reached.iter().map(|(id, it)| (*id, &**it)).collect();
+        let flat = Flat { fields: &self.fields, id: "", origin: "derived", objects };
+        serde_json::to_string(&flat).expect("it is JSON")
     }
 
     /// Nearest first.
@@ -128,6 +142,7 @@ impl Given {
                     slot: format!("{owner} {name}"),
                     name: name.clone(),
                     depth: 0,
+                    crowd: 0,
                 });
             }
         };
@@ -141,7 +156,7 @@ impl Given {
             else {
                 return;
             };
-            let Some(Value::Object(fields)) = self.objects.get(&id) else { return };
+            let Some(fields) = self.objects.get(&id).and_then(|it| it.as_object()) else { return };
             let class = fields.get("@object").map_or("reference".into(), Value::to_string);
             let is_open = |name: &&String| {
                 *name == "@reference" || (fields.contains_key("@object") && !name.starts_with('@'))
@@ -152,6 +167,7 @@ impl Given {
                 slot: format!("{} {name}", if name == "@reference" { &function } else { &class }),
                 name: name.rsplit("::").next().unwrap_or(name).into(),
                 depth: depth + 1,
+                crowd: 0,
             }));
         };
         self.fields.get("this").into_iter().for_each(|this| enter(this, 0, &mut waiting));
@@ -175,6 +191,9 @@ impl Given {
             }));
             spots.push(spot);
         }
+        let mut crowds: HashMap<String, usize> = HashMap::new();
+        spots.iter().for_each(|spot| *crowds.entry(spot.slot.clone()).or_default() += 1);
+        spots.iter_mut().for_each(|spot| spot.crowd = crowds[&spot.slot]);
         spots
     }
 
@@ -190,7 +209,7 @@ impl Given {
 
     pub fn set(&mut self, spot: &Spot, new: Value) {
         let top = match spot.holder.and_then(|id| self.objects.get_mut(&id)) {
-            Some(holder) => &mut holder[&spot.path[0]],
+            Some(holder) => &mut Rc::make_mut(holder)[&spot.path[0]],
             None => &mut self.fields[&spot.path[0]],
         };
         *spot.path[1..].iter().fold(top, |value, key| {
@@ -209,7 +228,8 @@ impl Given {
     /// None if the value is large, or is tied to this observation's tape.
     pub fn graft(&self, value: &Value) -> Option<Graft> {
         let objects = self.reached([value].into_iter(), 8)?;
-        let bytes: usize = objects.values().chain([value]).map(|it| it.to_string().len()).sum();
+        let values = objects.values().map(|it| &**it).chain([value]);
+        let bytes: usize = values.map(|it| it.to_string().len()).sum();
         let is_free = objects.values().all(|it| it.get("@opaque").is_none());
         (is_free && bytes < 2000).then(|| Graft { value: value.clone(), objects })
     }
@@ -222,7 +242,7 @@ impl Given {
             renumber(&mut value, by);
             value
         };
-        self.objects.extend(graft.objects.iter().map(|(id, it)| (id + by, renumbered(it))));
+        self.objects.extend(graft.objects.iter().map(|(id, it)| (id + by, renumbered(it).into())));
         renumbered(&graft.value)
     }
 }

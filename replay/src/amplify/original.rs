@@ -29,13 +29,13 @@ fn start(lab: &Lab, study: &Study) -> Result<Worker> {
     Ok(worker)
 }
 
-/// A flat observation and its coverage for each input that the code takes well, before the deadline.
+/// For each input, a flat observation and its coverage if the code takes it well before the deadline.
 pub fn outcomes(
     lab: &Lab,
     study: &Study,
     inputs: &[String],
     deadline: Instant,
-) -> Result<Vec<(Entry, String)>> {
+) -> Result<Vec<Option<(Entry, String)>>> {
     // Watching every opcode is slow.
     let limit = 4 * study.options.grace.as_millis();
     let work = |worker: &mut Worker, batch: &[String]| {
@@ -52,7 +52,8 @@ pub fn outcomes(
             let is_modest = entry.to_json().len() < 8 * input.len() + OUTCOME_BYTES;
             (is_modest && !entry.only_relays()).then_some((entry, coverage))
         };
-        Ok(Vec::from_iter(batch.iter().zip(answers).filter_map(complete)))
+        answers.resize_with(batch.len(), || None);
+        Ok(Vec::from_iter(batch.iter().zip(answers).map(complete)))
     };
     Ok(share(|| start(lab, study), inputs.chunks(BATCH).collect(), work)?
         .into_iter()

@@ -1,7 +1,7 @@
 //! One round of the search: aim at some mutants, derive inputs, and keep those that tell something new.
 
 use super::dice::Dice;
-use super::given::Given;
+use super::given::{Given, Spot};
 use super::hints::Hints;
 use super::vary::Variation;
 use super::{Budget, original};
@@ -19,6 +19,9 @@ const AIMS: usize = 160;
 const INPUTS: usize = 12;
 /// A survivor is tried on at most so many of a round's inputs.
 const TRIES: usize = 48;
+/// Large inputs are slow, so a mutant gets fewer of them: about so many bytes of its own in a round,
+/// and as many again of those that were derived for others.
+const ROUND_BYTES: usize = 60_000;
 /// A mutant is given up after this many rounds.
 const PATIENCE: usize = 40;
 /// Larger observations are slow to try and hard to read.
@@ -32,6 +35,8 @@ pub struct Search {
     rounds: HashMap<Key, usize>,
     /// The cases that inputs can be derived from.
     seeds: BTreeMap<usize, Given>,
+    /// Those of the seeds that this round has drawn.
+    spots: HashMap<usize, Vec<Spot>>,
     pub attempts: usize,
     /// The derived cases that are kept.
     pub kept: BTreeSet<usize>,
@@ -46,9 +51,9 @@ impl crate::Progress for Quiet {
 
 impl Search {
     pub fn new(study: &Study, hints: &mut Hints, seed: u64) -> Result<Self> {
-        let (tried, points, rounds, seeds, kept) = Default::default();
+        let (tried, points, rounds, seeds, spots, kept) = Default::default();
         let mut search =
-            Self { dice: Dice::new(seed), tried, points, rounds, seeds, attempts: 0, kept };
+            Self { dice: Dice::new(seed), tried, points, rounds, seeds, spots, attempts: 0, kept };
         (0..study.pool.cases.len()).try_for_each(|case| search.learn(study, hints, case))?;
         Ok(search)
     }
@@ -121,19 +126,19 @@ impl Search {
             (if *cases[case].function == *mutant.function { 1 << 28 } else { 1 << 26 })
                 / cases[case].cost()
         };
-        let mut inputs = Vec::new();
+        let mut inputs: Vec<String> = Vec::new();
         for _ in 0..4 * most {
-            let Some(seed) = self.dice.weighted(seeds, weight).filter(|_| inputs.len() < most)
-            else {
-                break;
-            };
+            let bytes: usize = inputs.iter().map(String::len).sum();
+            let has_room = inputs.len() < most && bytes < ROUND_BYTES;
+            let Some(seed) = self.dice.weighted(seeds, weight).filter(|_| has_room) else { break };
             let (mut given, changes) =
                 (self.seeds[seed].clone(), [1, 1, 2, 2, 3, 4][self.dice.below(6)]);
             let parameters =
                 hints.parameters.get(&cases[*seed].function).map_or(&[][..], Vec::as_slice);
             let mut variation =
                 Variation { dice: &mut self.dice, hints, nearby: &nearby, parameters };
-            (0..changes).for_each(|_| variation.apply(&mut given));
+            let spots = self.spots.entry(*seed).or_insert_with(|| given.spots());
+            variation.apply(&mut given, spots, changes);
             inputs.extend(
                 Some(given.to_json()).filter(|json| self.tried.insert(xxh3_64(json.as_bytes()))),
             );
@@ -154,18 +159,27 @@ impl Search {
         let explores = 2 * self.attempts < budget.attempts
             && deadline.saturating_duration_since(Instant::now()) > budget.time / 3;
         let (aims, mut inputs) = (self.aims(study, explores), Vec::new());
+        let mut owners = Vec::new();
         for (key, seeds) in &aims {
             *self.rounds.entry(*key).or_default() += 1;
             let most = INPUTS.min(budget.attempts - self.attempts - inputs.len());
             inputs.extend(self.derive(study, hints, *key, seeds, most));
+            owners.resize(inputs.len(), *key);
         }
+        self.spots.clear();
         self.attempts += inputs.len();
         let first = study.pool.cases.len();
-        for (entry, coverage) in original::outcomes(lab, study, &inputs, deadline)? {
-            study.pool.add(&entry, &coverage)?;
+        let mut own: HashMap<Key, Vec<usize>> =
+            aims.iter().map(|aim| (aim.0, Vec::new())).collect();
+        for (owner, outcome) in
+            owners.iter().zip(original::outcomes(lab, study, &inputs, deadline)?)
+        {
+            if let Some((entry, coverage)) = outcome {
+                own.entry(*owner).or_default().push(study.pool.add(&entry, &coverage)?);
+            }
         }
-        let aimed: HashSet<Key> = aims.iter().map(|aim| aim.0).collect();
-        let kills = self.kills(study, &aimed, first, deadline)?;
+
+        let kills = self.kills(study, &own, first, deadline)?;
         let mut useful: BTreeSet<usize> =
             kills.iter().filter_map(|(_, verdict)| verdict.case).collect();
         if explores {
@@ -191,24 +205,32 @@ impl Search {
         Ok(!aims.is_empty())
     }
 
-    /// Tries the survivors that were aimed at on the cases from `first` on.
+    /// Tries the survivors that were aimed at on the cases from `first` on, starting with their `own`.
     fn kills(
         &self,
         study: &Study,
-        aimed: &HashSet<Key>,
+        own: &HashMap<Key, Vec<usize>>,
         first: usize,
         deadline: Instant,
     ) -> Result<Vec<(Key, Verdict)>> {
         let keys = study
             .keys()
-            .filter(|key| aimed.contains(key) && study.verdict(*key).status == Status::Survived);
+            .filter(|key| own.contains_key(key) && study.verdict(*key).status == Status::Survived);
         let cases = |key: Key| {
             let mut cases = study.reaching(key);
             cases.retain(|&case| case >= first);
             let is_foreign =
                 |case: usize| *study.pool.cases[case].function != *study.mutant(key).function;
             cases.sort_by_cached_key(|&case| {
-                (is_foreign(case), xxh3_64(format!("{key:?} {case}").as_bytes()))
+                let lot = xxh3_64(format!("{key:?} {case}").as_bytes());
+                (!own[&key].contains(&case), is_foreign(case), lot)
+            });
+            let mut bytes = 0;
+            cases.retain(|case| {
+                let size = study.pool.cases[*case].bytes;
+                let is_taken = own[&key].contains(case) || bytes + size <= 2 * ROUND_BYTES;
+                bytes += if is_taken { size } else { 0 };
+                is_taken
             });
             cases.truncate(TRIES);
             cases

@@ -5,7 +5,6 @@ use super::given::{Given, Spot, is_array};
 use super::hints::{Hints, Nearby, Parameter};
 use super::scalars;
 use serde_json::{Value, json};
-use std::collections::HashMap;
 
 pub struct Variation<'a> {
     pub dice: &'a mut Dice,
@@ -31,26 +30,36 @@ fn empties(parameter: &Parameter) -> Vec<Value> {
 }
 
 impl Variation<'_> {
-    pub fn apply(&mut self, given: &mut Given) {
-        if self.dice.one_in(8) && self.change_arity(given) {
-            return;
+    /// Makes so many changes. `spots` are those of the input as it is.
+    pub fn apply(&mut self, given: &mut Given, spots: &[Spot], changes: usize) {
+        let mut fresh: Option<Vec<Spot>> = None;
+        for left in (0..changes).rev() {
+            let has_moved_spots = self.change(given, fresh.as_deref().unwrap_or(spots));
+            if has_moved_spots && left > 0 {
+                fresh = Some(given.spots());
+            }
         }
-        let spots = given.spots();
-        let mut sizes: HashMap<&str, usize> = HashMap::new();
-        spots.iter().for_each(|spot| *sizes.entry(&spot.slot).or_default() += 1);
+    }
+
+    /// Returns whether the input's spots may be others now.
+    fn change(&mut self, given: &mut Given, spots: &[Spot]) -> bool {
+        if self.dice.one_in(8) && self.change_arity(given) {
+            return true;
+        }
         // Arguments come first: a changed property may be a state that the program never reaches.
         let weight = |spot: &Spot| {
             let mentions = self.nearby.names.get(&spot.name).map_or(0, |&times| 2 + times.min(12));
             let interest = 1 + 2 * mentions + if spot.is_argument() { 24 } else { 0 };
             4096 * interest
-                / sizes[&*spot.slot]
+                / spot.crowd
                 / spot.depth.max(1).pow(2)
                 / (1 + spot.slot.matches('[').count()).pow(2)
         };
-        if let Some(spot) = self.dice.weighted(&spots, weight) {
-            let value = self.other_value(given, spot, &spots);
-            given.set(spot, value);
-        }
+        let Some(spot) = self.dice.weighted(spots, weight) else { return false };
+        let value = self.other_value(given, spot, spots);
+        let is_nested = [&value, given.get(spot)].iter().any(|it| it.is_array() || it.is_object());
+        given.set(spot, value);
+        is_nested
     }
 
     /// Leaves out the last argument, or passes one more.

@@ -2,6 +2,7 @@
 
 use super::{Key, Study};
 use crate::Progress;
+use crate::rerun::SHARED_COMPILING;
 use crate::verify::{Lab, Worker, share};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -42,13 +43,20 @@ pub struct Verdict {
 /// A mutant, and the cases to try it on.
 type Job = (Key, Vec<usize>);
 
-/// Workers, which are started when they are first needed.
-#[derive(Default)]
-pub struct Hands {
-    loaded: Option<Worker>,
+/// The kinds of worker.
+#[derive(Clone, Copy, PartialEq)]
+enum Hand {
+    /// Has loaded the project, and swaps functions in its forks.
+    Loaded,
     /// Has loaded nothing, so that its forks can load the mutated file.
-    blank: Option<Worker>,
+    Blank,
+    /// The same for whole requests. Its forks share the compiled code of all other files.
+    Serving,
 }
+
+/// A worker of each kind, started when it is first needed.
+#[derive(Default)]
+pub struct Hands([Option<Worker>; 3]);
 
 pub struct Trials<'a> {
     study: &'a Study<'a>,
@@ -114,18 +122,18 @@ impl<'a> Trials<'a> {
         }
         let swaps = |job: &&Job| !job.1.is_empty() && study.mutant(job.0).unit.is_some();
         let mut swapped =
-            self.ask(hands, true, &Vec::from_iter(calls.iter().filter(swaps)))?.into_iter();
+            self.ask(hands, Hand::Loaded, &Vec::from_iter(calls.iter().filter(swaps)))?.into_iter();
         let (mut verdicts, mut last_killer) = (Vec::new(), None);
         for (job, mut requests) in calls.iter().zip(requests) {
             let mut verdict = match swaps(&job).then(|| swapped.next()).flatten() {
                 Some(verdict) if verdict.status != Status::Unfit => verdict,
                 _ if job.1.is_empty() => Verdict { status: Status::Survived, ..Verdict::default() },
-                _ => self.ask(hands, false, &[job])?.remove(0),
+                _ => self.ask(hands, Hand::Blank, &[job])?.remove(0),
             };
             requests.sort_by_key(|&request| Some(request) != last_killer);
             for request in requests.into_iter().take(study.options.requests) {
                 if verdict.status == Status::Survived {
-                    verdict = self.ask(hands, false, &[&(job.0, vec![request])])?.remove(0);
+                    verdict = self.ask(hands, Hand::Serving, &[&(job.0, vec![request])])?.remove(0);
                     last_killer = verdict.case.or(last_killer);
                 }
             }
@@ -134,8 +142,10 @@ impl<'a> Trials<'a> {
         Ok(verdicts)
     }
 
-    fn start(&self, loads: bool) -> Result<Worker> {
-        let (study, mut worker) = (self.study, self.lab.start(None)?);
+    fn start(&self, hand: Hand) -> Result<Worker> {
+        let settings: &[&str] = if hand == Hand::Serving { &SHARED_COMPILING } else { &[] };
+        let (study, mut worker) = (self.study, self.lab.start_under(settings, None)?);
+        let loads = hand == Hand::Loaded;
         let (plan, grace) = (&study.suite.plan, study.options.grace.as_millis() as u64);
         let own_plan = Some(plan).filter(|_| !loads);
         let job =
@@ -148,16 +158,16 @@ impl<'a> Trials<'a> {
         Ok(worker)
     }
 
-    fn ask(&self, hands: &mut Hands, swaps: bool, jobs: &[&Job]) -> Result<Vec<Verdict>> {
+    fn ask(&self, hands: &mut Hands, hand: Hand, jobs: &[&Job]) -> Result<Vec<Verdict>> {
         let Some(((file, _), _)) = jobs.first() else { return Ok(Vec::new()) };
-        let worker = match if swaps { &mut hands.loaded } else { &mut hands.blank } {
+        let worker = match &mut hands.0[hand as usize] {
             Some(worker) => worker,
-            none => none.insert(self.start(swaps)?),
+            none => none.insert(self.start(hand)?),
         };
         let (target, all) = (&self.study.targets[*file], &self.study.pool.cases);
         let describe = |(key, cases): &&Job| {
             let mutant = self.study.mutant(*key);
-            let unit = mutant.unit.as_ref().filter(|_| swaps);
+            let unit = mutant.unit.as_ref().filter(|_| hand == Hand::Loaded);
             json!({
                 "cases": Vec::from_iter(cases.iter().map(|&case| all[case].offset)),
                 "at": mutant.span.start,

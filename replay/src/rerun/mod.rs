@@ -24,7 +24,7 @@ use std::time::Duration;
 
 /// Under these, the forks of a worker share the code that any of them has compiled. Without the
 /// opcache extension they have no effect.
-const SHARED_COMPILING: [&str; 7] = [
+pub(crate) const SHARED_COMPILING: [&str; 7] = [
     "opcache.enable_cli=1",
     "opcache.optimization_level=0",
     "opcache.jit=disable",
