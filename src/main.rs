@@ -18,6 +18,10 @@ use exit::Exit;
 use std::process::ExitCode;
 use std::thread;
 
+/// Decoding and redacting calls is mostly small allocations, at which the C library is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Recorded values nest thousands deep, and the code that walks them recurses.
 const STACK_BYTES: usize = 256 << 20;
 

@@ -196,7 +196,7 @@ void asis_secrets_end_request(void);
 
 /* shapes.c */
 uint64_t asis_shape(zend_execute_data *frame);
-uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, bool *is_whole);
+uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, asis_sight *sight);
 uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 
 /* given.c */

@@ -103,7 +103,10 @@ enum {
 
 enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
 
-typedef enum { ASIS_ENTRY_PASS, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP, ASIS_ENTRY_PAUSE } asis_entry;
+typedef enum {
+	ASIS_ENTRY_PASS, ASIS_ENTRY_SHAPE, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP, ASIS_ENTRY_PAUSE,
+} asis_entry;
+typedef enum { ASIS_SIGHT_OBJECTS, ASIS_SIGHT_VALUES, ASIS_SIGHT_WHOLE } asis_sight;
 typedef enum { ASIS_EXIT_DONE, ASIS_EXIT_COPY_OUTCOME, ASIS_EXIT_COPY_LATE } asis_exit;
 
 typedef enum { ASIS_MENTION_SKIP, ASIS_MENTION_KNOWN, ASIS_MENTION_COPY } asis_mention_verdict;
@@ -134,8 +137,9 @@ bool asis_is_traced(uint64_t file_key, asis_bytes file);
 uint32_t asis_find_function(uint64_t key);
 uint32_t asis_declare_function(uint64_t key, const asis_function *function);
 void asis_report_source(uint8_t cause, asis_bytes file, asis_bytes class_name);
-asis_entry asis_enter(uint32_t function, uint64_t frame, uint64_t shape);
-asis_entry asis_glanced(uint64_t glance, bool is_whole);
+asis_entry asis_enter(uint32_t function, uint64_t frame);
+asis_entry asis_shaped(uint64_t shape);
+asis_entry asis_glanced(uint64_t glance, asis_sight sight);
 void asis_copied(void);
 asis_exit asis_leave(uint64_t frame, uint64_t way_out);
 void asis_finish(bool is_complete);

@@ -95,23 +95,16 @@ static zend_never_inline void copy_mentions(zend_execute_data *frame)
 	}
 }
 
-static void begin_traced(zend_execute_data *frame, uint32_t function)
+static zend_never_inline void obey(asis_entry entry, zend_execute_data *frame)
 {
-	if (UNEXPECTED(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
-		if (!asis_generator_is_starting(frame)) {
-			copies++;
-			asis_generator_resume(function, frame);
-			return;
-		}
-		asis_retire_generator(ASIS_ADDRESS(frame));
+	uint64_t shape = 0;
+	if (entry == ASIS_ENTRY_SHAPE) {
+		entry = asis_shaped(shape = asis_shape(frame));
 	}
-
-	uint64_t shape = asis_shape(frame);
-	asis_entry entry = asis_enter(function, ASIS_ADDRESS(frame), shape);
 	if (entry == ASIS_ENTRY_GLANCE) {
-		bool is_whole;
-		uint64_t glance = asis_glance(frame, shape, &is_whole);
-		entry = asis_glanced(glance, is_whole);
+		asis_sight sight;
+		uint64_t glance = asis_glance(frame, shape, &sight);
+		entry = asis_glanced(glance, sight);
 	}
 	if (entry == ASIS_ENTRY_COPY) {
 		copies++;
@@ -121,6 +114,22 @@ static void begin_traced(zend_execute_data *frame, uint32_t function)
 		stop();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_PAUSE)) {
 		calls_to_pass = ASIS_CALLS_PER_LOOK;
+	}
+}
+
+static zend_always_inline void begin_traced(zend_execute_data *frame, uint32_t function)
+{
+	if (UNEXPECTED(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
+		if (!asis_generator_is_starting(frame)) {
+			copies++;
+			asis_generator_resume(function, frame);
+			return;
+		}
+		asis_retire_generator(ASIS_ADDRESS(frame));
+	}
+	asis_entry entry = asis_enter(function, ASIS_ADDRESS(frame));
+	if (entry != ASIS_ENTRY_PASS) {
+		obey(entry, frame);
 	}
 }
 

@@ -97,23 +97,25 @@ static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
 	return hash;
 }
 
-uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, bool *is_whole)
+uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, asis_sight *sight)
 {
 	uint32_t count = ZEND_CALL_NUM_ARGS(frame);
 	uint64_t hash = shape, named = 0;
-	*is_whole = count <= 16 && !(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS);
+	bool is_whole = count <= 16 && !(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS), has_value = false;
 	if (Z_TYPE(frame->This) == IS_OBJECT) {
 		int budget = 16;
 		hash = glance_at(hash, &frame->This, &budget);
-		*is_whole = false;
+		is_whole = false;
 	}
 	for (uint32_t i = 0; i < MIN(count, 16); i++) {
 		const zval *argument = asis_argument(frame, i);
 		int budget = 16;
 		hash = glance_at(hash, argument, &budget);
 		/* What an array or object holds may be aliased, which only a copy shows. */
-		*is_whole &= budget == 16 && Z_TYPE_P(argument) < IS_OBJECT;
+		is_whole &= budget == 16 && Z_TYPE_P(argument) < IS_OBJECT;
+		has_value |= Z_TYPE_P(argument) != IS_OBJECT;
 	}
+	*sight = is_whole ? ASIS_SIGHT_WHOLE : has_value ? ASIS_SIGHT_VALUES : ASIS_SIGHT_OBJECTS;
 	asis_named_arguments(frame, &named);
 	const char *zone = asis_default_timezone();
 	hash = asis_mix(asis_mix(hash, zend_hash_func(zone, strlen(zone))), EG(precision) << 8 ^ PG(serialize_precision));

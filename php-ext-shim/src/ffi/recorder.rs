@@ -5,6 +5,7 @@ use crate::live::capture::Capture;
 use crate::live::functions::Declaration;
 use crate::live::link::Link;
 use crate::live::recorder::{Entry, Exit, Recorder};
+use crate::live::sampler::Sight;
 use crate::ring::ProcessCounter;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
@@ -137,16 +138,21 @@ extern "C" fn asis_report_source(cause: u8, file: Bytes, class: Bytes) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_enter(function: u32, frame: u64, shape: u64) -> Entry {
+extern "C" fn asis_enter(function: u32, frame: u64) -> Entry {
     if FAULTED.load(Ordering::Relaxed) {
         return Entry::Stop;
     }
-    with_recorder(Entry::Stop, |recorder| recorder.enter(function as usize, frame, shape))
+    with_recorder(Entry::Stop, |recorder| recorder.enter(function as usize, frame))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_glanced(glance: u64, is_whole: bool) -> Entry {
-    with_recorder(Entry::Stop, |recorder| recorder.glanced(glance, is_whole))
+extern "C" fn asis_shaped(shape: u64) -> Entry {
+    with_recorder(Entry::Stop, |recorder| recorder.shaped(shape))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_glanced(glance: u64, sight: Sight) -> Entry {
+    with_recorder(Entry::Stop, |recorder| recorder.glanced(glance, sight))
 }
 
 #[unsafe(no_mangle)]

@@ -8,7 +8,7 @@ use super::sampler::Motive;
 /// A copy up to this size is not rationed.
 const SMALL_BYTES: usize = 4 << 10;
 /// A process copies this much before it rations anything.
-const ALLOWANCE_BYTES: usize = 48 << 20;
+const ALLOWANCE_BYTES: usize = 16 << 20;
 /// What one function may then have had in large copies, and if it has shown something new.
 const SHARE_BYTES: usize = 128 << 10;
 const SHARE_FOR_NEWS_BYTES: usize = 1 << 20;

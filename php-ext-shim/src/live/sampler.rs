@@ -19,6 +19,26 @@ const SHAPES: usize = 32;
 const HUNTS: usize = 4;
 /// How often a feature may escape before it stops counting as new.
 const ESCAPES: u8 = 8;
+/// After so many looks at input that was nothing new, a function may doze.
+const STALE_LOOKS: u16 = 1024;
+/// A function that dozes has one input looked at in this many. A prime seldom keeps step with a loop.
+const DOZE_CALLS: u8 = 23;
+
+/// Stands for the shape of a call whose input was not looked at.
+pub const ANY_SHAPE: u64 = 0;
+
+/// How much of the input a glance took in.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+#[allow(dead_code, reason = "C makes them")]
+pub enum Sight {
+    /// The surface of objects, which are all that the call was given.
+    Objects,
+    /// Some argument is a scalar or an array.
+    Values,
+    /// All that there is.
+    Whole,
+}
 
 /// Why a call is being copied.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,17 +82,25 @@ impl Feature {
 #[derive(Default)]
 #[repr(C)]
 pub struct Sampler {
+    /// Fingerprints of recent pairs of features that were not new. They spare most calls the tables.
+    routine: [u16; 16],
+    /// The calls that are still to pass without a look at their input.
+    unlooked: u8,
+    /// It showed something new while it dozed, and does not doze again.
+    is_alert: bool,
+    /// Looks since the last new input.
+    stale: u16,
+    has_all_inputs: bool,
+    has_all_glances: bool,
+    /// Its first distinct inputs are promised however late they come, unless they are all objects.
+    takes_values: bool,
+    /// A call has read state or reached outside, so equal arguments no longer mean equal input.
+    pub is_worldly: bool,
     calls: u64,
     /// The call at which the next attempt is due.
     due: u64,
-    /// Fingerprints of recent shapes, and of recent pairs of features, that were not new. They
-    /// spare most calls the tables.
-    routine_shapes: [u32; 8],
-    routine: [u32; 8],
-    has_all_inputs: bool,
-    has_all_glances: bool,
-    /// A call has read state or reached outside, so equal arguments no longer mean equal input.
-    pub is_worldly: bool,
+    /// Fingerprints of recent shapes that were not new.
+    routine_shapes: [u16; 16],
     /// Shapes of input, each with the bytes left to spend on it.
     hunts: Vec<(u64, usize)>,
     inputs: WordSet,
@@ -87,14 +115,32 @@ pub struct Sampler {
     stride: u64,
 }
 
-fn fingerprint(hash: u64) -> (usize, u32) {
-    (hash as usize % 8, (hash >> 32) as u32 | 1)
+fn fingerprint(hash: u64) -> (usize, u16) {
+    (hash as usize % 16, ((hash >> 48) as u16).max(1))
 }
 
 impl Sampler {
+    /// Whether this call's input is to be looked at. If not, the call is over for the sampler
+    /// unless it ends in a new way.
+    pub fn wants_look(&mut self) -> bool {
+        let is_due = self.unlooked == 0;
+        self.unlooked = self.unlooked.saturating_sub(1);
+        is_due
+    }
+
+    /// After a look: lets the next calls pass, if input has long been all the same.
+    pub fn doze(&mut self) {
+        let is_owed = self.takes_values && !self.has_all_inputs && !self.has_all_glances;
+        if self.stale >= STALE_LOOKS && !self.is_alert && !is_owed && self.hunts.is_empty() {
+            self.unlooked = DOZE_CALLS - 1;
+            self.calls += u64::from(self.unlooked);
+        }
+    }
+
     /// `shape` stands for the types, signs and emptiness of the input.
     pub fn on_entry(&mut self, shape: u64) -> Verdict {
         self.calls += 1;
+        self.stale = self.stale.saturating_add(1);
         let (slot, print) = fingerprint(mix(shape, 0));
         let new_shape = self.routine_shapes[slot] != print && self.is_new_shape(shape);
         if !self.has_all_inputs && (!self.has_all_glances || self.calls >= self.due) {
@@ -116,18 +162,22 @@ impl Sampler {
         let (slot, print) = fingerprint(mix(shape, 0));
         self.routine_shapes[slot] = print;
         let is_new = self.shapes.len() < SHAPES && !self.shapes.contains(&shape);
-        self.shapes.extend(is_new.then_some(shape));
+        if is_new {
+            self.shapes.push(shape);
+            self.stale = 0;
+        }
         is_new
     }
 
-    /// `glance` is a hash of the input's surface, and `is_whole` says that there is no more to it.
-    pub fn on_glance(&mut self, shape: u64, glance: u64, is_whole: bool) -> Option<Motive> {
+    /// `glance` is a hash of the input's surface.
+    pub fn on_glance(&mut self, shape: u64, glance: u64, sight: Sight) -> Option<Motive> {
+        self.takes_values |= sight != Sight::Objects;
         let has_room = !self.has_all_glances;
         let is_new = !self.glances.contains(&glance);
-        let is_whole = is_whole && !self.is_worldly;
+        let is_whole = sight == Sight::Whole && !self.is_worldly;
         if (is_new && has_room) || ((is_new || !is_whole) && self.calls >= self.due) {
             if has_room {
-                self.glances.insert(glance);
+                self.stale = if self.glances.insert(glance) { 0 } else { self.stale };
                 self.has_all_glances = self.glances.len() >= 4 * OPENING_INPUTS;
             }
             return Some(Motive::Opening(glance));
@@ -136,7 +186,7 @@ impl Sampler {
     }
 
     fn is_hunting(&self, shape: u64) -> bool {
-        self.hunts.iter().any(|hunt| hunt.0 == shape)
+        self.hunts.iter().any(|hunt| [shape, ANY_SHAPE].contains(&hunt.0))
     }
 
     /// Whether the input that was just copied is worth following to the end of the call.
@@ -225,6 +275,8 @@ impl Sampler {
     }
 
     pub fn start_hunt(&mut self, shape: u64) {
+        self.is_alert |= shape == ANY_SHAPE && self.stale >= STALE_LOOKS;
+        self.unlooked = 0;
         self.hunts.retain(|hunt| hunt.0 != shape);
         if self.hunted_bytes < ALL_HUNTS_BYTES {
             self.hunts.truncate(HUNTS - 1);
@@ -236,7 +288,7 @@ impl Sampler {
     pub fn on_miss(&mut self, shape: u64, bytes: usize) {
         self.hunted_bytes += bytes.max(ATTEMPT_BYTES.0);
         let exhausted = self.hunted_bytes >= ALL_HUNTS_BYTES;
-        for hunt in self.hunts.iter_mut().filter(|hunt| hunt.0 == shape) {
+        for hunt in self.hunts.iter_mut().filter(|hunt| [shape, ANY_SHAPE].contains(&hunt.0)) {
             hunt.1 = hunt.1.saturating_sub(bytes.clamp(ATTEMPT_BYTES.0, ATTEMPT_BYTES.1));
         }
         self.hunts.retain(|hunt| hunt.1 > 0 && !exhausted);
@@ -251,7 +303,7 @@ mod tests {
     fn offer(sampler: &mut Sampler, shape: u64, input: u64) -> Option<Motive> {
         let motive = match sampler.on_entry(shape) {
             Verdict::Pass => None,
-            Verdict::Glance => sampler.on_glance(shape, input, true),
+            Verdict::Glance => sampler.on_glance(shape, input, Sight::Whole),
             Verdict::Copy(motive) => Some(motive),
         }?;
         sampler.on_copied(motive, input, 10).then_some(motive)
@@ -270,6 +322,29 @@ mod tests {
         let kept = (0..1_000_000).filter_map(|input| offer(&mut sampler, 1, input)).count();
         assert!((OPENING_INPUTS..2 * OPENING_INPUTS).contains(&kept), "{kept}");
         assert_eq!(offer(&mut sampler, 2, 0), Some(Motive::NewShape));
+    }
+
+    /// Offers calls as the recorder does, and returns how many of them were looked at.
+    fn looks(sampler: &mut Sampler, inputs: impl Iterator<Item = u64>) -> usize {
+        let is_looked_at = |input: &u64| {
+            sampler.wants_look() && {
+                offer(sampler, 1, *input);
+                sampler.doze();
+                true
+            }
+        };
+        inputs.filter(is_looked_at).count()
+    }
+
+    #[test]
+    fn a_function_dozes_once_it_has_its_inputs_and_until_it_shows_something_new() {
+        let mut sampler = Sampler::default();
+        assert_eq!(looks(&mut sampler, std::iter::repeat_n(7, 10_000)), 10_000);
+        assert!(looks(&mut sampler, 0..100_000) < 6_000);
+        sampler.start_hunt(ANY_SHAPE);
+        assert_eq!(offer(&mut sampler, 1, 0), Some(Motive::Hunt));
+        (0..10_000).for_each(|_| sampler.on_miss(1, 10));
+        assert_eq!(looks(&mut sampler, 0..10_000), 10_000);
     }
 
     #[test]

@@ -76,7 +76,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new() -> io::Result<Self> {
-        let mut compressor = zstd::bulk::Compressor::new(3)?;
+        let mut compressor = zstd::bulk::Compressor::new(1)?;
         compressor.set_parameter(CParameter::WindowLog(WINDOW_LOG))?;
         compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
         Ok(Self { content: Vec::new(), compressor })

@@ -1,19 +1,15 @@
 //! Finds known secrets in a text, in any of their encodings, and lays their stand-ins over them.
 
+use super::anchors::Anchors;
 use super::encodings::{self, ALPHABETS, DIGESTS, DISGUISES, ESCAPES, ESCAPES_IN_BASE64, Encoding};
 use super::known::{Known, Secret};
 use super::looks::{self, Reach};
 use super::{Key, phpass, stand_in};
 use crate::model::Text;
 use crate::recording::codec;
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
 use std::collections::HashMap;
 
-/// The automaton holds only this much of each form's end, which bounds its size.
-const ANCHOR_BYTES: usize = 12;
-/// The fastest kind of automaton takes about 6 kB for each.
-const MOST_ANCHORS_IN_DFA: usize = 10_000;
 /// With more, decoding a record is quicker than searching it for each.
 const MOST_NUMBERS_SEARCHED: usize = 64;
 const SHORTEST_DISGUISED: usize = 6;
@@ -31,9 +27,7 @@ struct Form {
 pub struct Matcher<'a> {
     pub known: &'a Known,
     key: &'a Key,
-    anchors: AhoCorasick,
-    /// By anchor.
-    forms: Vec<Vec<Form>>,
+    forms: Anchors<Form>,
     /// By secret.
     pub stand_ins: Vec<Text>,
     /// The secrets that are whole numbers.
@@ -42,23 +36,18 @@ pub struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     pub fn new(known: &'a Known, key: &'a Key) -> Self {
-        let (mut by_anchor, mut numbers) = (HashMap::<Text, Vec<Form>>::new(), HashMap::new());
+        let (mut all, mut numbers) = (Anchors::default(), HashMap::new());
         for (index, secret) in known.all.iter().enumerate().filter(|it| it.1.reach > Reach::Call) {
             for form in forms(index, &secret.value, secret.reach) {
-                let anchor = &form.text[form.text.len().saturating_sub(ANCHOR_BYTES)..];
-                by_anchor.entry(anchor.to_ascii_lowercase()).or_default().push(form);
+                all.add(&form.text.clone(), form);
             }
             let number = str::from_utf8(&secret.value).ok().and_then(|it| it.parse::<i64>().ok());
             numbers.extend(number.filter(|it| it.unsigned_abs() >= 1000).map(|it| (it, index)));
         }
-        let (anchors, forms): (Vec<Text>, _) = by_anchor.into_iter().unzip();
-        let kind = (anchors.len() <= MOST_ANCHORS_IN_DFA).then_some(AhoCorasickKind::DFA);
-        let anchors = AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(anchors);
-        let anchors = anchors.expect("the number of secrets is bounded");
         let draw =
             |it: &Secret| it.stand_in.clone().unwrap_or_else(|| stand_in::draw(key, &it.value));
         let stand_ins = known.all.iter().map(draw).collect();
-        let mut matcher = Self { known, key, anchors, forms, stand_ins, numbers };
+        let mut matcher = Self { known, key, forms: all, stand_ins, numbers };
         matcher.nest();
         phpass::rehash(known, &mut matcher.stand_ins);
         matcher
@@ -83,16 +72,13 @@ impl<'a> Matcher<'a> {
     }
 
     fn matches<'t>(&'t self, text: &'t [u8]) -> impl Iterator<Item = (usize, &'t Form)> {
-        self.anchors.find_overlapping_iter(text).flat_map(move |anchor| {
-            self.forms[anchor.pattern()].iter().filter_map(move |form| {
-                let start = anchor.end().checked_sub(form.text.len())?;
-                let found = &text[start..anchor.end()];
-                let is_match = match form.base64 {
-                    Some(_) => found == form.text,
-                    None => found.eq_ignore_ascii_case(&form.text),
-                };
-                is_match.then_some((start, form))
-            })
+        self.forms.ends_in(text).filter_map(move |(end, form)| {
+            let start = end.checked_sub(form.text.len())?;
+            let is_match = match form.base64 {
+                Some(_) => text[start..end] == form.text,
+                None => text[start..end].eq_ignore_ascii_case(&form.text),
+            };
+            is_match.then_some((start, form))
         })
     }
 

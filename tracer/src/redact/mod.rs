@@ -4,6 +4,7 @@
 //! learns from all that it hears, holds back the calls that could carry a secret, and rewrites
 //! them when it ends. Every replacement has the length of what it replaces.
 
+mod anchors;
 mod derived;
 mod encodings;
 mod finder;

@@ -1,7 +1,6 @@
 //! The names under which values are held, and what an entry inherits from the name of its holder.
 
 use asis_shim::secrecy::{Names, Secrecy};
-use memchr::memmem;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -44,8 +43,9 @@ impl Named {
 }
 
 pub fn mentions(name: &[u8], words: &[&str]) -> bool {
-    let name = name.to_ascii_lowercase();
-    words.iter().any(|word| memmem::find(&name, word.as_bytes()).is_some())
+    words
+        .iter()
+        .any(|word| name.windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes())))
 }
 
 pub fn stronger(first: Name, second: Name) -> Name {
@@ -84,10 +84,15 @@ impl Naming {
     }
 
     /// A name that stands beside a value, as in `set('password', …)`, rather than over it.
-    pub fn suggested(&self, holder: &'static str, name: &[u8], is_binding: bool) -> Name {
+    pub fn suggested(
+        &self,
+        holder: &'static str,
+        name: &[u8],
+        is_binding: impl Fn() -> bool,
+    ) -> Name {
         let is_name = || name.iter().all(|it| it.is_ascii_alphanumeric() || b"_-.:".contains(it));
         let secrecy = match self.judge(name).filter(|_| is_name())? {
-            Secrecy::Sure | Secrecy::Likely if !is_binding => Secrecy::Possible,
+            Secrecy::Sure | Secrecy::Likely if !is_binding() => Secrecy::Possible,
             secrecy => secrecy,
         };
         Some(Rc::new(Named { holder, name: name.into(), secrecy }))

@@ -16,6 +16,7 @@ use crate::recording::codec;
 use asis_shim::secrecy::Topic;
 use foldhash::HashMap;
 use memchr::memmem;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use xxhash_rust::xxh3::xxh3_64;
@@ -98,18 +99,24 @@ impl<'a> Rewriter<'a> {
 
 /// A secret that the call passes on before it was given or told it comes from the code itself,
 /// which will bring the real one to replay.
-fn note_own_secrets(call: &mut Call, mut unseen: Vec<&Text>) {
-    let mut own = BTreeSet::new();
-    let mut look = |bytes: Vec<u8>, is_passed_on: bool| {
-        let seen = unseen.extract_if(.., |it| memmem::find(&bytes, it).is_some());
-        own.extend(seen.filter(|_| is_passed_on).cloned());
+fn note_own_secrets(call: &mut Call, stand_ins: Vec<&Text>) {
+    // All that went in and out, in order, and whether the part that ends at each place went out.
+    let (mut story, mut parts) = (Vec::new(), Vec::new());
+    let mut tell = |bytes: Vec<u8>, is_passed_on: bool| {
+        story.extend(bytes);
+        parts.push((story.len(), is_passed_on));
     };
-    look(codec::to_vec(&call.given), false);
+    tell(codec::to_vec(&call.given), false);
     for exchange in call.outcome.tape() {
-        look(codec::to_vec(&exchange.given), exchange.kind != ExchangeKind::Callback);
-        look(codec::to_vec(&exchange.outcome), false);
+        tell(codec::to_vec(&exchange.given), exchange.kind != ExchangeKind::Callback);
+        tell(codec::to_vec(&exchange.outcome), false);
     }
-    look(codec::to_vec(&call.outcome), true);
+    let outcome = LazyCell::new(|| codec::to_vec(&call.outcome));
+    let is_own = |stand_in: &&Text| match memmem::find(&story, stand_in) {
+        Some(first) => parts[parts.partition_point(|part| part.0 <= first)].1,
+        None => memmem::find(&outcome, stand_in).is_some(),
+    };
+    let own: BTreeSet<Text> = stand_ins.into_iter().filter(is_own).cloned().collect();
     if !own.is_empty() {
         let own = own.into_iter().map(Value::Text).collect();
         call.given.state.push((Root::StandIns, Array::list(own)));

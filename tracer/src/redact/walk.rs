@@ -92,7 +92,7 @@ impl<'a> Walk<'a> {
         let Given { this, class: _, via_parent: _, strict: _, arguments, sends, state, nodes } =
             given;
         let own_name = function.rsplit(|byte| b":\\".contains(byte)).next().unwrap_or_default();
-        let (sets, gets) = (mentions(own_name, SETTERS), mentions(own_name, GETTERS));
+        let (sets, gets) = (|| mentions(own_name, SETTERS), || mentions(own_name, GETTERS));
         self.result = self.names.suggested("result of", own_name, gets);
         let mut announced = None;
         for argument in arguments {
@@ -219,7 +219,7 @@ impl<'a> Walk<'a> {
                 named = stronger(named, announced.take());
             }
             if let (Value::Text(text), true) = (&*value, announces && !is_strong(&named)) {
-                announced = self.names.suggested("value for", text, !array.keys.is_empty());
+                announced = self.names.suggested("value for", text, || !array.keys.is_empty());
             }
             self.value(value, &named, visitor);
         }

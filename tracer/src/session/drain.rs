@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 pub const BUSY_PAUSE: Duration = Duration::from_millis(2);
+/// A wake-up costs more than reading a few messages does.
 const IDLE_PAUSE: Duration = Duration::from_millis(32);
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 /// While samples come in, counts are read after this share of the session's age too, so that the

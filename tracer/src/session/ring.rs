@@ -73,7 +73,7 @@ impl Ring {
     }
 
     /// Passes on at most a ringful, so that a fast writer cannot starve the others. Returns
-    /// whether there was anything.
+    /// whether the ring was filling fast enough to need another look soon.
     pub fn send_messages(&mut self, events: &Outbox) -> bool {
         let mut taken = 0;
         while !self.is_corrupt && taken < self.reader.memory.capacity() {
@@ -88,7 +88,7 @@ impl Ring {
                 Err(_) => self.is_corrupt = true,
             }
         }
-        taken > 0
+        taken > self.reader.memory.capacity() / 128
     }
 
     /// Passes on what the counters have gained. Read often, they may wrap without harm.

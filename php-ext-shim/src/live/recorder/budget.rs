@@ -7,9 +7,15 @@ use crate::ring::ProcessCounter;
 use std::sync::atomic::Ordering;
 
 impl Recorder {
+    fn take_calls(&mut self) -> u32 {
+        self.earlier_calls += u64::from(self.calls);
+        std::mem::take(&mut self.calls)
+    }
+
     /// Whether the request that is starting is to be watched. Either way, it is counted.
     pub fn admits_request(&mut self) -> bool {
-        self.governor.charge(Work::Calls(std::mem::take(&mut self.calls)));
+        let calls = self.take_calls();
+        self.governor.charge(Work::Calls(calls));
         let is_admitted = !self.governor.is_over_budget();
         self.count(match is_admitted {
             true => ProcessCounter::Requests,
@@ -25,7 +31,7 @@ impl Recorder {
         if !self.tracer_is_there() {
             return Some(Entry::Stop);
         }
-        let calls = std::mem::take(&mut self.calls);
+        let calls = self.take_calls();
         if self.is_paused {
             let passed = self.ring.memory.process_counter(ProcessCounter::PassedCalls);
             passed.fetch_add(CALLS_PER_LOOK, Ordering::Relaxed);

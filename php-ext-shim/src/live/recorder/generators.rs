@@ -21,7 +21,7 @@ impl Recorder {
 
     /// A generator runs again. If it is being copied, its capture is the top one afterwards.
     pub fn resume_generator(&mut self, function: usize, address: u64) {
-        self.push_frame(function, address, 0);
+        self.push_frame(function, address);
         match self.unpark(address) {
             Some(sample) if sample.function == function => self.attach(sample),
             Some(stale) => drop(self.send(stale, None)),

@@ -15,7 +15,7 @@ use super::link::{Link, Ring};
 use super::pool::Pool;
 use super::ration::Ration;
 use super::request::Requests;
-use super::sampler::{Feature, Motive, Verdict};
+use super::sampler::{ANY_SHAPE, Feature, Motive, Sight, Verdict};
 use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
 use crate::hash::mix;
@@ -29,11 +29,15 @@ const NESTED_HUNTS: usize = 32;
 const WAITING_NEWS: usize = 256;
 /// Calls between looks at the budget, and at whether the tracer is still there.
 const CALLS_PER_LOOK: u32 = 1 << 16;
+/// No function dozes until its process has made so many calls.
+const CALLS_AWAKE: u64 = 1 << 19;
 
 /// What C does at the start of a call.
 #[repr(u32)]
 pub enum Entry {
     Pass,
+    /// Call [`Recorder::shaped`].
+    Shape,
     /// Call [`Recorder::glanced`].
     Glance,
     /// Copy the input into [`Recorder::top_capture`], then call [`Recorder::copied`].
@@ -66,6 +70,7 @@ pub struct Recorder {
     signature: u64,
     /// Since the last look.
     calls: u32,
+    earlier_calls: u64,
     is_paused: bool,
     governor: Governor,
     pub requests: Requests,
@@ -92,6 +97,7 @@ impl Recorder {
             parked,
             signature: 0,
             calls: 0,
+            earlier_calls: 0,
             requests: Requests::default(),
             pool: None,
             spent_in_requests: 0,
@@ -139,7 +145,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn push_frame(&mut self, function: usize, address: u64, shape: u64) {
+    fn push_frame(&mut self, function: usize, address: u64) {
         let stack = &mut self.stacks.current;
         if let Some(caller) = stack.frames.last_mut() {
             caller.callees |= 1 << (self.functions.all[function].key % 64);
@@ -148,7 +154,7 @@ impl Recorder {
         stack.frames.push(Frame {
             address,
             function,
-            shape,
+            shape: ANY_SHAPE,
             callees: 0,
             first_news,
             sample: None,
@@ -184,26 +190,37 @@ impl Recorder {
         Some(&mut self.stacks.current.frames.last_mut()?.sample.as_mut()?.capture)
     }
 
-    pub fn enter(&mut self, index: usize, address: u64, shape: u64) -> Entry {
+    pub fn enter(&mut self, index: usize, address: u64) -> Entry {
         self.calls += 1;
         if (self.calls >= CALLS_PER_LOOK || self.ring.memory.is_closed())
             && let Some(order) = self.look_around()
         {
             return order;
         }
-        self.push_frame(index, address, shape);
+        self.push_frame(index, address);
         let function = &mut self.functions.all[index];
         self.requests.on_call(function);
         if !function.count_call(index, &mut self.ring) || !function.is_public {
             return Entry::Pass;
         }
+        let is_left = function.is_left_to_carving && self.requests.is_carvable();
+        if !is_left && function.sampler.wants_look() { Entry::Shape } else { Entry::Pass }
+    }
+
+    /// `shape` stands for the types, signs and emptiness of the input of the call that is starting.
+    pub fn shaped(&mut self, shape: u64) -> Entry {
+        let Some(frame) = self.stacks.current.frames.last_mut() else { return Entry::Pass };
+        frame.shape = shape;
+        let index = frame.function;
         if self.plan.is_some() {
             return self.carve(index);
         }
-        if function.is_left_to_carving && self.requests.is_carvable() {
-            return Entry::Pass;
+        let sampler = &mut self.functions.all[index].sampler;
+        let verdict = sampler.on_entry(shape);
+        if self.earlier_calls >= CALLS_AWAKE {
+            sampler.doze();
         }
-        match function.sampler.on_entry(shape) {
+        match verdict {
             Verdict::Pass => Entry::Pass,
             Verdict::Glance => Entry::Glance,
             Verdict::Copy(motive) => self.copy_input(motive),
@@ -220,10 +237,10 @@ impl Recorder {
         Entry::Copy
     }
 
-    pub fn glanced(&mut self, glance: u64, is_whole: bool) -> Entry {
+    pub fn glanced(&mut self, glance: u64, sight: Sight) -> Entry {
         let Some(frame) = self.stacks.current.frames.last() else { return Entry::Pass };
         let sampler = &mut self.functions.all[frame.function].sampler;
-        let motive = sampler.on_glance(frame.shape, glance, is_whole);
+        let motive = sampler.on_glance(frame.shape, glance, sight);
         motive.map_or(Entry::Pass, |motive| self.copy_input(motive))
     }
 
