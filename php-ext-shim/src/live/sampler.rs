@@ -32,9 +32,9 @@ pub const ANY_SHAPE: u64 = 0;
 #[repr(u32)]
 #[allow(dead_code, reason = "C makes them")]
 pub enum Sight {
-    /// The surface of objects, which are all that the call was given.
+    /// The call was given only objects, or one that is too large to take in.
     Objects,
-    /// Some argument is a scalar or an array.
+    /// Some argument is a scalar or an array, and any objects are small.
     Values,
     /// All that there is.
     Whole,
@@ -92,7 +92,7 @@ pub struct Sampler {
     stale: u16,
     has_all_inputs: bool,
     has_all_glances: bool,
-    /// Its first distinct inputs are promised however late they come, unless they are all objects.
+    /// Its first distinct inputs are promised however late they come, if a glance can tell them apart.
     takes_values: bool,
     /// A call has read state or reached outside, so equal arguments no longer mean equal input.
     pub is_worldly: bool,

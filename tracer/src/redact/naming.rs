@@ -90,8 +90,8 @@ impl Naming {
         name: &[u8],
         is_binding: impl Fn() -> bool,
     ) -> Name {
-        let is_name = || name.iter().all(|it| it.is_ascii_alphanumeric() || b"_-.:".contains(it));
-        let secrecy = match self.judge(name).filter(|_| is_name())? {
+        let is_name = name.iter().all(|it| it.is_ascii_alphanumeric() || b"_-.:".contains(it));
+        let secrecy = match is_name.then(|| self.judge(name))?? {
             Secrecy::Sure | Secrecy::Likely if !is_binding() => Secrecy::Possible,
             secrecy => secrecy,
         };
