@@ -40,9 +40,11 @@ final class Outline
     private string $imports = '';
     private bool $isStrict = false;
 
-    private function __construct(private readonly string $file, private readonly Tokens $tokens)
+    private function __construct(private readonly string $file, private Tokens $tokens)
     {
         $this->walk(0, count($tokens->all) - 1, $file, $file, null);
+        // Each token is an object, and they would slow every fork and every search for destructors.
+        unset($this->tokens);
     }
 
     public static function of(string $file): ?self

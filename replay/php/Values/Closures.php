@@ -52,7 +52,7 @@ final class Closures
         }
         [$factory, $names] = self::$factories[$label] ??= self::compile($label);
         // The names of variables are not behaviour, so renamed ones are matched by position.
-        if (count($names) === count($variables) && array_diff(array_keys($variables), $names) !== []) {
+        if ($names !== [] && count($names) === count($variables) && array_diff(array_keys($variables), $names) !== []) {
             $variables = array_combine($names, $variables);
         }
         $scope = ($state['scope'] ?? \Closure::class) === \Closure::class ? 'static' : Classes::named($state['scope']);
