@@ -17,15 +17,16 @@ static volatile bool *has_overrun;
 static zend_op_array *on_compile(zend_file_handle *file, int type)
 {
 	zend_string *path = !mutated_path ? NULL : file->opened_path ?: zend_resolve_path(file->filename);
-	char *bytes;
-	size_t length;
-	if (path && zend_string_equals(path, mutated_path) && zend_stream_fixup(file, &bytes, &length) == SUCCESS) {
-		file->len = ZSTR_LEN(mutated_source);
-		file->buf = memcpy(ecalloc(1, file->len + ZEND_MMAP_AHEAD), ZSTR_VAL(mutated_source), file->len);
-		/* Past opcache, which would answer with the original, or keep the mutant for other forks. */
-		return compile_file(file, type);
+	if (!path || !zend_string_equals(path, mutated_path)) {
+		return engine_compile(file, type);
 	}
-	return engine_compile(file, type);
+	/* The file is not opened, since opcache only pretends to open one that it holds. */
+	file->opened_path = path;
+	zend_hash_add_empty_element(&EG(included_files), path);
+	file->len = ZSTR_LEN(mutated_source);
+	file->buf = memcpy(ecalloc(1, file->len + ZEND_MMAP_AHEAD), ZSTR_VAL(mutated_source), file->len);
+	/* Past opcache, which would answer with the original, or keep the mutant for other forks. */
+	return compile_file(file, type);
 }
 
 static void on_overrun(int signal)

@@ -198,3 +198,17 @@ fn whole_requests_kill_the_mutants_of_a_script() {
     assert_eq!(survivors(&report), ["$days = $argv[1];", "echo $days >= 30 ? 'late' : 'due';"]);
     assert_eq!(report["killed"], 4, "{report:#}");
 }
+
+#[test]
+fn a_mutant_in_a_file_that_a_request_requires_once_can_survive() {
+    let project = Project::new(&[
+        (
+            "report.php",
+            "<?php\nrequire_once __DIR__ . '/line.php';\nrequire_once __DIR__ . '/line.php';\n",
+        ),
+        ("line.php", "<?php\necho $argv[1] > 30 ? 'late' : 'due';\n"),
+    ]);
+    project.asis(&["record", "--", "php", "report.php", "90"]).assert().success();
+    project.asis(&["generate"]).assert().success();
+    assert!(survivors(&scores(&project)).contains(&"echo $argv[1] >= 30 ? 'late' : 'due';"));
+}
