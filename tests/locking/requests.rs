@@ -145,6 +145,18 @@ fn a_login_that_is_checked_by_the_digest_of_a_secret_replays_logged_in() {
 }
 
 #[test]
+fn a_token_that_is_the_hash_of_an_innocent_text_replays_logged_in() {
+    let page = "<?php $session = json_decode(file_get_contents('session.json'), true);
+        if ($session['token'] === hash('md5', 'a')) { touch('welcome'); }";
+    let session = r#"{"token": "0cc175b9c0f1b6a831c399e269772661"}"#;
+    let project = Project::new(&[("page.php", page), ("session.json", session)]);
+    project.asis(&["record", "--", "php", "page.php"]).assert().success();
+    assert!(project.path("welcome").exists());
+    let locked = Locked::generate(project);
+    assert_eq!(locked.report["requests"][0]["tests"], 1, "{:#}", locked.report);
+}
+
+#[test]
 fn a_read_that_opcache_could_make_while_compiling_is_on_the_tape() {
     let project = Project::new(&[("page.php", "<?php echo php_sapi_name();")]);
     let opcache = ["-dopcache.enable_cli=1", "-dopcache.file_update_protection=0", "page.php"];

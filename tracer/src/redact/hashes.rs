@@ -24,7 +24,9 @@ impl Edit<'_, '_> {
                 exchange.outcome.gaps = vec![Gap::Redacted];
                 self.conceal_result(exchange, source);
             } else {
+                // The hash of an innocent text may be a secret by the name that it is kept under.
                 walk.outcome(&mut exchange.outcome, self);
+                exchange.outcome.gaps.extend(self.has_changed.then_some(Gap::Redacted));
             }
             self.has_changed |= had_changed;
         }
