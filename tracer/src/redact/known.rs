@@ -38,6 +38,8 @@ pub struct Known {
     pub all: Vec<Secret>,
     indexes: HashMap<Text, usize>,
     bytes: usize,
+    /// By its memo key, whether a text that has been searched is an evident risk.
+    pub searched: foldhash::HashMap<u128, bool>,
     /// Those that found no room. They are still replaced where they are named.
     pub turned_away: u64,
 }

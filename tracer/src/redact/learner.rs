@@ -9,7 +9,6 @@ use crate::message::Candidate;
 use crate::model::{Array, Call, Key, Text, Value};
 use asis_shim::secrecy::{Secrecy, Topic};
 use asis_shim::wire::Holder;
-use foldhash::HashMap;
 use std::rc::Rc;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -35,24 +34,18 @@ pub enum Risk {
 pub struct Learner {
     naming: Naming,
     pub known: Known,
-    /// Whether a text that has been searched is an evident risk.
-    searched: HashMap<u128, bool>,
 }
 
 impl Learner {
     pub fn new(finder: &Finder) -> Self {
-        Self {
-            naming: Naming::new(&finder.policy.names),
-            known: Known::default(),
-            searched: HashMap::default(),
-        }
+        Self { naming: Naming::new(&finder.policy.names), known: Known::default() }
     }
 
     /// Leaves the call as it is.
     pub fn call(&mut self, finder: &Finder, call: &mut Call) -> Risk {
-        let Self { naming, known, searched } = self;
+        let Self { naming, known } = self;
         let topic = Topic::of(&call.function.name);
-        let mut lesson = Lesson { known, searched, finder, topic, risk: Risk::None };
+        let mut lesson = Lesson { known, finder, topic, risk: Risk::None };
         let mut walk = Walk::new(naming);
         walk.given(call, &mut lesson);
         walk.outcome(&mut call.outcome, &mut lesson);
@@ -85,8 +78,8 @@ impl Learner {
         if !key.is_empty() {
             named = self.naming.within(&named, "key", key);
         }
-        let (Self { known, searched, .. }, topic) = (self, Topic::of(function));
-        Lesson { known, searched, finder, topic, risk: Risk::None }.search(value, named.as_deref());
+        let (known, topic) = (&mut self.known, Topic::of(function));
+        Lesson { known, finder, topic, risk: Risk::None }.search(value, named.as_deref());
     }
 }
 
@@ -103,7 +96,6 @@ pub const SHORTEST_LATENT: usize = 4;
 
 struct Lesson<'a> {
     known: &'a mut Known,
-    searched: &'a mut HashMap<u128, bool>,
     finder: &'a Finder,
     topic: Topic,
     risk: Risk,
@@ -111,14 +103,18 @@ struct Lesson<'a> {
 
 impl Lesson<'_> {
     fn search(&mut self, text: &[u8], named: Option<&Named>) -> bool {
-        if self.searched.len() == REMEMBERED {
-            self.searched.clear();
+        let key = memo_key(text, named, self.topic);
+        if let Some(&is_evident) = self.known.searched.get(&key) {
+            return is_evident;
         }
-        *self.searched.entry(memo_key(text, named, self.topic)).or_insert_with(|| {
-            let spans = self.finder.find(text, named, self.topic);
-            spans.iter().for_each(|span| self.known.learn(&text[span.place.clone()], &span.about));
-            !spans.is_empty() || encodings::is_wrapped(text)
-        })
+        if self.known.searched.len() == REMEMBERED {
+            self.known.searched.clear();
+        }
+        let spans = self.finder.find(text, named, self.topic);
+        spans.iter().for_each(|span| self.known.learn(&text[span.place.clone()], &span.about));
+        let is_evident = !spans.is_empty() || encodings::is_wrapped(text);
+        self.known.searched.insert(key, is_evident);
+        is_evident
     }
 }
 

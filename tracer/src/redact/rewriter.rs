@@ -80,9 +80,13 @@ impl<'a> Rewriter<'a> {
         if self.memo.len() == REMEMBERED {
             self.memo.clear();
         }
+        let key = memo_key(text, named, topic);
         let rewrite = || {
             let (mut out, mut secrets) = (text.to_vec(), Vec::new());
-            let mut spans = self.finder.find(text, named, topic);
+            let mut spans = match self.matcher.known.searched.get(&key) {
+                Some(false) => Vec::new(),
+                _ => self.finder.find(text, named, topic),
+            };
             spans.sort_by_key(|span| span.place.len());
             for span in spans {
                 let value = &text[span.place.clone()];
@@ -93,7 +97,7 @@ impl<'a> Rewriter<'a> {
             keep_root_marks(text, &mut out);
             (out != text).then(|| Rc::new((out, secrets)))
         };
-        self.memo.entry(memo_key(text, named, topic)).or_insert_with(rewrite).clone()
+        self.memo.entry(key).or_insert_with(rewrite).clone()
     }
 }
 
