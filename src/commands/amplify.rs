@@ -32,7 +32,7 @@ pub struct Args {
     /// How long to search at most [default: 5m]
     #[arg(long, value_name = "D", value_parser = humantime::parse_duration)]
     time: Option<Duration>,
-    /// How many inputs to try at most [default: 30000]
+    /// How many inputs to try at most [default: 10000]
     #[arg(long, value_name = "N")]
     attempts: Option<usize>,
     /// The same seed gives the same tests, unless the time runs out [default: 1]

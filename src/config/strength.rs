@@ -40,7 +40,7 @@ pub struct Amplify {
 
 impl Default for Amplify {
     fn default() -> Self {
-        Self { time: Duration::from_secs(300), attempts: 30_000, seed: 1 }
+        Self { time: Duration::from_secs(300), attempts: 10_000, seed: 1 }
     }
 }
 
