@@ -51,7 +51,7 @@ fn attempt(value: &[u8], draws: &[usize]) -> Vec<u8> {
     let letters = if is_hex { &LETTERS[..6] } else { LETTERS };
     let (mut main, mut spare) = (draws.iter(), draws.iter().rev());
     let mut next = |count: usize| main.next().expect("there is a draw for each byte") % count;
-    let (mut out, mut at) = (value.to_vec(), 0);
+    let (mut out, mut at) = (value.to_vec(), kept_start(value));
     let end = value.len() - kept_ending(value);
     while at < end {
         let byte = value[at];
@@ -88,6 +88,14 @@ fn escape_length(rest: &[u8]) -> usize {
         [b'\\', b'n' | b'r' | b't' | b'\\', ..] => 2,
         [b'%', b'2', b'0'..=b'9' | b'A'..=b'F', ..] | [b'%', b'4', b'0', ..] => 3,
         [b'%', b'3' | b'5' | b'7', b'B'..=b'D', ..] | [b'%', b'3', b'A' | b'F', ..] => 3,
+        _ => 0,
+    }
+}
+
+/// A bcrypt hash's variant and cost, by which code knows what it is.
+fn kept_start(value: &[u8]) -> usize {
+    match value {
+        [b'$', b'2', b'a'..=b'y', b'$', b'0'..=b'3', b'0'..=b'9', b'$', _, ..] => 7,
         _ => 0,
     }
 }
@@ -142,6 +150,14 @@ mod tests {
             is(char::is_ascii_uppercase),
             character.len_utf8(),
         )
+    }
+
+    #[test]
+    fn a_whole_bcrypt_hash_keeps_only_its_variant_and_cost() {
+        let hash = b"$2y$10$gkoRfOsZoQymdNN8ghJf2ORHgQrMAlS6AmphQxAIc1hKSsbXtafjW";
+        let stand_in = draw(&key(1), hash);
+        assert_eq!(stand_in[..7], hash[..7]);
+        assert_ne!(stand_in[7..13], hash[7..13]);
     }
 
     proptest! {
