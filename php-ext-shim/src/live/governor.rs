@@ -1,18 +1,19 @@
 //! Holds what recording costs near a share of the program's own CPU time.
 //!
 //! Timing each hook would cost more than the hook, and the tracer does part of its work only when
-//! the session ends. So the cost is reckoned from counts, at prices that are estimates.
+//! the session ends. So the cost is reckoned from counts. The prices are rough, from a profile of
+//! WordPress on a 2 GHz core, so a faster machine stays further within its budget.
 
 use crate::sys;
 
-const CALL_NS: u64 = 45;
+const CALL_NS: u64 = 130;
 const EXCHANGE_NS: u64 = 2_000;
-const FUNCTION_NS: u64 = 10_000;
+const FUNCTION_NS: u64 = 20_000;
 const COPY_NS: u64 = 5_000;
-const COPIED_BYTE_NS: u64 = 10;
+const COPIED_BYTE_NS: u64 = 20;
 /// These two are the tracer's: decoding, redaction and compression.
 const SENT_NS: u64 = 50_000;
-const SENT_BYTE_NS: u64 = 60;
+const SENT_BYTE_NS: u64 = 190;
 
 pub enum Work {
     Calls(u32),
