@@ -2,6 +2,7 @@
 
 import math
 import subprocess
+import tempfile
 from pathlib import Path
 
 from wordpress_workload import recording, site, traffic
@@ -16,23 +17,23 @@ SETTINGS = ["opcache.enable_cli=1", "opcache.file_update_protection=0", "pcov.en
 class Library:
     """One unit of work is one round of the traffic script."""
 
-    trial_units = 30
+    trial_units, can_overlap = 30, True
 
     def __init__(self, asis: str, name: str, scratch: Path) -> None:
-        self.asis, self.name, self.root = asis, name, scratch / name
-        self.root.mkdir()
-        subprocess.check_call([HERE.parent / "libraries/prepare", name], cwd=self.root)
+        self.asis, self.name, self.scratch = asis, name, scratch
 
     def run(self, mode: Mode, units: int) -> Run:
+        root = Path(tempfile.mkdtemp(dir=self.scratch))
+        subprocess.check_call([HERE.parent / "libraries/prepare", self.name], cwd=root)
         ini = [*SETTINGS, f"auto_append_file={HERE / 'peak.php'}", *(mode.ini if mode.flags is None else [])]
         command = ["php", *(f"-d{line}" for line in ini), "run.php", str(units)]
         if mode.flags is not None:
             command = [self.asis, "record", "--include", "src/**", *mode.flags, "--", *command]
         quiet = subprocess.DEVNULL
-        seconds = wait(subprocess.Popen(command, cwd=self.root, stdout=quiet, stderr=quiet, text=True))
-        run = Run(seconds, peak_bytes(self.root / "status.txt"))
+        seconds = wait(subprocess.Popen(command, cwd=root, stdout=quiet, stderr=quiet, text=True))
+        run = Run(seconds, peak_bytes(root / "status.txt"))
         if mode.flags is not None:
-            run.take_recordings(self.asis, self.root)
+            run.take_recordings(self.asis, root)
         return run
 
     def close(self) -> None:
@@ -42,7 +43,7 @@ class Library:
 class WordPress:
     """One unit of work is one request."""
 
-    name, trial_units = "WordPress", 40
+    name, trial_units, can_overlap = "WordPress", 40, False
 
     def __init__(self, asis: str, scratch: Path) -> None:
         self.asis, self.site = asis, site.Site(scratch / "wordpress")
