@@ -1,6 +1,7 @@
 """The ways to run a workload, and what one run measures."""
 
 import json
+import math
 import os
 import re
 import shutil
@@ -20,6 +21,9 @@ class Mode:
     flags: list[str] | None = None
     # It does this share of the work, and its CPU time is scaled up.
     share: float = 1.0
+
+    def part_of(self, units: int) -> int:
+        return math.ceil(units * self.share)
 
 
 @dataclass
