@@ -33,9 +33,15 @@ static inline bool asis_is(asis_bytes text, const char *other)
 	return text.length == strlen(other) && !memcmp(text.start, other, text.length);
 }
 
+/* For names, which are shorter than the table that `memmem` sets up. */
 static inline bool asis_contains(asis_bytes text, const char *part)
 {
-	return memmem(text.start, text.length, part, strlen(part));
+	for (size_t at = 0; at + strlen(part) <= text.length; at++) {
+		if (!memcmp(text.start + at, part, strlen(part))) {
+			return true;
+		}
+	}
+	return false;
 }
 
 /* The innermost frame of PHP code from `frame` outwards, or NULL. */
@@ -199,6 +205,15 @@ uint64_t asis_shape(zend_execute_data *frame);
 uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, asis_sight *sight);
 uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 
+static inline uint64_t asis_way_of_return(const zend_execute_data *frame, const zval *result)
+{
+	const zend_op_array *code = &frame->func->op_array;
+	/* Under JIT the opline may be stale. */
+	uintptr_t offset = (uintptr_t) frame->opline - (uintptr_t) code->opcodes;
+	ZVAL_DEREF(result);
+	return (offset < code->last * sizeof(zend_op) ? offset : 0) << 8 | Z_TYPE_P(result);
+}
+
 /* given.c */
 static inline zval *asis_argument(zend_execute_data *frame, uint32_t position)
 {
@@ -233,7 +248,6 @@ void asis_copy_output(asis_capture *capture);
 
 /* values.c */
 bool asis_keeps_key(asis_capture *capture, const zend_string *key, zend_ulong index);
-void asis_put_text(asis_capture *capture, asis_bytes text);
 void asis_put_value(asis_capture *capture, zval *value);
 void asis_put_reference(asis_capture *capture, zend_reference *reference);
 void asis_put_object(asis_capture *capture, zend_object *object);

@@ -55,6 +55,7 @@ _Static_assert(sizeof(asis_rule) == 4, "must match Rule");
 
 #define ASIS_NO_FUNCTION UINT32_MAX
 #define ASIS_CALLS_PER_LOOK (1 << 16)
+#define ASIS_DOZE_CALLS 23
 #define ASIS_SCRATCH_BYTES 96
 #define ASIS_THE_REQUEST UINT32_MAX
 
@@ -105,9 +106,10 @@ enum { ASIS_VARIADIC = 1, ASIS_SENSITIVE = 2 };
 
 typedef enum {
 	ASIS_ENTRY_PASS, ASIS_ENTRY_SHAPE, ASIS_ENTRY_GLANCE, ASIS_ENTRY_COPY, ASIS_ENTRY_STOP, ASIS_ENTRY_PAUSE,
+	ASIS_ENTRY_DOZE, ASIS_ENTRY_REST,
 } asis_entry;
 typedef enum { ASIS_SIGHT_OBJECTS, ASIS_SIGHT_VALUES, ASIS_SIGHT_WHOLE } asis_sight;
-typedef enum { ASIS_EXIT_DONE, ASIS_EXIT_COPY_OUTCOME, ASIS_EXIT_COPY_LATE } asis_exit;
+typedef enum { ASIS_EXIT_DONE, ASIS_EXIT_COPY_OUTCOME, ASIS_EXIT_COPY_LATE, ASIS_EXIT_WAKE } asis_exit;
 
 typedef enum { ASIS_MENTION_SKIP, ASIS_MENTION_KNOWN, ASIS_MENTION_COPY } asis_mention_verdict;
 
@@ -137,10 +139,12 @@ bool asis_is_traced(uint64_t file_key, asis_bytes file);
 uint32_t asis_find_function(uint64_t key);
 uint32_t asis_declare_function(uint64_t key, const asis_function *function);
 void asis_report_source(uint8_t cause, asis_bytes file, asis_bytes class_name);
+bool asis_pass(uint32_t function, uint64_t frame);
 asis_entry asis_enter(uint32_t function, uint64_t frame);
 asis_entry asis_shaped(uint64_t shape);
 asis_entry asis_glanced(uint64_t glance, asis_sight sight);
 void asis_copied(void);
+bool asis_leave_routinely(uint64_t frame, uint64_t way_out);
 asis_exit asis_leave(uint64_t frame, uint64_t way_out);
 void asis_finish(bool is_complete);
 asis_capture *asis_top_capture(void);
@@ -157,6 +161,7 @@ void asis_put_int(asis_capture *capture, int64_t value);
 void asis_put_number(asis_capture *capture, uint64_t number);
 void asis_put_float(asis_capture *capture, double value);
 void asis_put_bytes(asis_capture *capture, asis_bytes bytes);
+void asis_put_text(asis_capture *capture, asis_bytes text);
 void asis_put_node(asis_capture *capture, const asis_identity *identity);
 bool asis_open_array(asis_capture *capture, uint8_t tag, uint32_t count);
 void asis_close_array(asis_capture *capture);

@@ -74,10 +74,10 @@ static uint32_t declare(uint64_t key, const zend_op_array *function)
 
 uint32_t asis_function_index(const zend_op_array *function)
 {
-	if (!asis_is_traced(zend_string_hash_val(function->filename), asis_string(function->filename))) {
-		return ASIS_NO_FUNCTION;
-	}
 	uint64_t key = key_of(function);
 	uint32_t index = asis_find_function(key);
-	return index != ASIS_NO_FUNCTION ? index : declare(key, declared_form(function));
+	if (index == ASIS_NO_FUNCTION && asis_is_traced(zend_string_hash_val(function->filename), asis_string(function->filename))) {
+		return declare(key, declared_form(function));
+	}
+	return index;
 }

@@ -16,8 +16,10 @@ typedef union {
 	struct {
 		/* In the core of the recorder that `epoch` stands for. */
 		uint32_t index;
-		uint32_t epoch : 31;
+		/* So many more calls pass without a look at their input. */
+		uint32_t unlooked : 8;
 		uint32_t has_secrets : 1;
+		uint32_t epoch : 23;
 	};
 	void *slot;
 } function_note;
@@ -64,25 +66,29 @@ bool asis_is_recording(void)
 {
 	if (UNEXPECTED(state == FORKED)) {
 		state = asis_record_in_child() ? RECORDING : ASLEEP;
+		epoch++;
 	}
 	return state == RECORDING && !asis_backstage;
+}
+
+static zend_always_inline function_note *note_in(const zend_op_array *function)
+{
+	return (function_note *) &ZEND_OP_ARRAY_EXTENSION(function, index_slot);
 }
 
 static zend_never_inline void set_index(zend_op_array *function, uint32_t index)
 {
 	bool has_secrets = index != ASIS_NO_FUNCTION && asis_has_secret_parameters(index);
-	function_note note = {.index = index, .epoch = epoch, .has_secrets = has_secrets};
-	ZEND_OP_ARRAY_EXTENSION(function, index_slot) = note.slot;
+	*note_in(function) = (function_note){.index = index, .epoch = epoch, .has_secrets = has_secrets};
 }
 
 static zend_always_inline function_note note_of(zend_op_array *function)
 {
-	function_note note = {.slot = ZEND_OP_ARRAY_EXTENSION(function, index_slot)};
-	if (UNEXPECTED(note.epoch != epoch)) {
+	const function_note *note = note_in(function);
+	if (UNEXPECTED(note->epoch != epoch)) {
 		set_index(function, asis_function_index(function));
-		note.slot = ZEND_OP_ARRAY_EXTENSION(function, index_slot);
 	}
-	return note;
+	return *note;
 }
 
 /* Once for each function and copy, unless the roots that it means depend on the class called. */
@@ -95,7 +101,7 @@ static zend_never_inline void copy_mentions(zend_execute_data *frame)
 	}
 }
 
-static zend_never_inline void obey(asis_entry entry, zend_execute_data *frame)
+static zend_always_inline void obey(asis_entry entry, zend_execute_data *frame)
 {
 	uint64_t shape = 0;
 	if (entry == ASIS_ENTRY_SHAPE) {
@@ -114,7 +120,20 @@ static zend_never_inline void obey(asis_entry entry, zend_execute_data *frame)
 		stop();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_PAUSE)) {
 		calls_to_pass = ASIS_CALLS_PER_LOOK;
+	} else if (entry >= ASIS_ENTRY_DOZE && !(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
+		function_note *note = note_in(&frame->func->op_array);
+		note->unlooked = entry == ASIS_ENTRY_REST ? UINT8_MAX : ASIS_DOZE_CALLS - 2;
 	}
+}
+
+static zend_always_inline bool pass(zend_execute_data *frame)
+{
+	function_note *note = note_in(&frame->func->op_array);
+	if (!note->unlooked || note->epoch != epoch) {
+		return false;
+	}
+	note->unlooked--;
+	return asis_pass(note->index, ASIS_ADDRESS(frame));
 }
 
 static zend_always_inline void begin_traced(zend_execute_data *frame, uint32_t function)
@@ -127,13 +146,12 @@ static zend_always_inline void begin_traced(zend_execute_data *frame, uint32_t f
 		}
 		asis_retire_generator(ASIS_ADDRESS(frame));
 	}
-	asis_entry entry = asis_enter(function, ASIS_ADDRESS(frame));
-	if (entry != ASIS_ENTRY_PASS) {
-		obey(entry, frame);
+	if (!pass(frame)) {
+		obey(asis_enter(function, ASIS_ADDRESS(frame)), frame);
 	}
 }
 
-static void on_begin(zend_execute_data *frame)
+static zend_never_inline void begin_in_full(zend_execute_data *frame)
 {
 	if (!asis_is_recording()) {
 		return;
@@ -157,6 +175,16 @@ static void on_begin(zend_execute_data *frame)
 	}
 	if (is_copying()) {
 		copy_mentions(frame);
+	}
+}
+
+/* Most calls come while nothing is being copied, and need no look. */
+static void on_begin(zend_execute_data *frame)
+{
+	bool is_plain = state == RECORDING && !asis_backstage && !asis_running_exchange && !calls_to_pass
+		&& copies == idle_since && !note_in(&frame->func->op_array)->has_secrets;
+	if (!is_plain || !pass(frame)) {
+		begin_in_full(frame);
 	}
 }
 
@@ -185,6 +213,8 @@ static void end_traced(zend_execute_data *frame, zval *result)
 	}
 	switch (asis_leave(ASIS_ADDRESS(frame), asis_way_out(frame, result))) {
 		case ASIS_EXIT_DONE:
+			return;
+		case ASIS_EXIT_WAKE:
 			break;
 		case ASIS_EXIT_COPY_OUTCOME:
 			asis_tell_surroundings();
@@ -195,9 +225,10 @@ static void end_traced(zend_execute_data *frame, zval *result)
 			asis_finish(!is_generator && copy_late(asis_top_capture(), frame, result));
 			break;
 	}
+	note_in(&frame->func->op_array)->unlooked = 0;
 }
 
-static void on_end(zend_execute_data *frame, zval *result)
+static zend_never_inline void end_in_full(zend_execute_data *frame, zval *result)
 {
 	if (!asis_is_recording()) {
 		return;
@@ -207,6 +238,15 @@ static void on_end(zend_execute_data *frame, zval *result)
 	}
 	if (UNEXPECTED(asis_open_collaborators)) {
 		asis_leave_collaborator(frame, result);
+	}
+}
+
+/* Most calls return as many did before. */
+static void on_end(zend_execute_data *frame, zval *result)
+{
+	bool is_plain = state == RECORDING && !asis_backstage && !asis_open_collaborators && result && !EG(exception);
+	if (!is_plain || !asis_leave_routinely(ASIS_ADDRESS(frame), asis_way_of_return(frame, result))) {
+		end_in_full(frame, result);
 	}
 }
 

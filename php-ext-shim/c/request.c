@@ -43,11 +43,16 @@ static void start(const zend_op_array *code)
 void asis_request_compiled(const zend_op_array *code, bool is_entry)
 {
 	static const char *const inputs[] = {"_SERVER", "_GET", "_POST", "_COOKIE", "_FILES", "_REQUEST", "_ENV", "argv", "argc"};
+	/* One bit for each input that this request's copy has. */
+	static uint32_t copied;
 	if (is_entry) {
+		copied = 0;
 		start(code);
 	}
 	for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
-		if ((is_entry || inputs[i][0] == '_') && zend_hash_str_exists_ind(&EG(symbol_table), inputs[i], strlen(inputs[i]))) {
+		bool is_wanted = is_entry || (inputs[i][0] == '_' && !(copied >> i & 1));
+		if (is_wanted && zend_hash_str_exists_ind(&EG(symbol_table), inputs[i], strlen(inputs[i]))) {
+			copied |= 1 << i;
 			asis_copy_request_root(ASIS_ROOT_GLOBAL, asis_c_string(inputs[i]));
 		}
 	}

@@ -133,10 +133,5 @@ uint64_t asis_way_out(const zend_execute_data *frame, const zval *result)
 		bool is_own = thrower >= code->opcodes && thrower < code->opcodes + code->last;
 		return asis_mix(zend_string_hash_val(EG(exception)->ce->name), is_own ? thrower->lineno : 0);
 	}
-	if (!result) {
-		return 0;
-	}
-	ZVAL_DEREF(result);
-	uint64_t statement = asis_has_opline(frame) ? frame->opline - frame->func->op_array.opcodes : 0;
-	return asis_mix(statement, Z_TYPE_P(result));
+	return result ? asis_way_of_return(frame, result) : 0;
 }

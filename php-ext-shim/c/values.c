@@ -4,12 +4,6 @@
 #include "zend_closures.h"
 #include "zend_enum.h"
 
-void asis_put_text(asis_capture *capture, asis_bytes text)
-{
-	asis_put_code(capture, ASIS_TAG_TEXT);
-	asis_put_bytes(capture, text);
-}
-
 /* An item whose first value is a name. */
 void asis_put_field(asis_capture *capture, uint8_t item, const char *name)
 {

@@ -15,6 +15,7 @@ pub const COMPILE_FLAGS: &[&str] = &[
     "-std=gnu11",
     "-D_GNU_SOURCE",
     "-fvisibility=hidden",
+    "-fno-plt",
     "-fno-strict-aliasing",
     concat!("-DASIS_VERSION=\"", env!("CARGO_PKG_VERSION"), "\""),
 ];

@@ -24,6 +24,7 @@ export! {
     asis_put_number(capture, number: u64) { capture.put_number(number) }
     asis_put_float(capture, float: f64) { capture.put_float(float) }
     asis_put_bytes(capture, bytes: Bytes) { capture.put_bytes(bytes.get()) }
+    asis_put_text(capture, text: Bytes) { capture.put_text(text.get()) }
     asis_put_node(capture, identity: &Identity) { capture.put_node(identity) }
     asis_open_array(capture, tag: u8, count: u32) -> bool { capture.open_array(tag, count as usize) }
     asis_close_array(capture) { capture.close_array() }

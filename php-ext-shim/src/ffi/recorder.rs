@@ -138,6 +138,11 @@ extern "C" fn asis_report_source(cause: u8, file: Bytes, class: Bytes) {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn asis_pass(function: u32, frame: u64) -> bool {
+    with_recorder(false, |recorder| recorder.pass(function as usize, frame))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn asis_enter(function: u32, frame: u64) -> Entry {
     if FAULTED.load(Ordering::Relaxed) {
         return Entry::Stop;
@@ -158,6 +163,11 @@ extern "C" fn asis_glanced(glance: u64, sight: Sight) -> Entry {
 #[unsafe(no_mangle)]
 extern "C" fn asis_copied() {
     with_recorder((), Recorder::copied);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_leave_routinely(frame: u64, way_out: u64) -> bool {
+    with_recorder(false, |recorder| recorder.leave_routinely(frame, way_out))
 }
 
 #[unsafe(no_mangle)]

@@ -49,11 +49,9 @@ extern "C" fn asis_start_exchange(kind: u8, floor: u32) -> Option<Box<Capture>> 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_end_exchange(mut call: Box<Capture>, kind: u8, name: Bytes, floor: u32) {
+extern "C" fn asis_end_exchange(call: Box<Capture>, kind: u8, name: Bytes, floor: u32) {
     let Some(kind) = ExchangeKind::from_code(kind) else { return };
-    with_recorder((), |recorder| {
-        recorder.end_exchange(&mut call, kind, name.get(), floor as usize)
-    });
+    with_recorder((), |recorder| recorder.end_exchange(call, kind, name.get(), floor as usize));
 }
 
 #[unsafe(no_mangle)]

@@ -35,7 +35,8 @@ pub struct Function {
     /// Within a request that is being taped, its calls are not copied.
     pub is_left_to_carving: bool,
     is_announced: bool,
-    has_name: bool,
+    /// Only then are its calls counted.
+    pub has_name: bool,
     pub sampler: Sampler,
     /// The message that announces it; empty for a closure.
     announcement: Vec<u8>,

@@ -22,7 +22,8 @@ const ESCAPES: u8 = 8;
 /// After so many looks at input that was nothing new, a function may doze.
 const STALE_LOOKS: u16 = 1024;
 /// A function that dozes has one input looked at in this many. A prime seldom keeps step with a loop.
-const DOZE_CALLS: u8 = 23;
+/// C counts them, as `ASIS_DOZE_CALLS`.
+const DOZE_CALLS: u64 = 23;
 
 /// Stands for the shape of a call whose input was not looked at.
 pub const ANY_SHAPE: u64 = 0;
@@ -84,8 +85,8 @@ impl Feature {
 pub struct Sampler {
     /// Fingerprints of recent pairs of features that were not new. They spare most calls the tables.
     routine: [u16; 16],
-    /// The calls that are still to pass without a look at their input.
-    unlooked: u8,
+    /// The next call starts a run of calls that pass without a look at their input.
+    is_drowsy: bool,
     /// It showed something new while it dozed, and does not doze again.
     is_alert: bool,
     /// Looks since the last new input.
@@ -120,20 +121,18 @@ fn fingerprint(hash: u64) -> (usize, u16) {
 }
 
 impl Sampler {
-    /// Whether this call's input is to be looked at. If not, the call is over for the sampler
-    /// unless it ends in a new way.
-    pub fn wants_look(&mut self) -> bool {
-        let is_due = self.unlooked == 0;
-        self.unlooked = self.unlooked.saturating_sub(1);
-        is_due
+    /// Whether this call and the next ones pass without a look at their input. Such a call is over
+    /// for the sampler unless it ends in a new way.
+    pub fn falls_asleep(&mut self) -> bool {
+        std::mem::take(&mut self.is_drowsy)
     }
 
     /// After a look: lets the next calls pass, if input has long been all the same.
     pub fn doze(&mut self) {
         let is_owed = self.takes_values && !self.has_all_inputs && !self.has_all_glances;
         if self.stale >= STALE_LOOKS && !self.is_alert && !is_owed && self.hunts.is_empty() {
-            self.unlooked = DOZE_CALLS - 1;
-            self.calls += u64::from(self.unlooked);
+            self.is_drowsy = true;
+            self.calls += DOZE_CALLS - 1;
         }
     }
 
@@ -276,7 +275,7 @@ impl Sampler {
 
     pub fn start_hunt(&mut self, shape: u64) {
         self.is_alert |= shape == ANY_SHAPE && self.stale >= STALE_LOOKS;
-        self.unlooked = 0;
+        self.is_drowsy = false;
         self.hunts.retain(|hunt| hunt.0 != shape);
         if self.hunted_bytes < ALL_HUNTS_BYTES {
             self.hunts.truncate(HUNTS - 1);
@@ -325,15 +324,18 @@ mod tests {
     }
 
     /// Offers calls as the recorder does, and returns how many of them were looked at.
-    fn looks(sampler: &mut Sampler, inputs: impl Iterator<Item = u64>) -> usize {
-        let is_looked_at = |input: &u64| {
-            sampler.wants_look() && {
-                offer(sampler, 1, *input);
+    fn looks(sampler: &mut Sampler, mut inputs: impl Iterator<Item = u64>) -> usize {
+        let mut looks = 0;
+        while let Some(input) = inputs.next() {
+            if sampler.falls_asleep() {
+                inputs.nth(DOZE_CALLS as usize - 3);
+            } else {
+                offer(sampler, 1, input);
                 sampler.doze();
-                true
+                looks += 1;
             }
-        };
-        inputs.filter(is_looked_at).count()
+        }
+        looks
     }
 
     #[test]

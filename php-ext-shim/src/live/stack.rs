@@ -41,6 +41,13 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// The innermost call is ending. `key` is its function's.
+    pub fn tell_caller(&mut self, key: u64) {
+        if let [.., caller, _] = &mut self.frames[..] {
+            caller.callees |= 1 << (key % 64);
+        }
+    }
+
     fn captures(&mut self) -> impl Iterator<Item = &mut Capture> {
         let frames = self.frames.iter_mut();
         frames.filter_map(|frame| frame.sample.as_mut().map(|sample| &mut sample.capture))
@@ -76,6 +83,11 @@ impl Stacks {
         let is_whole = |it: &Frame| it.sample.as_ref().is_some_and(|it| it.capture.loss.is_none());
         let mut stacks = [&self.current].into_iter().chain(&self.waiting);
         stacks.any(|stack| stack.sampled.iter().any(|&frame| is_whole(&stack.frames[frame])))
+    }
+
+    /// How many captures the running code is part of.
+    pub fn open_captures(&self) -> usize {
+        self.current.sampled.len() + self.waiting.iter().map(|it| it.sampled.len()).sum::<usize>()
     }
 
     /// One of the captures that the running code is part of, counted from the innermost.

@@ -88,6 +88,18 @@ impl Capture {
         }
     }
 
+    /// Starts anew, and keeps the memory.
+    pub fn renew(&mut self, limits: Limits) {
+        let old = std::mem::replace(self, Self::new(limits, self.motive));
+        (self.bytes, self.notes, self.ids) = (old.bytes, old.notes, old.ids);
+        (self.nodes, self.queue) = (old.nodes, old.queue);
+        self.bytes.clear();
+        self.notes.clear();
+        self.ids.clear();
+        self.nodes.clear();
+        self.queue.clear();
+    }
+
     pub fn size(&self) -> usize {
         self.bytes.len() + self.notes.len()
     }
@@ -103,6 +115,7 @@ impl Capture {
     }
 
     /// The buffer to write to, if `payload` bytes and their framing fit.
+    #[inline(always)]
     fn room(&mut self, payload: usize) -> Option<&mut Vec<u8>> {
         const FRAMING: usize = 32;
         if self.size() + payload > self.limits.call_bytes {
@@ -145,6 +158,13 @@ impl Capture {
     pub fn put_bytes(&mut self, bytes: &[u8]) {
         if let Some(out) = self.room(bytes.len()) {
             wire::put_text(out, bytes);
+        }
+    }
+
+    pub fn put_text(&mut self, text: &[u8]) {
+        if let Some(out) = self.room(1 + text.len()) {
+            out.push(Tag::Text as u8);
+            wire::put_text(out, text);
         }
     }
 
@@ -271,8 +291,7 @@ impl Capture {
         let own = printed.get(earlier..).unwrap_or_default();
         if !own.is_empty() {
             self.put_code(Item::Printed as u8);
-            self.put_code(Tag::Text as u8);
-            self.put_bytes(own);
+            self.put_text(own);
         }
         !own.is_empty()
     }

@@ -7,7 +7,7 @@
 use super::Capture;
 use crate::hash::{self, WordMap, WordSet, mix};
 use crate::ring::FunctionCounter;
-use crate::wire::{ExchangeKind, Gap, Item, Tag};
+use crate::wire::{self, ExchangeKind, Gap, Item, Tag};
 use std::ops::Range;
 
 struct Root {
@@ -97,8 +97,7 @@ impl Capture {
     fn put_root(&mut self, kind: u8, name: &[u8]) {
         self.put_code(Item::Root as u8);
         self.put_int(kind.into());
-        self.put_code(Tag::Text as u8);
-        self.put_bytes(name);
+        self.put_text(name);
     }
 
     pub fn close_root(&mut self) {
@@ -145,7 +144,7 @@ impl Capture {
     }
 
     /// `items` is absent if the call could not be copied. Only a double can do without it.
-    pub fn note_exchange(&mut self, kind: ExchangeKind, name: &[u8], items: Option<&[u8]>) {
+    pub fn note_exchange(&mut self, kind: ExchangeKind, name: &[u8], items: Option<[&[u8]; 3]>) {
         if items.is_none() && kind != ExchangeKind::Collaborator {
             self.loss.get_or_insert(FunctionCounter::TooLarge);
         }
@@ -154,9 +153,13 @@ impl Capture {
         self.open_note();
         self.put_code(Item::Exchange as u8);
         self.put_int(kind as i64);
-        for text in [name, items.unwrap_or_default()] {
-            self.put_code(Tag::Text as u8);
-            self.put_bytes(text);
+        self.put_text(name);
+        let items = items.unwrap_or_default();
+        let length = items.iter().map(|part| part.len()).sum();
+        if let Some(out) = self.room(length) {
+            out.push(Tag::Text as u8);
+            wire::put_number(out, length as u64);
+            items.iter().for_each(|part| out.extend_from_slice(part));
         }
         self.close_note();
     }

@@ -33,6 +33,7 @@ impl Recorder {
     pub fn park_generator(&mut self, address: u64) {
         let Some(sample) = self.detach() else { return };
         let stack = &mut self.stacks.current;
+        stack.tell_caller(self.functions.all[sample.function].key);
         if let Some(frame) = stack.frames.pop() {
             for (function, feature) in stack.news.drain(frame.first_news..) {
                 self.functions.all[function].sampler.settle(feature);

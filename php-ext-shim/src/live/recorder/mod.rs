@@ -19,7 +19,8 @@ use super::sampler::{ANY_SHAPE, Feature, Motive, Sight, Verdict};
 use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
 use crate::hash::mix;
-use crate::ring::ProcessCounter;
+use crate::ring::{FunctionCounter, ProcessCounter};
+use crate::sys;
 use crate::wire::Gap;
 use std::collections::VecDeque;
 
@@ -46,6 +47,10 @@ pub enum Entry {
     Stop,
     /// Tell nothing of the next [`CALLS_PER_LOOK`] calls, nor of any that end meanwhile.
     Pause,
+    /// Take the function's next calls in this request to [`Recorder::pass`], for a short while.
+    Doze,
+    /// The same for longer.
+    Rest,
 }
 
 /// What C does at the end of a call, before it calls [`Recorder::finish`].
@@ -56,6 +61,8 @@ pub enum Exit {
     CopyOutcome,
     /// Copy the input as well, if it is intact.
     CopyLate,
+    /// Not even that, but look at the function's next call.
+    Wake,
 }
 
 pub struct Recorder {
@@ -76,6 +83,8 @@ pub struct Recorder {
     pub requests: Requests,
     pool: Option<Pool>,
     spent_in_requests: usize,
+    /// The capture of an exchange that has ended, for its buffers.
+    spare: Option<Box<Capture>>,
     /// In a replayed request: the only calls to copy.
     pub plan: Option<Plan>,
 }
@@ -101,6 +110,7 @@ impl Recorder {
             requests: Requests::default(),
             pool: None,
             spent_in_requests: 0,
+            spare: None,
             plan: None,
         })
     }
@@ -147,9 +157,6 @@ impl Recorder {
     #[inline(always)]
     fn push_frame(&mut self, function: usize, address: u64) {
         let stack = &mut self.stacks.current;
-        if let Some(caller) = stack.frames.last_mut() {
-            caller.callees |= 1 << (self.functions.all[function].key % 64);
-        }
         let first_news = stack.news.len();
         stack.frames.push(Frame {
             address,
@@ -190,21 +197,45 @@ impl Recorder {
         Some(&mut self.stacks.current.frames.last_mut()?.sample.as_mut()?.capture)
     }
 
-    pub fn enter(&mut self, index: usize, address: u64) -> Entry {
+    fn is_look_due(&self) -> bool {
+        self.calls + 1 >= CALLS_PER_LOOK || self.ring.memory.is_closed()
+    }
+
+    /// Opens a call whose input is not to be looked at, unless there is more to do than that.
+    #[inline(always)]
+    pub fn pass(&mut self, index: usize, address: u64) -> bool {
+        let frames = &self.stacks.current.frames;
+        if self.is_look_due() || frames.len() == frames.capacity() {
+            return false;
+        }
+        self.push_frame(index, address);
         self.calls += 1;
-        if (self.calls >= CALLS_PER_LOOK || self.ring.memory.is_closed())
-            && let Some(order) = self.look_around()
-        {
+        // In a large application it has left the cache since the last call, and `leave` reads it.
+        sys::prefetch(self.functions.all.as_ptr().wrapping_add(index));
+        bump(self.ring.memory.function_counter(index, FunctionCounter::Calls));
+        true
+    }
+
+    pub fn enter(&mut self, index: usize, address: u64) -> Entry {
+        let is_look_due = self.is_look_due();
+        self.calls += 1;
+        if is_look_due && let Some(order) = self.look_around() {
             return order;
         }
         self.push_frame(index, address);
         let function = &mut self.functions.all[index];
         self.requests.on_call(function);
-        if !function.count_call(index, &mut self.ring) || !function.is_public {
-            return Entry::Pass;
+        if !function.count_call(index, &mut self.ring) || !function.has_name {
+            Entry::Pass
+        } else if !function.is_public
+            || (function.is_left_to_carving && self.requests.is_carvable())
+        {
+            Entry::Rest
+        } else if function.sampler.falls_asleep() {
+            Entry::Doze
+        } else {
+            Entry::Shape
         }
-        let is_left = function.is_left_to_carving && self.requests.is_carvable();
-        if !is_left && function.sampler.wants_look() { Entry::Shape } else { Entry::Pass }
     }
 
     /// `shape` stands for the types, signs and emptiness of the input of the call that is starting.
@@ -274,10 +305,29 @@ impl Recorder {
         }
     }
 
+    /// Closes a call that was like many before it. Returns false if [`Self::leave`] has work to do.
+    #[inline(always)]
+    pub fn leave_routinely(&mut self, address: u64, way_out: u64) -> bool {
+        let stack = &mut self.stacks.current;
+        let Some(frame) = stack.frames.last().filter(|it| it.address == address) else {
+            return true;
+        };
+        let Some(function) = self.functions.all.get(frame.function) else { return false };
+        let is_routine = frame.sample.is_none()
+            && frame.first_news == stack.news.len()
+            && function.sampler.is_routine(way_out, frame.callees);
+        if is_routine {
+            stack.tell_caller(function.key);
+            stack.frames.pop();
+        }
+        is_routine
+    }
+
     pub fn leave(&mut self, address: u64, way_out: u64) -> Exit {
         // A frame that was open before recording began has no entry.
         let last = self.stacks.current.frames.last().filter(|frame| frame.address == address);
         let Some(&Frame { function, callees, .. }) = last else { return Exit::Done };
+        self.stacks.current.tell_caller(self.functions.all[function].key);
         if !self.functions.all[function].sampler.is_routine(way_out, callees) {
             self.note_features(function, way_out, callees);
         }
@@ -343,7 +393,7 @@ impl Recorder {
             return Exit::CopyLate;
         }
         self.stacks.current.frames.pop();
-        Exit::Done
+        Exit::Wake
     }
 
     /// Ends the call, and sends its copy if C could complete it.

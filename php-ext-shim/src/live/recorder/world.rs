@@ -9,6 +9,8 @@ use crate::wire::ExchangeKind;
 
 /// A collaborator's call that is larger gets no double.
 const COLLABORATOR_BYTES: usize = 64 << 10;
+/// The buffers of a larger exchange are freed.
+const SPARE_BYTES: usize = 4 << 10;
 
 impl Recorder {
     /// `index` counts the open calls from the innermost. None stands for the request.
@@ -27,8 +29,8 @@ impl Recorder {
     }
 
     /// The copies that are open, the request's last. It counts whether or not there is one.
-    pub fn depth(&mut self) -> usize {
-        (0..).take_while(|&index| self.stacks.open_capture(index).is_some()).count() + 1
+    pub fn depth(&self) -> usize {
+        self.stacks.open_captures() + 1
     }
 
     /// Visits the open copies that are whole, but for the outermost `floor`.
@@ -52,19 +54,24 @@ impl Recorder {
             limits = Limits { call_bytes: COLLABORATOR_BYTES, ..limits };
             self.above(floor, Capture::note_enter);
         }
-        Box::new(Capture::new(limits, Motive::Spot))
+        let Some(mut capture) = self.spare.take() else {
+            return Box::new(Capture::new(limits, Motive::Spot));
+        };
+        capture.renew(limits);
+        capture
     }
 
     pub fn end_exchange(
         &mut self,
-        call: &mut Capture,
+        mut call: Box<Capture>,
         kind: ExchangeKind,
         name: &[u8],
         floor: usize,
     ) {
         self.governor.charge(Work::Exchange);
         call.note_handles(true);
-        let items = call.loss.is_none().then(|| call.parts().concat());
-        self.above(floor, |capture| capture.note_exchange(kind, name, items.as_deref()));
+        let items = call.loss.is_none().then(|| call.parts());
+        self.above(floor, |capture| capture.note_exchange(kind, name, items));
+        self.spare = (call.loss.is_none() && call.size() <= SPARE_BYTES).then_some(call);
     }
 }
