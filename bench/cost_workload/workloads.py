@@ -107,4 +107,5 @@ class WordPress:
                     for visit in visits[:: -1 if turn % 2 else 1]:
                         part = visit.mode.part_of(units)
                         visit.send(requests[part * turn // turns : part * (turn + 1) // turns])
-            return [visit.result() for visit in visits]
+            runs = [visit.result() for visit in visits]
+        return runs

@@ -66,6 +66,7 @@ bool asis_is_recording(void)
 {
 	if (UNEXPECTED(state == FORKED)) {
 		state = asis_record_in_child() ? RECORDING : ASLEEP;
+		/* The child's ring has heard of no function, so no call may take the short path yet. */
 		epoch++;
 	}
 	return state == RECORDING && !asis_backstage;
@@ -120,9 +121,8 @@ static zend_always_inline void obey(asis_entry entry, zend_execute_data *frame)
 		stop();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_PAUSE)) {
 		calls_to_pass = ASIS_CALLS_PER_LOOK;
-	} else if (entry >= ASIS_ENTRY_DOZE && !(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)) {
-		function_note *note = note_in(&frame->func->op_array);
-		note->unlooked = entry == ASIS_ENTRY_REST ? UINT8_MAX : ASIS_DOZE_CALLS - 2;
+	} else if (entry >= ASIS_ENTRY_DOZE) {
+		note_in(&frame->func->op_array)->unlooked = entry == ASIS_ENTRY_REST ? UINT8_MAX : ASIS_DOZE_CALLS - 2;
 	}
 }
 
@@ -182,7 +182,8 @@ static zend_never_inline void begin_in_full(zend_execute_data *frame)
 static void on_begin(zend_execute_data *frame)
 {
 	bool is_plain = state == RECORDING && !asis_backstage && !asis_running_exchange && !calls_to_pass
-		&& copies == idle_since && !note_in(&frame->func->op_array)->has_secrets;
+		&& copies == idle_since && !(frame->func->common.fn_flags & ZEND_ACC_GENERATOR)
+		&& !note_in(&frame->func->op_array)->has_secrets;
 	if (!is_plain || !pass(frame)) {
 		begin_in_full(frame);
 	}

@@ -65,6 +65,20 @@ fn forked_and_spawned_children_are_recorded() {
 }
 
 #[test]
+fn calls_that_pass_without_a_look_are_counted_in_a_forked_child() {
+    let project = running(
+        "class Till {
+            public static function ring($n) { return self::add($n); }
+            private static function add($n) { return $n + 1; }
+        }
+        for ($i = 0; $i < 3; $i++) Till::ring($i);
+        if (pcntl_fork() === 0) { for ($i = 0; $i < 5; $i++) Till::ring($i); exit; }
+        pcntl_wait($status);",
+    );
+    project.record().says("in 2 processes: 16 calls seen");
+}
+
+#[test]
 fn a_child_that_outlives_the_command_is_waited_for() {
     let project = running(
         "$parent = getmypid();

@@ -7,6 +7,10 @@ use crate::ring::ProcessCounter;
 use std::sync::atomic::Ordering;
 
 impl Recorder {
+    pub(super) fn is_look_due(&self) -> bool {
+        self.calls + 1 >= CALLS_PER_LOOK || self.ring.memory.is_closed()
+    }
+
     fn take_calls(&mut self) -> u32 {
         self.earlier_calls += u64::from(self.calls);
         std::mem::take(&mut self.calls)

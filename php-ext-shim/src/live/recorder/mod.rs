@@ -4,6 +4,7 @@ mod budget;
 mod generators;
 mod pooling;
 mod requests;
+mod routine;
 mod sending;
 mod world;
 
@@ -19,8 +20,7 @@ use super::sampler::{ANY_SHAPE, Feature, Motive, Sight, Verdict};
 use super::secrets::Secrets;
 use super::stack::{Frame, Sample, Stacks};
 use crate::hash::mix;
-use crate::ring::{FunctionCounter, ProcessCounter};
-use crate::sys;
+use crate::ring::ProcessCounter;
 use crate::wire::Gap;
 use std::collections::VecDeque;
 
@@ -197,25 +197,6 @@ impl Recorder {
         Some(&mut self.stacks.current.frames.last_mut()?.sample.as_mut()?.capture)
     }
 
-    fn is_look_due(&self) -> bool {
-        self.calls + 1 >= CALLS_PER_LOOK || self.ring.memory.is_closed()
-    }
-
-    /// Opens a call whose input is not to be looked at, unless there is more to do than that.
-    #[inline(always)]
-    pub fn pass(&mut self, index: usize, address: u64) -> bool {
-        let frames = &self.stacks.current.frames;
-        if self.is_look_due() || frames.len() == frames.capacity() {
-            return false;
-        }
-        self.push_frame(index, address);
-        self.calls += 1;
-        // In a large application it has left the cache since the last call, and `leave` reads it.
-        sys::prefetch(self.functions.all.as_ptr().wrapping_add(index));
-        bump(self.ring.memory.function_counter(index, FunctionCounter::Calls));
-        true
-    }
-
     pub fn enter(&mut self, index: usize, address: u64) -> Entry {
         let is_look_due = self.is_look_due();
         self.calls += 1;
@@ -303,24 +284,6 @@ impl Recorder {
         if self.functions.all[sample.function].sampler.on_copied(motive, sample.input, size) {
             self.attach(sample);
         }
-    }
-
-    /// Closes a call that was like many before it. Returns false if [`Self::leave`] has work to do.
-    #[inline(always)]
-    pub fn leave_routinely(&mut self, address: u64, way_out: u64) -> bool {
-        let stack = &mut self.stacks.current;
-        let Some(frame) = stack.frames.last().filter(|it| it.address == address) else {
-            return true;
-        };
-        let Some(function) = self.functions.all.get(frame.function) else { return false };
-        let is_routine = frame.sample.is_none()
-            && frame.first_news == stack.news.len()
-            && function.sampler.is_routine(way_out, frame.callees);
-        if is_routine {
-            stack.tell_caller(function.key);
-            stack.frames.pop();
-        }
-        is_routine
     }
 
     pub fn leave(&mut self, address: u64, way_out: u64) -> Exit {
