@@ -65,6 +65,8 @@ pub struct Corpus {
     pub scripts: BTreeMap<String, Recorded>,
     /// In the order in which PHP first ran them.
     pub sources: Vec<Source>,
+    /// Where the project lay in the last recording. Recordings of format 1 do not say.
+    pub root: Option<Vec<u8>>,
 }
 
 impl Corpus {
@@ -92,6 +94,7 @@ impl Corpus {
                     Record::Source(source) if sources.insert(source.clone()) => {
                         corpus.sources.push(source);
                     }
+                    Record::Root(root) => corpus.root = Some(root),
                     _ => {}
                 },
             }

@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
     let (file, mut path) = recordings::create(&config)?.into_parts();
-    let session = Session::start_in(&storage, &settings, config.redactor()?, file)?;
+    let session = Session::start_in(&storage, &settings, file)?;
     let gauges = session.gauges().clone();
     gauges.max_bytes.get_or_init(|| args.scope.max_bytes(&config));
     if let Err(refusal) = target.invite(session.folder()) {

@@ -48,11 +48,7 @@ pub struct Args {
 fn carving() -> Result<Carving> {
     let config = Config::load()?;
     let settings = config.session(config.globs(&["**".into()], &[]));
-    let redactor = Box::new(move || {
-        recordings::prepare(&config)?;
-        config.redactor()
-    });
-    Ok(Carving { settings, redactor })
+    Ok(Carving { settings })
 }
 
 pub fn run(args: Args) -> Result<Exit> {

@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let settings = Settings { overhead: args.scope.overhead(&config), ..config.session(filter) };
     let launcher = args.line.launcher(&config)?;
     let (file, mut path) = recordings::create(&config)?.into_parts();
-    let session = Session::start(&settings, config.redactor()?, file)?;
+    let session = Session::start(&settings, file)?;
     session.gauges().max_bytes.get_or_init(|| args.scope.max_bytes(&config));
     let status = launcher.command(Mode::Record(session.folder()), &args.line.command).and_then(
         |mut command| {

@@ -3,7 +3,7 @@
 use super::{Config, STATE_FOLDER};
 use crate::exit::usage;
 use anyhow::{Context, Result};
-use asis_tracer::redact::{Key, Masker, Names, Pattern, Personal, Policy, Redactor};
+use asis_tracer::redact::{Key, Masker, Names, Pattern, Personal, Policy};
 
 /// Gives several hosts the same stand-ins.
 pub const KEY_VARIABLE: &str = "ASIS_REDACTION_KEY";
@@ -25,14 +25,6 @@ impl Config {
 
     pub fn masker(&self) -> Option<Masker> {
         (!self.redact.is_off).then(|| Masker::new(self.redact.policy.clone()))
-    }
-
-    /// The project's state folder must exist.
-    pub fn redactor(&self) -> Result<Option<Redactor>> {
-        if self.redact.is_off {
-            return Ok(None);
-        }
-        Ok(Some(Redactor::new(self.redact.policy.clone(), self.redaction_key()?)?))
     }
 
     fn redaction_key(&self) -> Result<Key> {

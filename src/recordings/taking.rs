@@ -1,6 +1,6 @@
 //! What `record` and `attach` share: their flags, and how a recording ends.
 
-use super::{losses, redactions};
+use super::losses;
 use crate::config::{Config, parse_glob};
 use crate::terminal;
 use anyhow::Result;
@@ -46,7 +46,6 @@ pub fn keep_unless_empty(path: &mut TempPath, summary: &Result<Summary>) {
 
 /// Says what was redacted and lost, and what comes next.
 pub fn conclude(path: &TempPath, summary: &Summary) {
-    redactions::report(&summary.redactions);
     losses::explain(&summary.losses).iter().for_each(terminal::note);
     if !is_empty(summary) {
         terminal::note(format!("Wrote {}\nNext: asis generate", terminal::path(path)));

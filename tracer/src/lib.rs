@@ -1,6 +1,7 @@
 //! Drains the rings of traced PHP processes into recordings, and reads recordings back.
 
 pub mod attach;
+pub mod keys;
 pub mod message;
 pub mod model;
 pub mod parallel;

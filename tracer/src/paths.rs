@@ -11,6 +11,10 @@ impl ProjectRoot {
         Self(Finder::new(path.strip_suffix(b"/").unwrap_or(path)).into_owned())
     }
 
+    pub fn path(&self) -> &[u8] {
+        self.0.needle()
+    }
+
     /// A file's path relative to the root, or unchanged if it lies outside.
     pub fn relative(&self, file: &[u8]) -> Text {
         asis_shim::filter::relative(self.0.needle(), file).unwrap_or(file).to_vec()

@@ -7,7 +7,6 @@ use asis_shim::ring::{FunctionCounter, Mapped, Memory, Position, ProcessCounter,
 use asis_shim::session::{Limits, SETTINGS_FILE, Settings};
 use asis_shim::wire::Item;
 use asis_tracer::recording::{Counts, Loss, Losses, Reader, Record};
-use asis_tracer::redact::{Key, Pattern, Policy, Redactor};
 use asis_tracer::session::{Session, Summary};
 use common::{Wire, seeded};
 use memmap2::MmapRaw;
@@ -34,20 +33,9 @@ fn settings() -> Settings {
 }
 
 /// The function of these tests has a sensitive parameter, whose numbers are to pass as they are.
-fn redactor() -> Option<Redactor> {
-    let exempt_patterns = vec![Pattern::new(r"^-?\d+$").unwrap()];
-    Some(
-        Redactor::new(
-            Policy { exempt_patterns, ..Policy::default() },
-            Key::from_phrase(&[b'k'; 32]).unwrap(),
-        )
-        .unwrap(),
-    )
-}
-
 fn start() -> (Session, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
-    (Session::start(&settings(), redactor(), file.reopen().unwrap()).unwrap(), file)
+    (Session::start(&settings(), file.reopen().unwrap()).unwrap(), file)
 }
 
 fn records(file: &NamedTempFile) -> Vec<Record> {
@@ -235,7 +223,7 @@ impl Write for FullDisk {
 
 #[test]
 fn a_full_disk_stops_the_writers_and_is_reported() {
-    let session = Session::start(&settings(), redactor(), FullDisk(false)).unwrap();
+    let session = Session::start(&settings(), FullDisk(false)).unwrap();
     let ring = process(&session, 0);
     wait_until(|| ring.memory.is_closed());
     let error = session.finish(LONG).unwrap_err();

@@ -9,7 +9,6 @@ use crate::corpus::Corpus;
 use anyhow::{Context, Result};
 use asis_shim::session::{Limits, Settings};
 use asis_tracer::recording::Reader;
-use asis_tracer::redact::Redactor;
 use asis_tracer::session::Session;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -23,10 +22,9 @@ const NEW_REQUEST_COST: u64 = 2_000;
 /// A carved call that is larger makes no useful test.
 const LIMITS: Limits = Limits { call_bytes: 1 << 20, depth: 512, ring_bytes: 256 << 20 };
 
-/// How carved calls are recorded. The code that runs may hold secrets of its own.
+/// How carved calls are recorded.
 pub struct Carving {
     pub settings: Settings,
-    pub redactor: Box<dyn Fn() -> Result<Option<Redactor>> + Sync>,
 }
 
 /// One call in the survey of a request.
@@ -85,7 +83,7 @@ fn record(
     let path = prober.lab.scratch("carved.asis");
     let file = File::create(&path).context("cannot write a temporary file; check TMPDIR")?;
     let settings = Settings { limits: LIMITS, ..carving.settings.clone() };
-    let session = Session::start(&settings, (carving.redactor)()?, file)?;
+    let session = Session::start(&settings, file)?;
     progress.start("Carving calls out of requests", wishes.len());
     let folder = session.folder();
     let carve = |worker: &mut Worker, (request, wishes): (usize, String)| {

@@ -8,7 +8,7 @@ mod value;
 pub use call::CallMessage;
 
 use crate::ProjectRoot;
-use crate::model::{Function, FunctionKind, LoadCause, Parameter, Source, Text, Visibility};
+use crate::model::{Candidate, Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
 use asis_shim::ring::FUNCTION_SLOTS;
 use asis_shim::wire::{self, Cause, Cursor, Holder, function_flags, parameter_flags};
 
@@ -20,18 +20,7 @@ pub enum Message<'a> {
     },
     Call(CallMessage<'a>),
     Source(Source),
-    Secret(Candidate<'a>),
-}
-
-/// A value that may be a secret. It is learnt from, and never stored.
-pub struct Candidate<'a> {
-    pub holder: Holder,
-    /// Empty unless the holder is a parameter.
-    pub function: &'a [u8],
-    pub name: &'a [u8],
-    /// Of the entry that has the value, if a parameter holds an array.
-    pub key: &'a [u8],
-    pub value: Text,
+    Secret(Candidate),
 }
 
 impl<'a> Message<'a> {
@@ -111,9 +100,10 @@ fn source(from: &mut Cursor, root: &ProjectRoot) -> Option<Source> {
     Some(Source { file: root.relative(file), cause })
 }
 
-fn candidate<'a>(from: &mut Cursor<'a>, root: &ProjectRoot) -> Option<Candidate<'a>> {
+fn candidate(from: &mut Cursor, root: &ProjectRoot) -> Option<Candidate> {
     let (holder, function, name) = (Holder::from_code(from.byte()?)?, from.text()?, from.text()?);
     let (key, mut value) = (from.text()?, from.text()?.to_vec());
     root.mark(&mut value);
-    Some(Candidate { holder, function, name, key, value })
+    let [function, name, key] = [function, name, key].map(<[u8]>::to_vec);
+    Some(Candidate { holder: holder as u8, function, name, key, value })
 }

@@ -54,12 +54,6 @@ impl Frame {
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }
-
-    pub fn content(&self) -> io::Result<Vec<u8>> {
-        let payload = &self.0[HEADER_BYTES..];
-        let length = zstd::zstd_safe::get_frame_content_size(payload).ok().flatten();
-        zstd::bulk::decompress(payload, length.map_or(MAX_CONTENT_BYTES, |it| it as usize))
-    }
 }
 
 /// Splits the first record off a frame's content.

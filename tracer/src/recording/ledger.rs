@@ -2,7 +2,7 @@
 //! is read twice, say on its own and within a merge, counts once.
 
 use super::{Counts, Header, Loss, Losses, Milestone, Record, Redactions, codec};
-use crate::model::{Call, Function, Source};
+use crate::model::{Call, Candidate, Function, Source, Text};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
@@ -12,6 +12,8 @@ use std::mem::take;
 pub struct Account {
     pub header: Option<Header>,
     origin: Option<u128>,
+    root: Option<Text>,
+    candidates: Vec<Candidate>,
     /// In order of arrival.
     sources: Vec<Source>,
     pub tallies: HashMap<Function, Counts>,
@@ -32,6 +34,8 @@ impl Account {
         [Record::Header(header)]
             .into_iter()
             .chain(self.origin.map(Record::Origin))
+            .chain(self.root.clone().map(Record::Root))
+            .chain(self.candidates.iter().cloned().map(Record::Candidate))
             .chain(self.sources.iter().cloned().map(Record::Source))
             .chain(tallies)
             .chain((!self.losses.is_empty()).then(|| Record::Losses(self.losses.clone())))
@@ -78,6 +82,8 @@ impl Ledger {
             Record::Losses(losses) => open.get_or_insert_default().losses += &losses,
             Record::Redactions(found) => open.get_or_insert_default().redactions = Some(found),
             Record::Growth(growth) => open.get_or_insert_default().growth = growth,
+            Record::Root(root) => open.get_or_insert_default().root = Some(root),
+            Record::Candidate(it) => open.get_or_insert_default().candidates.push(it),
             Record::Held(_) => {}
         }
         None

@@ -1,6 +1,6 @@
 //! The entries of a recording. As in [`crate::model`], position is meaning.
 
-use crate::model::{Call, Function, Source, Text};
+use crate::model::{Call, Candidate, Function, Source, Text};
 use bincode::{Decode, Encode};
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -28,6 +28,9 @@ pub enum Record {
     Redactions(Redactions),
     /// How the session's variety grew with its traffic. Written once, after the last counts.
     Growth(Vec<Milestone>),
+    /// The project's root as the recorded PHP saw it, which [`crate::model::ROOT_MARK`] stands for.
+    Root(Text),
+    Candidate(Candidate),
 }
 
 /// What a session had seen at some moment.

@@ -1,6 +1,6 @@
 //! Appends records to a recording.
 
-use super::frame::{Draft, Frame};
+use super::frame::Draft;
 use super::{Error, MAGIC, Record, VERSION, codec};
 use std::io::Write;
 
@@ -27,12 +27,6 @@ impl<W: Write> Writer<W> {
             self.flush()?;
         }
         Ok(())
-    }
-
-    /// Appends a frame that was packed elsewhere, after all that was written so far.
-    pub(crate) fn write_frame(&mut self, frame: &Frame) -> Result<(), Error> {
-        self.flush()?;
-        Ok(self.out.write_all(frame.bytes())?)
     }
 
     /// Ends the current frame, if it holds anything.

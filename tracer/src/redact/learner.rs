@@ -5,8 +5,7 @@ use super::known::Known;
 use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
 use super::{encodings, looks};
-use crate::message::Candidate;
-use crate::model::{Array, Call, Key, Text, Value};
+use crate::model::{Array, Call, Candidate, Key, Text, Value};
 use asis_shim::secrecy::{Secrecy, Topic};
 use asis_shim::wire::Holder;
 use std::rc::Rc;
@@ -54,7 +53,8 @@ impl Learner {
     }
 
     pub fn candidate(&mut self, finder: &Finder, candidate: &Candidate) {
-        let &Candidate { holder, function, name, key, ref value } = candidate;
+        let Candidate { holder, function, name, key, value } = candidate;
+        let (Some(holder), name) = (Holder::from_code(*holder), &name[..]) else { return };
         let names = &finder.policy.names;
         let secrecy = match holder {
             Holder::SensitiveParameter => Some(Secrecy::Marked),

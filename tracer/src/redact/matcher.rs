@@ -4,7 +4,7 @@ use super::anchors::Anchors;
 use super::encodings::{self, ALPHABETS, DIGESTS, DISGUISES, ESCAPES, ESCAPES_IN_BASE64, Encoding};
 use super::known::{Known, Secret};
 use super::looks::{self, Reach};
-use super::{Key, phpass, stand_in};
+use super::{Key, stand_in};
 use crate::model::Text;
 use crate::recording::codec;
 use memchr::memmem;
@@ -49,7 +49,6 @@ impl<'a> Matcher<'a> {
         let stand_ins = known.all.iter().map(draw).collect();
         let mut matcher = Self { known, key, forms: all, stand_ins, numbers };
         matcher.nest();
-        phpass::rehash(known, &mut matcher.stand_ins);
         matcher
     }
 

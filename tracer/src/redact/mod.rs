@@ -5,11 +5,8 @@
 //! them when it ends. Every replacement has the length of what it replaces.
 
 mod anchors;
-mod derived;
 mod encodings;
 mod finder;
-mod hashes;
-mod held;
 mod key;
 mod known;
 mod learner;
@@ -18,14 +15,11 @@ mod masking;
 mod matcher;
 mod naming;
 mod pairs;
-mod phpass;
-mod rewriter;
 mod shapes;
 mod stand_in;
 mod walk;
 
 pub use asis_shim::secrecy::Names;
-pub use held::Redactor;
 pub use key::Key;
 pub use masking::Masker;
 pub use shapes::{Pattern, Personal};

@@ -6,9 +6,8 @@ use super::queue::{Event, Inbox, RingId};
 use super::quota::{Quota, Room};
 use crate::ProjectRoot;
 use crate::message::{CallMessage, Message};
-use crate::model::{Call, Function, FunctionKind, Source};
-use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Redactions, Writer};
-use crate::redact::Redactor;
+use crate::model::{Call, Candidate, Function, FunctionKind, Source};
+use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Writer};
 use crossbeam_channel::RecvTimeoutError;
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
@@ -16,7 +15,7 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-/// A killed tracer loses the calls of this long, besides those that it holds and has counted.
+/// A killed tracer loses the calls of this long.
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Counts change with traffic rather than variety, so they are written at doubling intervals.
@@ -34,7 +33,6 @@ pub struct Summary {
     pub kept: u64,
     /// Of every kind, those in tallies included.
     pub losses: Losses,
-    pub redactions: Redactions,
 }
 
 /// One function, across all processes.
@@ -60,15 +58,13 @@ struct Process {
 
 pub struct Collector<W> {
     writer: Writer<W>,
-    /// Absent when redaction is off.
-    redactor: Option<Redactor>,
-    /// The number of held calls that the recording tells of.
-    held: u64,
     root: ProjectRoot,
     processes: HashMap<RingId, Process>,
     traced: Vec<Traced>,
     indexes: HashMap<Function, usize>,
     sources: HashSet<Source>,
+    /// Digests of the possible secrets that have been written.
+    candidates: HashSet<u128>,
     unwritten_losses: Losses,
     growth: Growth,
     summary: Summary,
@@ -76,21 +72,15 @@ pub struct Collector<W> {
 }
 
 impl<W: Write> Collector<W> {
-    pub fn new(
-        writer: Writer<W>,
-        redactor: Option<Redactor>,
-        root: ProjectRoot,
-        gauges: Arc<Gauges>,
-    ) -> Self {
+    pub fn new(writer: Writer<W>, root: ProjectRoot, gauges: Arc<Gauges>) -> Self {
         Self {
             writer,
-            redactor,
-            held: 0,
             root,
             processes: HashMap::new(),
             traced: Vec::new(),
             indexes: HashMap::new(),
             sources: HashSet::new(),
+            candidates: HashSet::new(),
             unwritten_losses: Losses::default(),
             growth: Growth::default(),
             summary: Summary::default(),
@@ -107,6 +97,7 @@ impl<W: Write> Collector<W> {
         let mut origin = [0; size_of::<u128>()];
         getrandom::fill(&mut origin).map_err(std::io::Error::from)?;
         self.writer.write(&Record::Origin(u128::from_le_bytes(origin)))?;
+        self.writer.write(&Record::Root(self.root.path().into()))?;
         let started = Instant::now();
         let (mut flush_at, mut count_after) = (started + FLUSH_INTERVAL, FIRST_COUNT_INTERVAL);
         loop {
@@ -120,36 +111,16 @@ impl<W: Write> Collector<W> {
                     self.write_counts()?;
                     count_after *= 2;
                 }
-                self.flush()?;
+                self.writer.flush()?;
                 flush_at = Instant::now() + FLUSH_INTERVAL;
             }
         }
         self.write_counts()?;
         self.writer.write(&Record::Growth(take(&mut self.growth).finish()))?;
-        self.flush()?;
-        let mut redactions = Redactions { was_off: true, ..Redactions::default() };
-        if let Some(redactor) = self.redactor.take() {
-            let turned_away;
-            (redactions, turned_away) = redactor.finish(&mut self.writer)?;
-            self.gauges.held_bytes.set(0);
-            self.unwritten_losses.add(Loss::LostSecret, turned_away);
-            self.write_counts()?;
-        }
-        self.writer.write(&Record::Redactions(redactions.clone()))?;
         self.writer.flush()?;
         let scripts = self.traced.iter().filter(|it| it.is_script()).count() as u64;
         let functions = self.traced.len() as u64 - scripts;
-        Ok(Summary { functions, scripts, redactions, ..self.summary })
-    }
-
-    fn flush(&mut self) -> Result<(), Error> {
-        if let Some(redactor) = self.redactor.as_mut().filter(|it| it.held_calls() > self.held) {
-            redactor.pack()?;
-            self.gauges.held_bytes.set(redactor.held_bytes());
-            self.held = redactor.held_calls();
-            self.writer.write(&Record::Held(self.held))?;
-        }
-        self.writer.flush()
+        Ok(Summary { functions, scripts, ..self.summary })
     }
 
     fn handle(&mut self, event: Event) -> Result<(), Error> {
@@ -159,10 +130,7 @@ impl<W: Write> Collector<W> {
                     Some(Message::Function { slot, function }) => self.name(ring, slot, function),
                     Some(Message::Call(call)) => self.sample(ring, &call),
                     Some(Message::Source(source)) => self.source(source),
-                    Some(Message::Secret(candidate)) => {
-                        self.redactor.iter_mut().for_each(|it| it.learn_candidate(&candidate));
-                        Ok(())
-                    }
+                    Some(Message::Secret(candidate)) => self.candidate(candidate),
                     None => self.lose(Loss::BadMessage),
                 };
                 return match written {
@@ -216,16 +184,13 @@ impl<W: Write> Collector<W> {
             Room::Satisfied => (false, None),
             Room::OverCap => (false, Some(Loss::OverCap)),
         };
-        // A call that is not kept may be the only one to name a secret.
-        if is_wanted || self.redactor.is_some() {
+        if is_wanted {
             let Some(call) = message.decode(function, &self.root) else {
                 return self.lose(Loss::BadMessage);
             };
-            if is_wanted && quota.keep(call.id(), call.signature) {
+            if quota.keep(call.id(), call.signature) {
                 self.growth.add_call(index, call.signature);
                 self.keep(call)?;
-            } else if let Some(redactor) = &mut self.redactor {
-                redactor.learn_call(call);
             }
         }
         loss.map_or(Ok(()), |loss| self.lose(loss))
@@ -233,13 +198,7 @@ impl<W: Write> Collector<W> {
 
     fn keep(&mut self, call: Call) -> Result<(), Error> {
         let calls = u64::from(call.function.kind != FunctionKind::Script);
-        match &mut self.redactor {
-            Some(redactor) => {
-                redactor.keep(call, &mut self.writer)?;
-                self.gauges.held_bytes.set(redactor.held_bytes());
-            }
-            None => self.writer.write(&Record::Call(call))?,
-        }
+        self.writer.write(&Record::Call(call))?;
         self.summary.kept += calls;
         self.gauges.kept.add(calls);
         Ok(())
@@ -249,6 +208,16 @@ impl<W: Write> Collector<W> {
         self.gauges.first_script.get_or_init(|| source.file.clone());
         match self.sources.insert(source.clone()) {
             true => self.writer.write(&Record::Source(source)),
+            false => Ok(()),
+        }
+    }
+
+    fn candidate(&mut self, candidate: Candidate) -> Result<(), Error> {
+        if self.gauges.is_full() {
+            return Ok(());
+        }
+        match self.candidates.insert(candidate.digest()) {
+            true => self.writer.write(&Record::Candidate(candidate)),
             false => Ok(()),
         }
     }

@@ -16,7 +16,6 @@ pub use folder::{Storage, free_bytes, ring_storage};
 pub use gauges::Gauges;
 
 use crate::recording::Writer;
-use crate::redact::Redactor;
 use crate::{ProjectRoot, STACK_BYTES};
 use anyhow::{Context, Result};
 use asis_shim::session::Settings;
@@ -43,26 +42,20 @@ pub struct Session {
 
 impl Session {
     /// Starts to write a recording to `out`.
-    pub fn start(
-        settings: &Settings,
-        redactor: Option<Redactor>,
-        out: impl Write + Send + 'static,
-    ) -> Result<Self> {
-        Self::start_in(&Storage::default(), settings, redactor, out)
+    pub fn start(settings: &Settings, out: impl Write + Send + 'static) -> Result<Self> {
+        Self::start_in(&Storage::default(), settings, out)
     }
 
     /// As [`Session::start`], with the rings in `storage`.
     pub fn start_in(
         storage: &Storage,
         settings: &Settings,
-        redactor: Option<Redactor>,
         out: impl Write + Send + 'static,
     ) -> Result<Self> {
         let gauges = Arc::new(Gauges::default());
         let out = Metered(out, gauges.clone());
         let writer = Writer::new(out).context("cannot write the recording")?;
-        let collector =
-            Collector::new(writer, redactor, ProjectRoot::new(&settings.root), gauges.clone());
+        let collector = Collector::new(writer, ProjectRoot::new(&settings.root), gauges.clone());
         let folder = Folder::create(storage, settings)?;
         let path = folder.for_php.clone();
         let (events, inbox) = queue::open(gauges.clone());
