@@ -11,6 +11,7 @@ use crate::written::{Fault, Text};
 use anyhow::Result;
 use asis_replay::lint::Rule;
 use asis_shim::session::Limits;
+use asis_tracer::keys::{self, PublicKey};
 use bytesize::ByteSize;
 use std::path::Path;
 use toml::de::{DeTable, DeValue};
@@ -38,6 +39,7 @@ const KEYS: &[(&str, Setter)] = &[
     (RING_SIZE, |to, value| {
         size(value, Limits::MAX.ring_bytes).map(|bytes| to.record.ring_bytes = bytes)
     }),
+    ("keys.public", |to, value| public_keys(value).map(|keys| to.listed_keys = keys)),
     ("redact.enabled", |to, value| switch(value).map(|is_on| to.redact.is_off = !is_on)),
     ("redact.names", |to, value| {
         list(value, parse_name).map(|it| to.redact.policy.names.added = it)
@@ -135,6 +137,12 @@ pub fn read(root: &Path) -> Result<Config> {
 }
 
 fn parse(root: &Path, text: &str) -> Result<Config, Fault> {
+    // Before any error could quote it.
+    if let Some(offset) = keys::find_private(text) {
+        let cause = "this is a private key, and all who can read this file would have it. Take it \
+                     out; [keys] lists only public keys, and `asis key` shows yours";
+        return Err((offset, cause.into()));
+    }
     let table = DeTable::parse(text).map_err(|error| {
         let cause = error.message();
         let advice = r#"give each key once, as `key = "text"`, `key = 1` or `key = ["a", "b"]`"#;
@@ -157,6 +165,16 @@ fn parse(root: &Path, text: &str) -> Result<Config, Fault> {
         _ => {}
     }
     Ok(config)
+}
+
+/// Each once, in the file's order.
+fn public_keys(value: &DeValue) -> Result<Vec<PublicKey>, String> {
+    let mut keys = Vec::new();
+    for (text, nth) in list(value, |text| Ok(text.to_owned()))?.iter().zip(1..) {
+        let key = text.parse().map_err(|error| format!("cannot use entry {nth}: {error}"))?;
+        keys.extend((!keys.contains(&key)).then_some(key));
+    }
+    Ok(keys)
 }
 
 /// Each value with its dotted name and the offset of its key, in the file's order.

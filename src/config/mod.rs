@@ -3,11 +3,16 @@
 pub mod author;
 mod file;
 mod filter;
+pub mod key_file;
+pub mod key_list;
+pub mod keys;
 mod redact;
 mod strength;
+mod sudo;
 mod values;
 
 pub use filter::{parse_glob, php_extension};
+pub use keys::PRIVATE_KEY_VARIABLE;
 pub use redact::KEY_VARIABLE;
 pub use strength::parse_percentage;
 
@@ -15,6 +20,7 @@ use anyhow::{Context, Result};
 use asis_replay::plan;
 use asis_replay::suite::Framework;
 use asis_shim::session::Limits;
+use asis_tracer::keys::PublicKey;
 use bytesize::ByteSize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -42,6 +48,8 @@ pub struct Config {
     pub out: PathBuf,
     pub only: Vec<String>,
     pub record: Limits,
+    /// Those under `[keys]`. [`Config::readers`] has the ones to encrypt for.
+    pub listed_keys: Vec<PublicKey>,
     redact: redact::Redact,
     /// Of one recording.
     pub max_size: ByteSize,
@@ -111,6 +119,7 @@ impl Config {
             out: root.join("tests/current-behaviour"),
             only: Vec::new(),
             record: Limits::default(),
+            listed_keys: Vec::new(),
             redact: redact::Redact::default(),
             max_size: ByteSize::mib(512),
             overhead: None,

@@ -7,7 +7,9 @@ use crate::exit::{unreadable, usage};
 use crate::terminal;
 use anyhow::Result;
 use std::fmt::Display;
-use std::io::Read;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -26,7 +28,7 @@ pub struct Text {
 impl Text {
     pub fn read(path: &Path) -> Result<Self> {
         let (name, mut bytes) = (terminal::path(path), Vec::new());
-        std::fs::File::open(path)
+        File::open(path)
             .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| unreadable(path, error))?;
         if bytes.len() as u64 > MOST_BYTES {
@@ -57,6 +59,24 @@ impl Text {
     pub fn error_on(&self, line: usize, cause: impl Display) -> anyhow::Error {
         usage(format!("{}:{line}: {}", self.name, terminal::escape(cause.to_string())))
     }
+}
+
+/// Replaces a file whole or not at all. A link to it stays, and so does its owner. It gets no more
+/// permissions than it had, nor than `mode`.
+pub fn replace(path: &Path, text: &str, mode: u32) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let folder = path.with_file_name("");
+    let mut draft =
+        tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(&folder)?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(Permissions::from_mode(old.mode() & mode))?;
+        // Only root may give a file away, and any other user's editor would not either.
+        let _ = fchown(&draft, Some(old.uid()), Some(old.gid()));
+    }
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path).map_err(|failure| failure.error)?;
+    File::open(folder)?.sync_all()
 }
 
 pub fn unknown_key(key: &str, known: &[&str]) -> String {

@@ -6,6 +6,7 @@
 pub mod attach;
 pub mod fpm;
 
+use asis_tracer::keys::{Keyring, PrivateKey};
 use asis_tracer::model::Call;
 use asis_tracer::recording::{Reader, Record};
 use assert_cmd::assert::Assert;
@@ -17,11 +18,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 /// Only so that a hang becomes a failure.
 const TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Every project starts with this key, as if all were one user's. So a moved or copied one works.
+pub static KEY: LazyLock<PrivateKey> = LazyLock::new(PrivateKey::generate);
 
 fn program(variable: &str, default: &str) -> String {
     let name = std::env::var(variable).unwrap_or_else(|_| default.into());
@@ -63,8 +68,26 @@ impl Project {
         fs::create_dir(project.beside("bin")).unwrap();
         std::os::unix::fs::symlink(php(), project.beside("bin/php")).unwrap();
         std::os::unix::fs::symlink(phpunit(), project.beside("bin/phpunit")).unwrap();
+        fs::create_dir_all(project.key_file().with_file_name("")).unwrap();
+        fs::write(project.key_file(), KEY.reveal() + "\n").unwrap();
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
+    }
+
+    /// The same project, for a user who has no key yet.
+    pub fn without_key(self) -> Self {
+        fs::remove_dir_all(self.beside("config")).unwrap();
+        self
+    }
+
+    /// Where commands that run in the project keep their private keys.
+    pub fn key_file(&self) -> PathBuf {
+        self.beside("config/asis/keys.txt")
+    }
+
+    pub fn keyring(&self) -> Keyring {
+        let text = fs::read_to_string(self.key_file()).unwrap_or_default();
+        Keyring(text.lines().filter_map(|line| line.parse().ok()).collect())
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -110,6 +133,7 @@ impl Project {
         let inherited = ["HOME", "CC", "TMPDIR", "LD_LIBRARY_PATH", "PHP_INI_SCAN_DIR"];
         command.env_clear().envs(inherited.iter().flat_map(|it| Some((it, std::env::var_os(it)?))));
         command.current_dir(&self.root).env("PATH", path).env("ASIS_CACHE_DIR", cache);
+        command.env("XDG_CONFIG_HOME", self.beside("config"));
         command
     }
 

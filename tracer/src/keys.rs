@@ -70,6 +70,14 @@ impl PrivateKey {
     }
 }
 
+/// Where `text` holds what looks like a private key, be it whole or not.
+pub fn find_private(text: &str) -> Option<usize> {
+    const PREFIX: &str = "AGE-SECRET-KEY-1";
+    let text = text.to_ascii_uppercase();
+    let goes_on = |&at: &usize| text[at + PREFIX.len()..].starts_with(char::is_alphanumeric);
+    text.match_indices(PREFIX).map(|(at, _)| at).find(goes_on)
+}
+
 /// The private keys that someone holds, the newest first. There may be none.
 #[derive(Clone, Default)]
 pub struct Keyring(pub Vec<PrivateKey>);
