@@ -1,4 +1,5 @@
 # Copy to .github/workflows/asis.yml, and set the variable ASIS_GIT to the repository of asis.
+# For sealed tests, also set a secret: asis key export | gh secret set ASIS_KEY
 name: Current behaviour
 
 on: pull_request
@@ -34,3 +35,5 @@ jobs:
       # With no cache in .asis/, this replays everything, and names the changed lines that nothing covers.
       - name: Check
         run: asis check --changed "origin/$GITHUB_BASE_REF" --format github --markdown "$GITHUB_STEP_SUMMARY"
+        env:
+          ASIS_KEY: ${{ secrets.ASIS_KEY }}

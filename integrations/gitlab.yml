@@ -1,4 +1,5 @@
 # Add to .gitlab-ci.yml, and set the variable ASIS_GIT to the repository of asis.
+# For sealed tests, add a masked variable ASIS_KEY with the environment scope "asis", holding one line of `asis key export`.
 asis-build:
   stage: build
   image: rust:1-bookworm
@@ -19,6 +20,9 @@ asis-check:
   needs: [asis-build]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  environment: # So that ASIS_KEY reaches no other job.
+    name: asis
+    action: access
   parallel: 2
   before_script:
     - apt-get update && apt-get install -y git

@@ -18,7 +18,7 @@ use exit::Exit;
 use std::process::ExitCode;
 use std::thread;
 
-/// Decoding and redacting calls is mostly small allocations, at which the C library is slow.
+/// Decoding calls is mostly small allocations, at which the C library is slow.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -45,6 +45,7 @@ struct Cli {
 enum Command {
     Init(commands::init::Args),
     Doctor(commands::doctor::Args),
+    Key(commands::key::Args),
     Record(commands::record::Args),
     Attach(commands::attach::Args),
     List(commands::list::Args),
@@ -74,6 +75,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Init(args) => commands::init::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
+        Command::Key(args) => commands::key::run(args),
         Command::Record(args) => commands::record::run(args),
         Command::Attach(args) => commands::attach::run(args),
         Command::List(args) => commands::list::run(args),

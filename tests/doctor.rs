@@ -36,7 +36,10 @@ fn a_sound_set_up_passes_every_check() {
         done.lines().filter_map(|line| line.strip_prefix("ok")?.split_whitespace().next()),
     );
     let names = Vec::from_iter(names.into_iter().filter(|name| *name != "pcov"));
-    assert_eq!(names.join(" "), "config php headers compiler extension phpunit rings recordings");
+    assert_eq!(
+        names.join(" "),
+        "config php headers compiler extension phpunit rings keys recordings"
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Printed, Project};
+use common::{KEY, Printed, Project};
 use serde_json::json;
 
 #[test]
@@ -35,7 +35,8 @@ fn without_composer_the_folders_that_hold_php_are_traced() {
     let done = project.asis(&["init", "--json"]).assert().success();
     assert_eq!(
         done.json(),
-        json!({"file": "asis.toml", "include": ["*.php", "lib"], "framework": "phpunit"})
+        json!({"file": "asis.toml", "include": ["*.php", "lib"], "framework": "phpunit",
+            "public_key": KEY.public().to_string()})
     );
 }
 

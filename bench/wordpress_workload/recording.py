@@ -3,17 +3,13 @@
 import base64
 import json
 import signal
-import struct
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from . import site, traffic
 from .process import WorkloadError
-
-# See docs/recording-format.md.
-FILE_HEADER_BYTES, FRAME_HEADER_BYTES = 12, 16
 
 
 class Tracer:
@@ -59,15 +55,6 @@ def one_attach(asis: str, wordpress: site.Site, requests: int, seed: int) -> dic
     return {"traffic": report, "recording": tracer.summary()}
 
 
-def decompressed(recording: Path) -> Iterator[bytes]:
-    """Yields the content of each frame."""
-    with recording.open("rb") as file:
-        file.seek(FILE_HEADER_BYTES)
-        while header := file.read(FRAME_HEADER_BYTES):
-            payload = file.read(struct.unpack_from("<I", header, 4)[0])
-            yield subprocess.run(["zstd", "-dc"], input=payload, capture_output=True, check=True).stdout
-
-
 def spellings(canary: str) -> list[bytes]:
     """As it is, in hex, and in base64 at each alignment. URLs and JSON leave it unchanged."""
     plain = canary.encode()
@@ -85,8 +72,8 @@ def search(contents: Iterable[bytes], canaries: dict[str, str]) -> dict[str, Any
 
 
 def search_recordings(project: Path, canaries: dict[str, str]) -> dict[str, Any]:
-    recordings = sorted(project.glob(".asis/recordings/*.asis"))
-    return search((frame for path in recordings for frame in decompressed(path)), canaries)
+    """As they lie on disk, which is all that someone without the key has."""
+    return search_folder(project / ".asis/recordings", canaries)
 
 
 def search_folder(folder: Path, canaries: dict[str, str]) -> dict[str, Any]:

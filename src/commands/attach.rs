@@ -4,7 +4,7 @@ use crate::config::Config;
 use crate::exit::{Exit, usage};
 use crate::recordings::taking::{self, Scope};
 use crate::recordings::watch::{End, Watch};
-use crate::recordings::{self, losses};
+use crate::recordings::{self, access, losses};
 use crate::terminal::{self, count};
 use anyhow::{Context, Result};
 use asis_shim::ring::Mapped;
@@ -82,14 +82,17 @@ pub fn run(args: Args) -> Result<Exit> {
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
     let (file, mut path) = recordings::create(&config)?.into_parts();
-    let session = Session::start_in(&storage, &settings, file)?;
+    let readers = config.unannounced_readers()?;
+    let session = Session::start_in(&storage, &settings, &readers.keys, file)?;
     let gauges = session.gauges().clone();
     gauges.max_bytes.get_or_init(|| args.scope.max_bytes(&config));
     if let Err(refusal) = target.invite(session.folder()) {
+        readers.announce();
         session.leave()?;
         return Err(refused(refusal));
     }
     terminal::note(format!("Recording {} in {}. {}", name(&target), root.display(), watch.plan()));
+    readers.announce();
     warnings.iter().for_each(terminal::warn);
 
     let end = watch.run(&mut target, &session, &settings, &path);
@@ -97,9 +100,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let why_empty = recordings::watch::why_empty(&target, &gauges, &settings);
     drop(target);
     terminal::note(format!("Left: {}.", end.reason()));
-    let spinner = terminal::spinner("Redacting and writing the recording");
     let summary = session.leave();
-    drop(spinner);
     taking::keep_unless_empty(&mut path, &summary);
     let summary = summary.with_context(|| {
         format!("{} is incomplete, and PHP goes on unrecorded", terminal::path(&path))
@@ -117,10 +118,12 @@ pub fn run(args: Args) -> Result<Exit> {
             indicatif::HumanCount(summary.kept),
         ),
     });
-    taking::conclude(&path, &summary);
+    taking::conclude(&path, &summary, &readers);
+    access::what_to_carry(&path, &readers).filter(|_| !is_empty).iter().for_each(terminal::note);
     if args.json {
         terminal::print_json(&json!({
             "recording": (!is_empty).then(|| path.to_string_lossy()),
+            "public_keys": Vec::from_iter(readers.keys.iter().map(ToString::to_string)),
             "ended_by": end,
             "processes": summary.processes,
             "requests": gauges.requests.get(),

@@ -1,13 +1,15 @@
 //! `asis doctor`
 
-use crate::config::{self, Config, FILE_NAME};
+use crate::config::key_file::KeyFile;
+use crate::config::{self, Config, FILE_NAME, keys};
 use crate::exit::Exit;
 use crate::php::{Launcher, Mode, Php, extension, headers};
 use crate::recordings;
 use crate::terminal::{self, count};
 use anyhow::{Context, Result, bail, ensure};
 use asis_shim::ring::Mapped;
-use asis_tracer::recording::Reader;
+use asis_tracer::keys::Keyring;
+use asis_tracer::recording::{self, Reader};
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde_json::json;
@@ -50,6 +52,12 @@ impl Check {
             warning: false,
             detail: result.unwrap_or_else(|error| format!("{error:#}")),
         }
+    }
+
+    /// For a result that also tells whether it is a warning.
+    fn wary(name: &'static str, result: Result<(String, bool)>) -> Self {
+        let warning = result.as_ref().is_ok_and(|it| it.1);
+        Self { warning, ..Self::new(name, result.map(|it| it.0)) }
     }
 }
 
@@ -109,7 +117,10 @@ fn examine(args: &Args) -> Result<Vec<Check>> {
         }
     }
     checks.push(Check::new("rings", ring_room(&config)));
-    checks.push(Check::new("recordings", soundness(&config)));
+    checks.push(Check::wary("keys", key_state(&config)));
+    if let Ok(keyring) = config.keyring() {
+        checks.push(Check::wary("recordings", soundness(&config, &keyring)));
+    }
     Ok(checks)
 }
 
@@ -180,21 +191,49 @@ fn ring_room(config: &Config) -> Result<String> {
     Ok(format!("{shown} has room for {} at once", count(free / ring, "process")))
 }
 
-fn soundness(config: &Config) -> Result<String> {
+fn key_state(config: &Config) -> Result<(String, bool)> {
+    let (held, listed, place) = (config.keyring()?.public(), &config.listed_keys, keys::place());
+    let list = format!("{FILE_NAME} lists {}", count(listed.len() as u64, "public key"));
+    Ok(match held.iter().find(|key| listed.is_empty() || listed.contains(key)) {
+        Some(key) => (format!("{key}, whose private key is in {place}; {list}"), false),
+        None if listed.is_empty() => (
+            format!(
+                "none yet; recording makes one in {}",
+                terminal::path(&KeyFile::of_user()?.path)
+            ),
+            false,
+        ),
+        None => {
+            let text = format!(
+                "{list}, and {place} has no private key for that. This suits a server, which only \
+                 records. To read recordings or run sealed tests here, see `asis key`"
+            );
+            (text, true)
+        }
+    })
+}
+
+/// Recordings for others' keys are no fault, since a server has only those.
+fn soundness(config: &Config, keyring: &Keyring) -> Result<(String, bool)> {
     let paths = recordings::of_project(config)?;
     let _spinner = terminal::spinner("Reading recordings");
+    let mut unread = 0;
     for path in &paths {
-        let damage = Reader::open(path).and_then(|mut reader| {
+        let damage = Reader::open(path, keyring).and_then(|mut reader| {
             reader.try_for_each(|record| record.map(drop))?;
             Ok(reader.damage())
         });
-        if let Some(damage) = recordings::describe(damage.context(terminal::path(path))?) {
+        if let Err(recording::Error::NoKey { .. }) = damage {
+            unread += 1;
+        } else if let Some(damage) = recordings::describe(damage.context(terminal::path(path))?) {
             bail!("{}: {damage}", terminal::path(path));
         }
     }
-    Ok(match paths.len() {
-        0 => "none yet".into(),
-        found => count(found as u64, "sound recording"),
+    let sound = count(paths.len() as u64 - unread, "sound recording");
+    Ok(match unread {
+        _ if paths.is_empty() => ("none yet".into(), false),
+        0 => (sound, false),
+        _ => (format!("{sound}, and {unread} that no key here opens"), true),
     })
 }
 

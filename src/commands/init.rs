@@ -1,5 +1,6 @@
 //! `asis init`
 
+use crate::config::keys::Readers;
 use crate::config::{FILE_NAME, current_folder, parse_glob, php_extension};
 use crate::exit::{Exit, usage};
 use crate::terminal;
@@ -44,7 +45,11 @@ pub fn run(args: Args) -> Result<Exit> {
     let list = toml::Value::from(Vec::from_iter(include.iter().cloned())).to_string();
     let framework = if requires(&manifest, "pestphp/pest") { "pest" } else { "phpunit" };
     let choice = format!("framework = \"{framework}\"");
+    let own = Readers::own()?;
+    own.announce();
+    let key = own.keys[0].to_string();
     let text = TEMPLATE
+        .replace("public = []", &format!("public = [\"{key}\"]"))
         .replace("framework = \"phpunit\"", &choice)
         .replace("include = []", &format!("include = {list}"));
     match File::create_new(FILE_NAME).and_then(|mut file| file.write_all(text.as_bytes())) {
@@ -55,7 +60,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     match args.json {
         true => terminal::print_json(
-            &json!({ "file": FILE_NAME, "include": include, "framework": framework }),
+            &json!({ "file": FILE_NAME, "include": include, "framework": framework, "public_key": key }),
         )?,
         false => terminal::print(format!("Wrote {FILE_NAME}, with include = {list} and {choice}"))?,
     }

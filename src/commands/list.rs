@@ -45,7 +45,7 @@ struct Row {
     visibility: &'static str,
     calls: u64,
     observations: u64,
-    /// Observations in which a secret was replaced.
+    /// Observations of format 1 in which a secret was replaced.
     redacted: u64,
     outcomes: BTreeMap<String, u64>,
     losses: BTreeMap<&'static str, u64>,

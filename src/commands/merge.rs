@@ -5,6 +5,7 @@ use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count};
 use anyhow::{Context, Result};
+use asis_tracer::keys::Keyring;
 use asis_tracer::recording::{EXTENSION, Reader, Union};
 use asis_tracer::spool::Spool;
 use serde::Serialize;
@@ -41,6 +42,7 @@ struct Merged {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    let config = Config::load()?;
     let guarded = args.out.as_deref().filter(|_| !args.force);
     if let Some(out) = guarded.filter(|out| args.recordings.iter().any(|it| is_same(it, out))) {
         return Err(refusal(out, "is one of the inputs"));
@@ -48,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let out = match args.out.clone() {
         Some(out) => out,
         // Only the name is wanted: the file is to appear whole.
-        None => recordings::create(&Config::load()?)?.path().to_owned(),
+        None => recordings::create(&config)?.path().to_owned(),
     };
     let shown = terminal::path(&out);
     let cannot = || format!("cannot write {shown}");
@@ -57,13 +59,14 @@ pub fn run(args: Args) -> Result<Exit> {
     for path in args.recordings.chunks(1) {
         union.add(recordings::read(path))?;
     }
-    if let Some(out) = guarded.filter(|out| !loses_nothing(out, &union)) {
+    let keyring = config.keyring()?;
+    if let Some(out) = guarded.filter(|out| !loses_nothing(out, &union, &keyring)) {
         return Err(refusal(out, "exists and holds something that the inputs do not"));
     }
 
     let draft = tempfile::Builder::new().suffix(&format!(".{EXTENSION}-draft")).tempfile_in(folder);
     let mut draft = draft.with_context(cannot)?;
-    union.write(&mut draft).with_context(cannot)?;
+    union.write(&mut draft, &config.readers()?).with_context(cannot)?;
     draft.as_file().sync_all().with_context(cannot)?;
     draft.persist(&out).map_err(|failure| failure.error).with_context(cannot)?;
 
@@ -96,12 +99,16 @@ fn is_same(first: &Path, second: &Path) -> bool {
 }
 
 /// `--out *.asis` makes the first recording the output, so only a merge of these inputs may go.
-fn loses_nothing(out: &Path, union: &Union) -> bool {
+fn loses_nothing(out: &Path, union: &Union, keyring: &Keyring) -> bool {
     match out.metadata() {
         Err(_) => true,
         Ok(about) if !about.is_file() => false,
         Ok(about) if about.len() == 0 => true,
-        Ok(_) => Reader::open(out).is_ok_and(|reader| union.covers(reader.map_while(Result::ok))),
+        Ok(_) => Reader::open(out, keyring).is_ok_and(|reader| {
+            let mut is_readable = true;
+            let records = reader.map_while(|it| it.inspect_err(|_| is_readable = false).ok());
+            union.covers(records) && is_readable
+        }),
     }
 }
 

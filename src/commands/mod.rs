@@ -12,6 +12,7 @@ pub mod ext;
 pub mod generate;
 pub mod import;
 pub mod init;
+pub mod key;
 pub mod lint;
 pub mod list;
 pub mod man;

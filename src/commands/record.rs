@@ -1,7 +1,7 @@
 //! `asis record`
 
 use crate::child::{self, CommandLine};
-use crate::config::{Config, KEY_VARIABLE};
+use crate::config::{Config, KEY_VARIABLE, PRIVATE_KEY_VARIABLE};
 use crate::exit::Exit;
 use crate::php::{Mode, Php};
 use crate::recordings;
@@ -36,11 +36,13 @@ pub fn run(args: Args) -> Result<Exit> {
     let settings = Settings { overhead: args.scope.overhead(&config), ..config.session(filter) };
     let launcher = args.line.launcher(&config)?;
     let (file, mut path) = recordings::create(&config)?.into_parts();
-    let session = Session::start(&settings, file)?;
+    let readers = config.unannounced_readers()?;
+    readers.announce();
+    let session = Session::start(&settings, &readers.keys, file)?;
     session.gauges().max_bytes.get_or_init(|| args.scope.max_bytes(&config));
     let status = launcher.command(Mode::Record(session.folder()), &args.line.command).and_then(
         |mut command| {
-            command.env_remove(KEY_VARIABLE);
+            command.env_remove(KEY_VARIABLE).env_remove(PRIVATE_KEY_VARIABLE);
             child::run(command)
         },
     );
@@ -64,7 +66,7 @@ pub fn run(args: Args) -> Result<Exit> {
             indicatif::HumanCount(summary.kept),
         ),
     });
-    taking::conclude(&path, &summary);
+    taking::conclude(&path, &summary, &readers);
     Ok(Exit::Like(status))
 }
 

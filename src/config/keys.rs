@@ -7,6 +7,7 @@ use crate::terminal;
 use crate::written::Text;
 use anyhow::{Context, Result};
 use asis_tracer::keys::{Keyring, PublicKey};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Holds private keys, in place of the user's file.
@@ -48,14 +49,22 @@ impl Readers {
     }
 }
 
-/// The keys in [`PRIVATE_KEY_VARIABLE`], of which there is at least one. CI leaves a secret empty
-/// where it withholds it, so that counts as unset.
-pub fn from_variable() -> Result<Option<Keyring>> {
-    let value = std::env::var_os(PRIVATE_KEY_VARIABLE).unwrap_or_default();
-    if value.as_encoded_bytes().trim_ascii().is_empty() {
-        return Ok(None);
-    }
-    key_file::parse_some(&Text::new(PRIVATE_KEY_VARIABLE.into(), value.as_encoded_bytes())?)
+/// CI leaves a secret empty where it withholds it, so that counts as unset.
+pub fn variable() -> Option<OsString> {
+    let value = std::env::var_os(PRIVATE_KEY_VARIABLE);
+    value.filter(|it| !it.as_encoded_bytes().trim_ascii().is_empty())
+}
+
+/// Where the keys at hand come from, in words.
+pub fn place() -> String {
+    let file = KeyFile::locate().ok().flatten().filter(|_| variable().is_none());
+    file.map_or(PRIVATE_KEY_VARIABLE.into(), |file| terminal::path(&file.path))
+}
+
+/// If there is a keyring, it has a key.
+fn from_variable() -> Result<Option<Keyring>> {
+    let Some(value) = variable() else { return Ok(None) };
+    key_file::parse_some(&Text::of(PRIVATE_KEY_VARIABLE.as_ref(), Ok(value.as_encoded_bytes()))?)
         .map(Some)
 }
 

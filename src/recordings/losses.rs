@@ -69,13 +69,13 @@ fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static st
             "lost_secret",
             "note",
             "of a possible secret found no room, so that secret may be stored under another name",
-            "Raise ring_size under [record] in asis.toml, and record again for a shorter time",
+            "Raise ring_size under [record] in asis.toml, and record again",
         ),
         Loss::Held => (
             "held",
             "call",
             "waited in memory for redaction when the recording broke off",
-            "Let asis finish: end it with Ctrl-C or SIGTERM, not SIGKILL",
+            "Record again: this release writes each call as it comes",
         ),
         Loss::OverSize => (
             "over_size",

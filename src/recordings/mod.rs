@@ -1,14 +1,16 @@
 //! The project's recordings: where a new one goes, and how they are read.
 
+pub mod access;
 pub mod losses;
 pub mod redactions;
 pub mod taking;
 pub mod watch;
 
-use crate::config::{Config, STATE_FOLDER};
+use crate::config::{Config, STATE_FOLDER, keys};
 use crate::exit::{self, usage};
 use crate::terminal;
 use anyhow::{Context, Result};
+use asis_tracer::keys::Keyring;
 use asis_tracer::model::Call;
 use asis_tracer::recording::{self, Damage, Digested, EXTENSION, Reader, Records};
 use std::path::{Path, PathBuf};
@@ -81,12 +83,14 @@ impl Records for Files<'_> {
         let sizes = self.0.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len());
         let bar = terminal::progress("Reading recordings", sizes.sum());
         for path in self.0 {
-            let mut reader = Reader::open(path).map_err(|error| unreadable(path, error))?;
+            let keyring = keys::at_hand()?;
+            let unreadable = |error| unreadable(path, error, &keyring);
+            let mut reader = Reader::open(path, &keyring).map_err(unreadable)?;
             let (earlier_bytes, mut has_more) = (bar.position(), true);
             while has_more {
-                has_more = reader.digest_some(&digest, &mut visit).map_err(|error| {
-                    error.downcast().map_or_else(|other| other, |error| unreadable(path, error))
-                })?;
+                has_more = reader
+                    .digest_some(&digest, &mut visit)
+                    .map_err(|error| error.downcast().map_or_else(|other| other, unreadable))?;
                 bar.set_position(earlier_bytes + reader.bytes_read());
             }
             if let Some(damage) = describe(reader.damage()) {
@@ -98,18 +102,21 @@ impl Records for Files<'_> {
     }
 }
 
-fn unreadable(path: &Path, error: recording::Error) -> anyhow::Error {
-    match error {
-        recording::Error::Io(error) => exit::unreadable(path, error),
-        error => usage(format!("cannot read {}: {error}", terminal::path(path))),
-    }
+fn unreadable(path: &Path, error: recording::Error, keyring: &Keyring) -> anyhow::Error {
+    let cause = match error {
+        recording::Error::Io(error) => return exit::unreadable(path, error),
+        recording::Error::NoKey { readers } => access::refusal(&readers, keyring),
+        error => error.to_string(),
+    };
+    usage(format!("cannot read {}: {cause}", terminal::path(path)))
 }
 
 /// What was passed over in a recording, if anything.
 pub fn describe(damage: Damage) -> Option<String> {
     let Damage { torn_tail, damaged_frames: frames, unknown_records: records } = damage;
     let parts = [
-        torn_tail.then(|| "its last frame is cut short, as when asis is killed".to_owned()),
+        torn_tail
+            .then(|| "it is cut short, as when asis is killed or its end is removed".to_owned()),
         (frames > 0).then(|| format!("skipped {}", terminal::count(frames, "damaged frame"))),
         (records > 0).then(|| {
             format!("skipped {}, perhaps of a newer asis", terminal::count(records, "record"))

@@ -1,6 +1,6 @@
-//! Tells the user what was redacted and where. It never has the values.
+//! Tells the user what was redacted in a recording of format 1, and where. It never has the values.
 
-use crate::terminal::{self, count, escape};
+use crate::terminal::{count, escape};
 use asis_tracer::recording::Redactions;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -34,11 +34,6 @@ pub fn summarise(redactions: &Redactions) -> Summary {
     let mut secrets: Vec<Secret> = secrets.collect();
     secrets.sort_by_key(|secret| Reverse(secret.calls));
     Summary { enabled: !redactions.was_off, calls: redactions.calls, secrets }
-}
-
-/// The short form, for the end of a session.
-pub fn report(redactions: &Redactions) {
-    summarise(redactions).lines(8).iter().for_each(terminal::note);
 }
 
 impl Summary {

@@ -1,6 +1,7 @@
 //! What `record` and `attach` share: their flags, and how a recording ends.
 
-use super::losses;
+use super::{access, losses};
+use crate::config::keys::Readers;
 use crate::config::{Config, parse_glob};
 use crate::terminal;
 use anyhow::Result;
@@ -44,10 +45,10 @@ pub fn keep_unless_empty(path: &mut TempPath, summary: &Result<Summary>) {
     path.disable_cleanup(!summary.as_ref().is_ok_and(is_empty));
 }
 
-/// Says what was redacted and lost, and what comes next.
-pub fn conclude(path: &TempPath, summary: &Summary) {
+/// Says what was lost, and what comes next.
+pub fn conclude(path: &TempPath, summary: &Summary, readers: &Readers) {
     losses::explain(&summary.losses).iter().for_each(terminal::note);
     if !is_empty(summary) {
-        terminal::note(format!("Wrote {}\nNext: asis generate", terminal::path(path)));
+        terminal::note(format!("Wrote {}\n{}", terminal::path(path), access::next_step(readers)));
     }
 }

@@ -119,8 +119,8 @@ impl Watch {
     ) -> Option<End> {
         let lacks = |path, bytes| free_bytes(path).is_some_and(|free| free < bytes + SPARE_BYTES);
         let storage = target.storage();
-        // What waits in memory must still fit when it is written, and may compress less well then.
-        let unwritten = 2 * session.gauges().held_bytes.get();
+        // The frame in the making must still fit, and so must what the rings hold.
+        let unwritten = 2 * session.gauges().largest_frame.get();
         let ends = [
             (session.has_failed(), End::Failure),
             (self.is_told_to_stop.load(Ordering::Relaxed), End::Signal),
@@ -142,7 +142,7 @@ fn status(gauges: &Gauges, quiet: Duration) -> String {
         count(gauges.functions.get(), "function"),
         count(gauges.kept.get(), "new behaviour"),
         count(gauges.losses.get(), "loss"),
-        ByteSize(gauges.bytes()),
+        ByteSize(gauges.written_bytes.get()),
         format_duration(Duration::from_secs(quiet.as_secs())),
     )
 }
@@ -185,7 +185,7 @@ mod tests {
         gauges.requests.set(1200);
         gauges.kept.set(7);
         gauges.losses.set(2);
-        gauges.held_bytes.set(2048);
+        gauges.written_bytes.set(2048);
         assert_eq!(
             status(&gauges, Duration::from_millis(61_500)),
             "1 worker, 1,200 requests, 0 functions, 7 new behaviours, 2 losses, 2.0 KiB; \

@@ -27,8 +27,13 @@ pub struct Text {
 
 impl Text {
     pub fn read(path: &Path) -> Result<Self> {
+        Self::of(path, File::open(path))
+    }
+
+    /// For any source, which `path` names.
+    pub fn of(path: &Path, source: io::Result<impl Read>) -> Result<Self> {
         let (name, mut bytes) = (terminal::path(path), Vec::new());
-        File::open(path)
+        source
             .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| unreadable(path, error))?;
         if bytes.len() as u64 > MOST_BYTES {

@@ -168,7 +168,7 @@ fn a_full_disk_ends_the_recording_and_no_request() {
 }
 
 #[test]
-fn the_recording_ends_while_the_calls_in_memory_still_fit_the_disk() {
+fn the_recording_ends_while_its_last_frames_still_fit_the_disk() {
     let fpm = start(Options::default());
     let tracer = on_small_disk(&fpm);
     let filler = format!("/proc/{}/cwd/.asis/filler", tracer.pid());

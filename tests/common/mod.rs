@@ -167,8 +167,11 @@ impl Project {
     }
 
     pub fn records(&self) -> Vec<Record> {
-        let readers = self.recordings().into_iter().map(|path| Reader::open(&path).unwrap());
-        readers.flatten().map(Result::unwrap).collect()
+        self.recordings().iter().flat_map(|path| self.records_in(path)).collect()
+    }
+
+    pub fn records_in(&self, recording: &Path) -> Vec<Record> {
+        Reader::open(recording, &self.keyring()).unwrap().map(Result::unwrap).collect()
     }
 
     /// The recorded calls of one function.

@@ -77,12 +77,9 @@ fn without_a_recording_it_says_how_to_make_one() {
 fn sound_frames_are_listed_and_damage_is_named() {
     let project = recorded();
     let sound = fs::read(&project.recordings()[0]).unwrap();
-    let (header, frames) = sound.split_at(12);
-    project.write("torn.asis", [header, frames, &frames[..30]].concat());
-    project.write("damaged.asis", [header, &frames[1..], frames].concat());
-    for (file, warning) in
-        [("torn.asis", "last frame is cut short"), ("damaged.asis", "1 damaged frame")]
-    {
+    project.write("torn.asis", [&sound[..], &sound[12..40]].concat());
+    project.write("damaged.asis", [&sound[..12], &sound[13..]].concat());
+    for (file, warning) in [("torn.asis", "it is cut short"), ("damaged.asis", "1 damaged frame")] {
         project
             .asis(&["list", file])
             .assert()
@@ -105,5 +102,5 @@ fn a_foreign_file_and_another_version_are_refused() {
     bytes[8] = 9;
     project.write("later.asis", bytes);
     let done = project.asis(&["list", "later.asis"]).assert();
-    done.code(2).stdout("").says("format version 9").says("reads version 1");
+    done.code(2).stdout("").says("format version 9").says("reads versions 1 to 2");
 }

@@ -1,6 +1,7 @@
 //! `asis merge`
 
 use crate::common::{Printed, Project};
+use asis_tracer::recording::Record;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -15,9 +16,9 @@ fn recorded() -> Project {
     project
 }
 
-fn merge(project: &Project, out: &str, inputs: &[&str]) -> Vec<u8> {
+fn merge(project: &Project, out: &str, inputs: &[&str]) -> Vec<Record> {
     project.asis(&["merge", "--out", out]).args(inputs).assert().success();
-    fs::read(project.path(out)).unwrap()
+    project.records_in(&project.path(out))
 }
 
 #[test]
@@ -67,4 +68,22 @@ fn nothing_is_overwritten_by_accident_or_left_half_written() {
         before == fs::read(project.path("a.asis")).unwrap() && !project.path("new.asis").exists()
     );
     merge(&["a.asis", "a.asis", "b.asis", "--force"]).success().prints("Merged 2 sessions");
+}
+
+#[test]
+fn a_recording_of_format_1_needs_no_key_and_merges_with_todays() {
+    let project = recorded();
+    project.write("old.asis", include_bytes!("../../tracer/tests/samples/version-1.asis"));
+    let mut keyless = project.asis(&["list", "old.asis"]);
+    let old = keyless
+        .env("XDG_CONFIG_HOME", project.beside("none"))
+        .assert()
+        .success()
+        .stderr("Next: asis show NAME, or asis generate\n");
+    old.prints(r"Shop\Cart::total").prints("constant SALT: 2 calls of sign");
+
+    let both = merge(&project, "1.asis", &["old.asis", "a.asis"]);
+    assert!(both == merge(&project, "2.asis", &["a.asis", "old.asis", "1.asis"]));
+    let list = |files: &[&str]| project.asis(&["list", "--json"]).args(files).assert().json();
+    assert_eq!(list(&["1.asis"]), list(&["old.asis", "a.asis"]));
 }

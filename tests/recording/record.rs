@@ -39,7 +39,7 @@ fn calls_are_stored_in_a_private_ignored_file_and_summed_up() {
 }
 
 #[test]
-fn the_location_of_the_project_is_not_stored() {
+fn the_location_of_the_project_is_stored_once() {
     let code = "<?php function here() { return __FILE__; } here();";
     let project = Project::named("an \"odd\" $name", &[("run.php", code)]);
     project.record();
@@ -48,6 +48,7 @@ fn the_location_of_the_project_is_not_stored() {
     assert_eq!(call.outcome.ending, Ending::Return(Value::Text([ROOT_MARK, b"/run.php"].concat())));
     let entry = Source { file: b"run.php".into(), cause: LoadCause::CliEntry };
     assert!(project.records().contains(&Record::Source(entry)));
+    assert!(project.records().contains(&Record::Root(project.root.to_str().unwrap().into())));
 }
 
 #[test]

@@ -83,6 +83,15 @@ pub fn find_private(text: &str) -> Option<usize> {
 pub struct Keyring(pub Vec<PrivateKey>);
 
 impl Keyring {
+    pub fn public(&self) -> Vec<PublicKey> {
+        self.0.iter().map(PrivateKey::public).collect()
+    }
+
+    /// Whether it can open what is encrypted for `readers`.
+    pub fn opens(&self, readers: &[PublicKey]) -> bool {
+        self.public().iter().any(|key| readers.contains(key))
+    }
+
     pub fn decrypt(&self, ciphertext: &[u8]) -> Result<Vec<u8>, Error> {
         let decryptor = age::Decryptor::new_buffered(ciphertext).map_err(|_| Error::Damaged)?;
         let identities = self.0.iter().map(|key| &key.0 as &dyn age::Identity);

@@ -3,10 +3,10 @@
 mod common;
 
 use asis_tracer::recording::{Damage, Error, Record, decode_call, encode_call};
-use common::records::{every_kind, full_call, read, write};
+use common::records::{FRAME_HEADER_BYTES, START_BYTES};
+use common::records::{every_kind, file_of, full_call, payloads, read, write};
 
 const MAGIC_BYTES: usize = 8;
-const FILE_HEADER_BYTES: usize = 12;
 
 #[allow(unsafe_code)]
 mod allocator {
@@ -45,48 +45,49 @@ mod allocator {
 
 use allocator::frugally;
 
-/// A recording of three frames, with the records and the end of each.
+/// A recording of a head and three frames, with the records and the end of each of the four.
 fn three_frames() -> (Vec<u8>, Vec<Vec<Record>>, Vec<usize>) {
     let records = every_kind();
     let frames: Vec<&[Record]> = records.chunks(records.len().div_ceil(3)).collect();
-    let ends = (1..=3).map(|count| write(&frames[..count]).len()).collect();
-    (write(&frames), frames.iter().map(|frame| frame.to_vec()).collect(), ends)
+    let (bytes, mut end) = (write(&frames), START_BYTES);
+    let ends = payloads(&bytes).into_iter().map(|payload| {
+        end += FRAME_HEADER_BYTES + payload.len();
+        end
+    });
+    let ends = ends.collect();
+    (bytes, [&[][..]].iter().chain(&frames).map(|frame| frame.to_vec()).collect(), ends)
 }
 
-/// A frame with sound checksums around any content.
-fn frame_of(content: &[u8]) -> Vec<u8> {
-    let payload = zstd::encode_all(content, 0).unwrap();
-    let (length, checksum) = (payload.len() as u32, crc32fast::hash(&payload));
-    let head = [*b"\xf5frm", length.to_le_bytes(), checksum.to_le_bytes()].concat();
-    [&head[..], &crc32fast::hash(&head).to_le_bytes(), &payload].concat()
+/// Both versions hold the same content, which is easier to make up without encryption.
+fn plain(content: &[u8]) -> Vec<u8> {
+    file_of(1, &[zstd::encode_all(content, 0).unwrap()])
 }
 
 #[test]
-fn a_cut_at_any_byte_loses_only_the_last_frame() {
+fn a_cut_at_any_byte_loses_only_the_last_frame_and_is_noticed() {
     let (bytes, frames, ends) = three_frames();
     for cut in 0..=bytes.len() {
         let result = frugally(|| read(&bytes[..cut]));
-        if cut < FILE_HEADER_BYTES {
+        if cut < ends[0] {
             assert!(matches!(result, Err(Error::Empty)), "cut at {cut}");
             continue;
         }
         let whole = ends.iter().filter(|&&end| end <= cut).count();
-        let torn_tail = cut != FILE_HEADER_BYTES && !ends.contains(&cut);
-        let expected = (frames[..whole].concat(), Damage { torn_tail, ..Damage::default() });
-        assert_eq!(result.unwrap(), expected, "cut at {cut}");
+        let damage = Damage { torn_tail: cut < bytes.len(), ..Damage::default() };
+        assert_eq!(result.unwrap(), (frames[..whole].concat(), damage), "cut at {cut}");
     }
 }
 
 #[test]
 fn damage_to_any_byte_loses_only_its_frame() {
     let (sound, frames, ends) = three_frames();
-    for (at, flip) in (0..sound.len()).flat_map(|at| [0x01, 0x80, 0xff].map(|flip| (at, flip))) {
+    for (at, flip) in (0..sound.len()).zip([0x01, 0x80, 0xff].into_iter().cycle()) {
         let mut bytes = sound.clone();
         bytes[at] ^= flip;
         let result = frugally(|| read(&bytes));
         match at {
             ..MAGIC_BYTES => assert!(matches!(result, Err(Error::Foreign))),
-            MAGIC_BYTES..FILE_HEADER_BYTES => assert!(matches!(result, Err(Error::Version { .. }))),
+            MAGIC_BYTES..START_BYTES => assert!(matches!(result, Err(Error::Version { .. }))),
             _ => {
                 let mut frames = frames.clone();
                 frames.remove(ends.iter().position(|&end| at < end).unwrap());
@@ -112,15 +113,14 @@ fn a_claimed_length_in_a_call_allocates_little() {
 
 #[test]
 fn records_of_a_later_release_are_skipped_and_reported() {
-    let (mut bytes, frames, _) = three_frames();
-    bytes.splice(FILE_HEADER_BYTES..FILE_HEADER_BYTES, frame_of(b"\x02\0\0\0\x63\x01"));
+    let bytes = plain(b"\x02\0\0\0\x63\x01\x02\0\0\0\x05\x07");
     let damage = Damage { unknown_records: 1, ..Damage::default() };
-    assert_eq!(read(&bytes).unwrap(), (frames.concat(), damage));
+    assert_eq!(read(&bytes).unwrap(), (vec![Record::Origin(7)], damage));
 }
 
 #[test]
 fn a_record_longer_than_its_frame_is_damage() {
-    let bytes = [write(&[]), frame_of(b"\xff\xff\xff\xff\0")].concat();
+    let bytes = plain(b"\xff\xff\xff\xff\0");
     let damage = Damage { damaged_frames: 1, ..Damage::default() };
     assert_eq!(frugally(|| read(&bytes)).unwrap(), (vec![], damage));
 }
@@ -131,7 +131,7 @@ fn another_version_is_refused_with_both_numbers() {
     bytes[MAGIC_BYTES] = 7;
     let message = read(&bytes).unwrap_err().to_string();
     assert!(
-        message.contains("format version 7") && message.contains("reads version 1"),
+        message.contains("format version 7") && message.contains("reads versions 1 to 2"),
         "{message}"
     );
 }

@@ -2,28 +2,55 @@
 
 mod common;
 
+use asis_tracer::keys::Keyring;
 use asis_tracer::model::{Ending, Value};
-use asis_tracer::recording::{Damage, Record, VERSION, decode_call, encode_call};
+use asis_tracer::recording::{
+    Damage, Loss, Losses, Reader, Record, VERSION, decode_call, encode_call,
+};
 use common::calls::any_call;
-use common::records::{every_kind, full_call, read, write};
+use common::records::{
+    every_kind, file_of, first_kinds, full_call, keyring, payloads, read, write,
+};
 use proptest::prelude::*;
 
-/// The magic, the version and one frame's header.
-const BEFORE_PAYLOAD: usize = 28;
+/// What comes before the compressed records in a decrypted frame.
+const STAMP_BYTES: usize = 57;
+
+fn sample_path(version: u32) -> String {
+    format!("{}/tests/samples/version-{version}.asis", env!("CARGO_MANIFEST_DIR"))
+}
 
 /// `ASIS_WRITE_SAMPLE=1` writes the sample anew, which is right only for an unreleased version.
 #[test]
 fn the_sample_of_this_version_is_read_and_written_unchanged() {
-    let path = format!("{}/tests/samples/version-{VERSION}.asis", env!("CARGO_MANIFEST_DIR"));
     let written = write(&[&every_kind()]);
     if std::env::var_os("ASIS_WRITE_SAMPLE").is_some() {
-        std::fs::write(&path, &written).unwrap();
+        std::fs::write(sample_path(VERSION), &written).unwrap();
     }
-    let sample = std::fs::read(path).unwrap();
+    let sample = std::fs::read(sample_path(VERSION)).unwrap();
     assert_eq!(read(&sample).unwrap(), (every_kind(), Damage::default()));
-    // Another release of zstd may compress the same records to other bytes.
-    let content = |file: &[u8]| zstd::decode_all(&file[BEFORE_PAYLOAD..]).unwrap();
+    // Encryption is random, and another release of zstd may compress to other bytes.
+    let content = |file: &[u8]| {
+        let [head, frame] = payloads(file).try_into().unwrap();
+        let plaintext = keyring().decrypt(&frame).unwrap();
+        (head, zstd::decode_all(&plaintext[STAMP_BYTES..]).unwrap())
+    };
     assert_eq!(content(&written), content(&sample));
+}
+
+#[test]
+fn the_sample_of_version_1_opens_whole_without_a_key() {
+    let mut reader = Reader::open(sample_path(1).as_ref(), &Keyring::default()).unwrap();
+    assert_eq!(reader.by_ref().collect::<Result<Vec<_>, _>>().unwrap(), first_kinds());
+    assert_eq!(reader.damage(), Damage::default());
+}
+
+#[test]
+fn calls_that_version_1_never_wrote_are_a_loss() {
+    let held = zstd::encode_all(&b"\x02\0\0\0\x06\x05"[..], 0).unwrap();
+    let mut losses = Losses::default();
+    losses.add(Loss::Held, 5);
+    assert_eq!(read(&file_of(1, &[held])).unwrap().0, [Record::Losses(losses)]);
 }
 
 #[test]

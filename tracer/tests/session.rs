@@ -8,6 +8,7 @@ use asis_shim::session::{Limits, SETTINGS_FILE, Settings};
 use asis_shim::wire::Item;
 use asis_tracer::recording::{Counts, Loss, Losses, Reader, Record};
 use asis_tracer::session::{Session, Summary};
+use common::records::keyring;
 use common::{Wire, seeded};
 use memmap2::MmapRaw;
 use proptest::prelude::*;
@@ -32,14 +33,13 @@ fn settings() -> Settings {
     }
 }
 
-/// The function of these tests has a sensitive parameter, whose numbers are to pass as they are.
 fn start() -> (Session, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
-    (Session::start(&settings(), file.reopen().unwrap()).unwrap(), file)
+    (Session::start(&settings(), &keyring().public(), file.reopen().unwrap()).unwrap(), file)
 }
 
 fn records(file: &NamedTempFile) -> Vec<Record> {
-    Reader::open(file.path()).unwrap().map(Result::unwrap).collect()
+    Reader::open(file.path(), &keyring()).unwrap().map(Result::unwrap).collect()
 }
 
 /// A ring that is not yet in sight of any tracer.
@@ -122,8 +122,8 @@ fn many_processes_add_to_the_counts_but_not_to_what_is_kept() {
 fn calls_reach_the_file_while_the_session_goes_on() {
     let (session, file) = start();
     let mut ring = process(&session, 0);
-    // Several times the ring's capacity, so that it wraps. From 1,000, a number would be held.
-    (0..2000).for_each(|at| wait_until(|| ring.push(&[&call(at / 200, at as i64 % 1000)])));
+    // Several times the ring's capacity, so that it wraps.
+    (0..2000).for_each(|at| wait_until(|| ring.push(&[&call(at / 200, at as i64)])));
     let kept = || records(&file).iter().filter(|record| matches!(record, Record::Call(_))).count();
     wait_until(|| kept() == 64 + 9 * 3);
 
@@ -223,7 +223,7 @@ impl Write for FullDisk {
 
 #[test]
 fn a_full_disk_stops_the_writers_and_is_reported() {
-    let session = Session::start(&settings(), FullDisk(false)).unwrap();
+    let session = Session::start(&settings(), &keyring().public(), FullDisk(false)).unwrap();
     let ring = process(&session, 0);
     wait_until(|| ring.memory.is_closed());
     let error = session.finish(LONG).unwrap_err();

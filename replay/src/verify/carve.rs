@@ -8,6 +8,7 @@ use crate::Progress;
 use crate::corpus::Corpus;
 use anyhow::{Context, Result};
 use asis_shim::session::{Limits, Settings};
+use asis_tracer::keys::{Keyring, PrivateKey};
 use asis_tracer::recording::Reader;
 use asis_tracer::session::Session;
 use serde::de::IgnoredAny;
@@ -83,7 +84,9 @@ fn record(
     let path = prober.lab.scratch("carved.asis");
     let file = File::create(&path).context("cannot write a temporary file; check TMPDIR")?;
     let settings = Settings { limits: LIMITS, ..carving.settings.clone() };
-    let session = Session::start(&settings, file)?;
+    // It lives in memory alone, so a file that is left behind cannot be read.
+    let key = PrivateKey::generate();
+    let session = Session::start(&settings, &[key.public()], file)?;
     progress.start("Carving calls out of requests", wishes.len());
     let folder = session.folder();
     let carve = |worker: &mut Worker, (request, wishes): (usize, String)| {
@@ -96,7 +99,7 @@ fn record(
     };
     prober.lab.share(None, wishes.into_iter().collect(), carve)?;
     session.finish(Duration::from_secs(1))?;
-    Corpus::gather(Reader::open(&path)?, |_| true)
+    Corpus::gather(Reader::open(&path, &Keyring(vec![key]))?, |_| true)
 }
 
 /// Adds candidates for each function in which requests reach more than its own candidates do.

@@ -1,9 +1,8 @@
 //! Reads recordings on every core. Each call is boiled down where it is decoded, so memory holds
 //! a few frames and what the caller keeps.
 
-use super::frame::Header;
 use super::reader::Unpacked;
-use super::{Damage, Error, Reader, Record};
+use super::{Error, Reader, Record};
 use crate::model::Call;
 use crate::parallel;
 use anyhow::Result;
@@ -27,18 +26,17 @@ pub trait Records {
 }
 
 fn digest_frame<T>(
-    frame: (Header, Vec<u8>),
+    mut frame: Unpacked,
     digest: impl Fn(Call) -> Result<T>,
-) -> Result<(Vec<Digested<T>>, Damage)> {
-    let (mut records, mut damage) = (Vec::new(), Damage::default());
-    let mut frame = Unpacked::new(frame, &mut damage);
-    while let Some(record) = frame.next(&mut damage) {
+) -> Result<(Vec<Digested<T>>, Unpacked)> {
+    let mut records = Vec::new();
+    while let Some(record) = frame.next() {
         records.push(match record {
             Record::Call(call) => Digested::Call(digest(call)?),
             other => Digested::Other(other.into()),
         });
     }
-    Ok((records, damage))
+    Ok((records, frame))
 }
 
 impl<R: Read> Reader<R> {
@@ -50,12 +48,14 @@ impl<R: Read> Reader<R> {
         mut visit: impl FnMut(Digested<T>) -> Result<()>,
     ) -> Result<bool> {
         let wanted = parallel::cores().min(MOST_FRAMES_AT_ONCE);
-        let frames = std::iter::from_fn(|| self.next_payload().transpose()).take(wanted);
+        let frames = std::iter::from_fn(|| self.next_found().transpose()).take(wanted);
         let frames = frames.collect::<Result<Vec<_>, _>>().map_err(Error::Io)?;
         let has_more = frames.len() == wanted;
-        for (records, damage) in parallel::map(frames, |frame| digest_frame(frame, &digest))? {
-            self.damage.damaged_frames += damage.damaged_frames;
-            self.damage.unknown_records += damage.unknown_records;
+        let opener = self.opener.as_ref();
+        let work = |found| digest_frame(Unpacked::new(found, opener)?, &digest);
+        for (records, frame) in parallel::map(frames, work)? {
+            self.admit(&frame)?;
+            self.note(frame.damage);
             for record in records {
                 if let Digested::Other(other) = &record
                     && let Record::Held(calls) = **other

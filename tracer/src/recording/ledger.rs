@@ -19,7 +19,7 @@ pub struct Account {
     pub tallies: HashMap<Function, Counts>,
     pub losses: Losses,
     pub growth: Vec<Milestone>,
-    /// Absent if the session did not end.
+    /// Only in a session of format 1 that ended.
     pub redactions: Option<Redactions>,
 }
 
@@ -52,8 +52,8 @@ impl Account {
     fn progress(&self) -> impl Ord + use<> {
         let calls = self.tallies.values().map(|it| it.calls).fold(0, u64::saturating_add);
         let held = self.losses.iter().find(|&(loss, _)| loss == Loss::Held);
-        let sizes = (calls, self.tallies.len(), self.sources.len());
-        (self.redactions.is_some(), sizes, Reverse(held), self.digest())
+        let sizes = (calls, self.tallies.len(), self.sources.len(), self.candidates.len());
+        (self.redactions.is_some(), !self.growth.is_empty(), sizes, Reverse(held), self.digest())
     }
 }
 

@@ -4,7 +4,8 @@
 
 pub(crate) mod codec;
 mod digest;
-pub(crate) mod frame;
+mod envelope;
+mod frame;
 mod ledger;
 mod reader;
 mod record;
@@ -13,14 +14,20 @@ mod writer;
 
 pub use codec::{decode_call, encode_call};
 pub use digest::{Digested, Records};
+pub use envelope::Alteration;
 pub use ledger::{Account, Ledger};
 pub use reader::{Damage, Reader};
 pub use record::{Counts, Header, Loss, Losses, Milestone, Record, Redactions};
 pub use union::Union;
 pub use writer::Writer;
 
-/// The format that this release writes and reads.
-pub const VERSION: u32 = 1;
+use crate::keys::PublicKey;
+
+/// The format that this release writes.
+pub const VERSION: u32 = 2;
+
+/// It is still read. Its calls were redacted, and its frames are not encrypted.
+const PLAIN_VERSION: u32 = 1;
 
 /// Of a recording's file name.
 pub const EXTENSION: &str = "asis";
@@ -36,10 +43,18 @@ pub enum Error {
     #[error("it was cut off before its first frame; delete it and record again")]
     Empty,
     #[error(
-        "it has format version {found}, and this asis reads version {VERSION}; \
+        "it has format version {found}, and this asis reads versions {PLAIN_VERSION} to {VERSION}; \
          use the release that wrote it, or record again"
     )]
     Version { found: u32 },
+    /// The `readers` are unknown if the file's head is damaged.
+    #[error("it is encrypted for a key that is not at hand")]
+    NoKey { readers: Vec<PublicKey> },
+    #[error(
+        "it was altered after it was written: {0}. Copy it again from where it was recorded, \
+         or delete it and record again"
+    )]
+    Altered(Alteration),
     #[error("a record of {bytes} bytes is more than a recording can hold")]
     TooLarge { bytes: usize },
     #[error("a stored call is malformed: {0}")]

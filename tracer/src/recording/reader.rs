@@ -1,7 +1,9 @@
 //! Streams the records of a recording's sound frames.
 
-use super::frame::{HEADER_BYTES, Header, split_record};
-use super::{Error, Loss, Losses, MAGIC, Record, VERSION, codec};
+use super::envelope::{self, Alteration, Opener, Sequence, Stamp};
+use super::frame::{self, Found, Frames, split_record};
+use super::{Error, Loss, Losses, MAGIC, PLAIN_VERSION, Record, VERSION, codec};
+use crate::keys::Keyring;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
@@ -9,7 +11,7 @@ use std::path::Path;
 /// What a reader has had to pass over so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Damage {
-    /// The file ends within a frame: its writer was killed, or is still at work.
+    /// The file ends early: its writer was killed or is still at work, or a copy was cut short.
     pub torn_tail: bool,
     /// A stretch in which no frame could be found counts as one.
     pub damaged_frames: u64,
@@ -26,107 +28,156 @@ impl Damage {
 /// The records of one frame, decoded one at a time.
 #[derive(Default)]
 pub(super) struct Unpacked {
+    /// A damaged frame has none, and neither has one of the plain version.
+    pub stamp: Option<Stamp>,
+    /// What was passed over in this frame.
+    pub damage: Damage,
     content: Vec<u8>,
     bytes_read: usize,
 }
 
 impl Unpacked {
     /// A damaged frame has no records.
-    pub fn new((header, payload): (Header, Vec<u8>), damage: &mut Damage) -> Self {
-        let content = header.unpack(&payload);
-        damage.damaged_frames += u64::from(content.is_none());
-        Self { content: content.unwrap_or_default(), bytes_read: 0 }
+    pub fn new(found: Found, opener: Option<&Opener>) -> Result<Self, Error> {
+        let mut frame = Self::default();
+        let compressed = match (found, opener) {
+            (Found::TornTail, _) => {
+                frame.damage.torn_tail = true;
+                return Ok(frame);
+            }
+            (Found::Damage, _) => None,
+            (Found::Payload(payload), None) => Some(payload),
+            (Found::Payload(payload), Some(opener)) => {
+                let (stamp, compressed) = opener.open(&payload)?;
+                frame.stamp = Some(stamp);
+                Some(compressed)
+            }
+        };
+        match compressed.and_then(|it| frame::decompress(&it)) {
+            Some(content) => frame.content = content,
+            None => frame.damage.damaged_frames = 1,
+        }
+        Ok(frame)
     }
 
-    pub fn next(&mut self, damage: &mut Damage) -> Option<Record> {
+    pub fn next(&mut self) -> Option<Record> {
         while let Some((bytes, rest)) = split_record(&self.content[self.bytes_read..]) {
             self.bytes_read = self.content.len() - rest.len();
             match codec::decode(bytes) {
                 Ok(record) => return Some(record),
-                Err(_) => damage.unknown_records += 1,
+                Err(_) => self.damage.unknown_records += 1,
             }
         }
-        damage.damaged_frames += u64::from(self.bytes_read < self.content.len());
-        *self = Self::default();
+        self.damage.damaged_frames += u64::from(self.bytes_read < self.content.len());
+        (self.content, self.bytes_read) = Default::default();
         None
     }
 }
 
 /// Holds one frame in memory at a time. Damage is no error: see [`Reader::damage`].
 pub struct Reader<R = BufReader<File>> {
-    from: R,
-    position: u64,
+    frames: Frames<R>,
+    /// Neither is there for the plain version.
+    pub(super) opener: Option<Opener>,
+    sequence: Option<Sequence>,
     frame: Unpacked,
-    pub(super) damage: Damage,
+    damage: Damage,
     ended: bool,
-    /// Calls that the writer had yet to write.
+    /// Calls that a writer of the plain version had yet to write.
     pub(super) held: u64,
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::new(BufReader::new(File::open(path)?))
+    pub fn open(path: &Path, keyring: &Keyring) -> Result<Self, Error> {
+        Self::new(BufReader::new(File::open(path)?), keyring)
     }
 }
 
 impl<R: Read> Reader<R> {
-    pub fn new(from: R) -> Result<Self, Error> {
-        let (frame, damage) = Default::default();
-        let mut reader = Self { from, position: 0, frame, damage, ended: false, held: 0 };
-        if !MAGIC.starts_with(&reader.read_up_to(MAGIC.len())?) {
+    pub fn new(from: R, keyring: &Keyring) -> Result<Self, Error> {
+        let (frames, (frame, damage, opener, sequence)) = (Frames::new(from), Default::default());
+        let mut reader = Self { frames, opener, sequence, frame, damage, ended: false, held: 0 };
+        if !MAGIC.starts_with(&reader.frames.read_up_to(MAGIC.len())?) {
             return Err(Error::Foreign);
         }
-        match reader.read_up_to(size_of::<u32>())?.try_into().map(u32::from_le_bytes) {
-            Ok(VERSION) => Ok(reader),
-            Ok(found) => Err(Error::Version { found }),
-            Err(_) => Err(Error::Empty),
+        match reader.frames.read_up_to(size_of::<u32>())?.try_into().map(u32::from_le_bytes) {
+            Ok(PLAIN_VERSION) => {}
+            Ok(VERSION) => reader.read_head(keyring)?,
+            Ok(found) => return Err(Error::Version { found }),
+            Err(_) => return Err(Error::Empty),
         }
+        Ok(reader)
+    }
+
+    /// The frames open without the head, so damage to it loses no record.
+    fn read_head(&mut self, keyring: &Keyring) -> Result<(), Error> {
+        let head = match self.frames.find()? {
+            None | Some(Found::TornTail) => return Err(Error::Empty),
+            Some(Found::Damage) => None,
+            Some(Found::Payload(head)) => Some(head),
+        };
+        if let Some(head) = &head {
+            let readers = envelope::readers_in(head).ok_or(Error::Altered(Alteration::Head))?;
+            if !keyring.opens(&readers) {
+                return Err(Error::NoKey { readers });
+            }
+        }
+        self.damage.damaged_frames += u64::from(head.is_none());
+        self.opener = Some(Opener { keyring: keyring.clone(), is_named: head.is_some() });
+        self.sequence = Some(Sequence::after(head.as_deref()));
+        Ok(())
     }
 
     /// Complete once the iterator has ended.
     pub fn damage(&self) -> Damage {
-        self.damage
+        // A damaged last frame is reported as that alone.
+        let ends_early =
+            self.sequence.as_ref().is_some_and(|it| !it.is_complete() && !it.is_broken);
+        Damage { torn_tail: self.damage.torn_tail || ends_early, ..self.damage }
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.position
+        self.frames.position
     }
 
-    /// Allocates for the bytes that are there, not for `count`.
-    fn read_up_to(&mut self, count: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.position += self.from.by_ref().take(count as u64).read_to_end(&mut bytes)? as u64;
-        Ok(bytes)
-    }
-
-    /// The next sound header, searched for byte by byte if it is not where it should be.
-    fn next_header(&mut self) -> io::Result<Option<Header>> {
-        let mut window: [u8; HEADER_BYTES] = match self.read_up_to(HEADER_BYTES)?.try_into() {
-            Ok(window) => window,
-            Err(rest) => {
-                self.damage.torn_tail = !rest.is_empty();
-                return Ok(None);
-            }
-        };
-        let mut header = Header::decode(&window);
-        self.damage.damaged_frames += u64::from(header.is_none());
-        while header.is_none() {
-            window.copy_within(1.., 0);
-            match self.from.read_exact(&mut window[HEADER_BYTES - 1..]) {
-                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,
-                other => other?,
-            }
-            self.position += 1;
-            header = Header::decode(&window);
+    /// Each frame must pass here, in the file's order, before its records are used.
+    pub(super) fn admit(&mut self, frame: &Unpacked) -> Result<(), Error> {
+        match (&mut self.sequence, frame.stamp) {
+            (Some(sequence), Some(stamp)) => sequence.admit(stamp).map_err(Error::Altered)?,
+            (Some(sequence), None) => sequence.is_broken = true,
+            (None, _) => {}
         }
-        Ok(header)
+        Ok(())
     }
 
-    pub(super) fn next_payload(&mut self) -> io::Result<Option<(Header, Vec<u8>)>> {
-        let Some(header) = self.next_header()? else { return Ok(None) };
-        let payload = self.read_up_to(header.length as usize)?;
-        self.damage.torn_tail = payload.len() < header.length as usize;
-        Ok((!self.damage.torn_tail).then_some((header, payload)))
+    pub(super) fn note(&mut self, more: Damage) {
+        self.damage.torn_tail |= more.torn_tail;
+        self.damage.damaged_frames += more.damaged_frames;
+        self.damage.unknown_records += more.unknown_records;
+    }
+
+    pub(super) fn next_found(&mut self) -> io::Result<Option<Found>> {
+        let found = if self.ended { None } else { self.frames.find()? };
+        // A file that is still growing would go on in mid-frame.
+        self.ended = matches!(found, None | Some(Found::TornTail));
+        Ok(found)
+    }
+
+    fn next_record(&mut self) -> Result<Option<Record>, Error> {
+        loop {
+            match self.frame.next() {
+                Some(Record::Held(calls)) => self.held = calls,
+                Some(record) => return Ok(Some(record)),
+                None => {
+                    let done = std::mem::take(&mut self.frame);
+                    self.note(done.damage);
+                    let Some(found) = self.next_found()? else { return Ok(self.unwritten()) };
+                    let frame = Unpacked::new(found, self.opener.as_ref())?;
+                    self.admit(&frame)?;
+                    self.frame = frame;
+                }
+            }
+        }
     }
 
     /// At the end of the file: the loss of the calls that were still held, once.
@@ -141,20 +192,6 @@ impl<R: Read> Iterator for Reader<R> {
     type Item = Result<Record, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.ended {
-            match self.frame.next(&mut self.damage) {
-                Some(Record::Held(calls)) => self.held = calls,
-                Some(record) => return Some(Ok(record)),
-                None => match self.next_payload() {
-                    Ok(Some(frame)) => self.frame = Unpacked::new(frame, &mut self.damage),
-                    Ok(None) => self.ended = true,
-                    Err(error) => {
-                        self.ended = true;
-                        return Some(Err(error.into()));
-                    }
-                },
-            }
-        }
-        self.unwritten().map(Ok)
+        self.next_record().inspect_err(|_| self.ended = true).transpose()
     }
 }

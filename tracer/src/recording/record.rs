@@ -21,10 +21,10 @@ pub enum Record {
     Losses(Losses),
     /// Follows each header. A random number that tells this session from all others.
     Origin(u128),
-    /// How many calls wait in the tracer's memory to be redacted. A [`super::Reader`] yields none
-    /// of these: it reports the last as [`Loss::Held`].
+    /// Format 1 only: how many calls waited in memory to be redacted. A [`super::Reader`] yields
+    /// none of these: it reports the last as [`Loss::Held`].
     Held(u64),
-    /// Ends a session.
+    /// Format 1 only. It ends a session.
     Redactions(Redactions),
     /// How the session's variety grew with its traffic. Written once, after the last counts.
     Growth(Vec<Milestone>),
@@ -41,7 +41,7 @@ pub struct Milestone {
     pub behaviours: u64,
 }
 
-/// What redaction did, without the values.
+/// What was redacted in a recording of format 1, without the values.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
 pub struct Redactions {
     pub was_off: bool,
@@ -133,9 +133,9 @@ pub enum Loss {
     StillRunning,
     /// Samples that came after the recording had reached its size cap.
     OverSize,
-    /// Possible secrets that found the ring, or the tracer's table, full.
+    /// Possible secrets that found the ring full.
     LostSecret,
-    /// Calls that waited in memory for redaction when the recording broke off.
+    /// Format 1 only: calls that waited in memory for redaction when the recording broke off.
     Held,
     /// Processes that ended in mid-request, and took their open calls along.
     CutShort,

@@ -1,6 +1,7 @@
-//! The set union of recordings. Its bytes depend on neither the order nor the repeats of its parts.
+//! The set union of recordings. Its records depend on neither the order nor the repeats of its parts.
 
 use super::{Digested, Error, Ledger, Record, Records, Writer, codec};
+use crate::keys::PublicKey;
 use crate::model::{Call, Text};
 use crate::spool::{Place, Spool};
 use std::collections::BTreeMap;
@@ -63,9 +64,9 @@ impl Union {
         self.calls.len() as u64
     }
 
-    pub fn write(&mut self, out: impl Write) -> Result<(), Error> {
+    pub fn write(&mut self, out: impl Write, readers: &[PublicKey]) -> Result<(), Error> {
         self.ledger.close();
-        let mut writer = Writer::new(out)?;
+        let mut writer = Writer::new(out, readers)?;
         for account in self.ledger.accounts() {
             account.records().iter().try_for_each(|record| writer.write(record))?;
         }
@@ -73,6 +74,6 @@ impl Union {
         for slot in self.calls.values() {
             writer.write_encoded(&self.spool.get(slot.place)?)?;
         }
-        writer.flush()
+        writer.finish()
     }
 }

@@ -1,19 +1,25 @@
 //! Appends records to a recording.
 
-use super::frame::Draft;
+use super::envelope::{self, Sealer};
+use super::frame::{self, Draft};
 use super::{Error, MAGIC, Record, VERSION, codec};
+use crate::keys::PublicKey;
 use std::io::Write;
 
-/// Records reach `out` when a frame is full and on [`Writer::flush`], not on drop.
+/// Records reach `out` when a frame is full, on [`Writer::flush`] and on [`Writer::finish`], not
+/// on drop.
 pub struct Writer<W> {
     out: W,
     draft: Draft,
+    sealer: Sealer,
 }
 
 impl<W: Write> Writer<W> {
-    pub fn new(mut out: W) -> Result<Self, Error> {
-        out.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
-        Ok(Self { out, draft: Draft::new()? })
+    /// There must be at least one reader.
+    pub fn new(mut out: W, readers: &[PublicKey]) -> Result<Self, Error> {
+        let head = frame::around(&envelope::head(readers));
+        out.write_all(&[&MAGIC[..], &VERSION.to_le_bytes(), &head].concat())?;
+        Ok(Self { out, draft: Draft::new()?, sealer: Sealer::new(readers)? })
     }
 
     /// After [`Error::TooLarge`] the writer is still usable.
@@ -31,9 +37,17 @@ impl<W: Write> Writer<W> {
 
     /// Ends the current frame, if it holds anything.
     pub fn flush(&mut self) -> Result<(), Error> {
-        if !self.draft.is_empty() {
-            self.out.write_all(self.draft.pack()?.bytes())?;
-        }
+        if self.draft.is_empty() { Ok(()) } else { self.write_frame(false) }
+    }
+
+    /// Writes the last frame, without which a reader takes the recording for cut short.
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.write_frame(true)
+    }
+
+    fn write_frame(&mut self, is_last: bool) -> Result<(), Error> {
+        let payload = self.sealer.seal(&self.draft.compress()?, is_last);
+        self.out.write_all(&frame::around(&payload))?;
         Ok(self.out.flush()?)
     }
 }

@@ -117,7 +117,7 @@ impl<W: Write> Collector<W> {
         }
         self.write_counts()?;
         self.writer.write(&Record::Growth(take(&mut self.growth).finish()))?;
-        self.writer.flush()?;
+        self.writer.finish()?;
         let scripts = self.traced.iter().filter(|it| it.is_script()).count() as u64;
         let functions = self.traced.len() as u64 - scripts;
         Ok(Summary { functions, scripts, ..self.summary })

@@ -34,8 +34,8 @@ pub struct Gauges {
     pub without_room: Gauge,
     /// Bytes in the recording's file.
     pub written_bytes: Gauge,
-    /// Compressed bytes that wait in memory and will go to the file.
-    pub held_bytes: Gauge,
+    /// The most bytes that one frame has taken there.
+    pub largest_frame: Gauge,
     /// The first script that PHP was seen to run, relative to the root if it lies within.
     pub first_script: OnceLock<Vec<u8>>,
     /// Set once the tracer is letting go of the processes.
@@ -45,20 +45,17 @@ pub struct Gauges {
 }
 
 impl Gauges {
-    pub fn bytes(&self) -> u64 {
-        self.written_bytes.get() + self.held_bytes.get()
-    }
-
     pub fn is_full(&self) -> bool {
-        self.max_bytes.get().is_some_and(|&most| self.bytes() >= most)
+        self.max_bytes.get().is_some_and(|&most| self.written_bytes.get() >= most)
     }
 }
 
-/// Counts what passes in [`Gauges::written_bytes`].
+/// Counts the frames that pass, each in one write, in [`Gauges::written_bytes`].
 pub struct Metered<W>(pub W, pub Arc<Gauges>);
 
 impl<W: Write> Write for Metered<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.largest_frame.set(self.1.largest_frame.get().max(bytes.len() as u64));
         self.0.write(bytes).inspect(|&written| self.1.written_bytes.add(written as u64))
     }
 

@@ -15,6 +15,7 @@ pub use collector::Summary;
 pub use folder::{Storage, free_bytes, ring_storage};
 pub use gauges::Gauges;
 
+use crate::keys::PublicKey;
 use crate::recording::Writer;
 use crate::{ProjectRoot, STACK_BYTES};
 use anyhow::{Context, Result};
@@ -41,20 +42,25 @@ pub struct Session {
 }
 
 impl Session {
-    /// Starts to write a recording to `out`.
-    pub fn start(settings: &Settings, out: impl Write + Send + 'static) -> Result<Self> {
-        Self::start_in(&Storage::default(), settings, out)
+    /// Starts to write a recording to `out`, which only the `readers` can open.
+    pub fn start(
+        settings: &Settings,
+        readers: &[PublicKey],
+        out: impl Write + Send + 'static,
+    ) -> Result<Self> {
+        Self::start_in(&Storage::default(), settings, readers, out)
     }
 
     /// As [`Session::start`], with the rings in `storage`.
     pub fn start_in(
         storage: &Storage,
         settings: &Settings,
+        readers: &[PublicKey],
         out: impl Write + Send + 'static,
     ) -> Result<Self> {
         let gauges = Arc::new(Gauges::default());
         let out = Metered(out, gauges.clone());
-        let writer = Writer::new(out).context("cannot write the recording")?;
+        let writer = Writer::new(out, readers).context("cannot write the recording")?;
         let collector = Collector::new(writer, ProjectRoot::new(&settings.root), gauges.clone());
         let folder = Folder::create(storage, settings)?;
         let path = folder.for_php.clone();
@@ -95,8 +101,8 @@ impl Session {
         self.end(Ending::Now)
     }
 
-    /// Lets go of the processes and removes the folder. [`Session::leave`] then completes the
-    /// recording, which may take long.
+    /// Lets go of the processes and removes the folder. [`Session::leave`] then writes what they
+    /// had sent.
     pub fn release(&self) {
         let _ = self.ending.try_send(Ending::Now);
         self.gauges.leaving.get_or_init(|| ());

@@ -1,24 +1,58 @@
 //! A fixed set of records that uses every stored type, and recordings in memory.
 
+use asis_tracer::keys::Keyring;
 use asis_tracer::model::*;
 use asis_tracer::recording::{
-    Counts, Damage, Error, Header, Loss, Losses, Reader, Record, Redactions, Writer,
+    Counts, Damage, Error, Header, Loss, Losses, Milestone, Reader, Record, Redactions, Writer,
 };
 
-/// A recording that has one frame for each slice.
+/// The magic and the version.
+pub const START_BYTES: usize = 12;
+pub const FRAME_HEADER_BYTES: usize = 16;
+
+/// The throw-away key of the samples, for which all these recordings are encrypted.
+pub fn keyring() -> Keyring {
+    let key = include_str!("../samples/version-2.key").lines().last().unwrap();
+    Keyring(vec![key.parse().unwrap()])
+}
+
+/// A whole recording that has its head, then one frame for each slice.
 pub fn write(frames: &[&[Record]]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let mut writer = Writer::new(&mut bytes).unwrap();
+    let mut writer = Writer::new(&mut bytes, &keyring().public()).unwrap();
     for records in frames {
-        records.iter().for_each(|record| writer.write(record).unwrap());
         writer.flush().unwrap();
+        records.iter().for_each(|record| writer.write(record).unwrap());
     }
+    writer.finish().unwrap();
     bytes
 }
 
 pub fn read(bytes: &[u8]) -> Result<(Vec<Record>, Damage), Error> {
-    let mut reader = Reader::new(bytes)?;
+    let mut reader = Reader::new(bytes, &keyring())?;
     Ok((reader.by_ref().collect::<Result<_, _>>()?, reader.damage()))
+}
+
+/// Those of a sound file's frames. From version 2, the first is the head.
+pub fn payloads(file: &[u8]) -> Vec<Vec<u8>> {
+    let (mut rest, mut payloads) = (&file[START_BYTES..], Vec::new());
+    while let Some((header, after)) = rest.split_at_checked(FRAME_HEADER_BYTES) {
+        let length = u32::from_le_bytes(header[4..8].try_into().unwrap()) as usize;
+        payloads.push(after[..length].to_vec());
+        rest = &after[length..];
+    }
+    payloads
+}
+
+/// A file with sound checksums around any payloads.
+pub fn file_of(version: u32, payloads: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = [&b"\x89asis\r\n\x1a"[..], &version.to_le_bytes()].concat();
+    for payload in payloads {
+        let (length, checksum) = (payload.len() as u32, crc32fast::hash(payload));
+        let header = [*b"\xf5frm", length.to_le_bytes(), checksum.to_le_bytes()].concat();
+        file.extend([&header[..], &crc32fast::hash(&header).to_le_bytes(), payload].concat());
+    }
+    file
 }
 
 fn function(kind: FunctionKind, visibility: Visibility) -> Function {
@@ -85,7 +119,8 @@ pub fn full_call() -> Call {
     call
 }
 
-pub fn every_kind() -> Vec<Record> {
+/// What the sample of version 1 holds.
+pub fn first_kinds() -> Vec<Record> {
     use Loss::*;
     let header = Header { asis_version: "0.1.0".into(), started_at: 1_800_000_000 };
     let counts = Counts { calls: 1 << 40, too_large: 1, too_deep: 2, ring_full: 3, low_memory: 4 };
@@ -112,4 +147,12 @@ pub fn every_kind() -> Vec<Record> {
     records.push(Record::Origin(u128::MAX));
     records.push(Record::Redactions(Redactions { was_off: false, calls: 2, secrets }));
     records
+}
+
+pub fn every_kind() -> Vec<Record> {
+    let [function, name, key, value] = ["sign", "options", "salt", "pepper"].map(Text::from);
+    let candidate = Candidate { holder: 1, function, name, key, value };
+    let growth = Record::Growth(vec![Milestone { calls: 9, behaviours: 2 }]);
+    [first_kinds(), vec![growth, Record::Root(b"/srv/shop".into()), Record::Candidate(candidate)]]
+        .concat()
 }
