@@ -138,7 +138,9 @@ fn entry(key: &PrivateKey) -> String {
 
 /// An error names the line and never quotes it.
 fn parse(file: &Text) -> Result<Vec<PrivateKey>> {
+    // A lone CR ends a comment too.
     let lines = file.text.lines().zip(1..);
+    let lines = lines.flat_map(|(line, at)| line.split('\r').map(move |line| (line, at)));
     let lines = lines.map(|(line, at)| (line.split_once('#').map_or(line, |it| it.0), at));
     let words = lines.flat_map(|(line, at)| line.split_whitespace().map(move |word| (word, at)));
     words.map(|(word, at)| word.parse().map_err(|error| file.error_on(at, error))).collect()

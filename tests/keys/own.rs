@@ -135,7 +135,7 @@ fn the_variable_takes_the_place_of_the_file_unless_it_is_empty() {
     list(" \n").success();
     list("hunter2").code(2).says("ASIS_KEY:1: it is no private key");
     fs::remove_file(project.key_file()).unwrap();
-    list(&format!("# for CI\n{other}\t{own}\r\n")).success().prints("greet");
+    list(&format!("# for CI\r{other}\t{own}\r\n")).success().prints("greet");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn run(command: &mut Command) -> Assert {
 }
 
 #[test]
-fn what_sudo_records_is_read_by_the_user_with_a_key_of_their_own() {
+fn what_sudo_records_is_locked_by_the_user_with_a_key_of_their_own() {
     let fpm = Fpm::start(Options::default());
     let project = &fpm.project;
     with_ann(project);
@@ -58,7 +58,8 @@ fn what_sudo_records_is_read_by_the_user_with_a_key_of_their_own() {
         assert_eq!((about.uid(), about.gid()), (ANN, ANN));
     }
     assert!(!project.beside("root").exists());
-    run(ann(project).args(["show", "square"])).success().prints("49");
+    let generated = run(ann(project).args(["generate", "--json"])).success().json();
+    assert_eq!(generated["requests"][0]["tests"], 1, "{generated:#}");
     // sudo hid this variable.
     run(ann(project).arg("list").env("XDG_CONFIG_HOME", project.beside("ann/etc"))).success();
 }
