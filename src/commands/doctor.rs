@@ -193,7 +193,10 @@ fn ring_room(config: &Config) -> Result<String> {
 
 fn key_state(config: &Config) -> Result<(String, bool)> {
     let (held, listed, place) = (config.keyring()?.public(), &config.listed_keys, keys::place());
-    let list = format!("{FILE_NAME} lists {}", count(listed.len() as u64, "public key"));
+    let list = match listed.len() as u64 {
+        0 => "no public key is listed".into(),
+        keys => format!("{FILE_NAME} lists {}", count(keys, "public key")),
+    };
     Ok(match held.iter().find(|key| listed.is_empty() || listed.contains(key)) {
         Some(key) => (format!("{key}, whose private key is in {place}; {list}"), false),
         None if listed.is_empty() => (
