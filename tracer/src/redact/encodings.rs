@@ -140,6 +140,19 @@ pub fn decodings(value: &[u8]) -> Vec<Vec<u8>> {
     all
 }
 
+/// The bytes of a key that is written as hex or as base64.
+pub fn raw_bytes(value: &[u8]) -> Option<Vec<u8>> {
+    let byte = |pair: &[u8; 2]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
+    let from_hex = match value.as_chunks() {
+        (pairs, []) => pairs.iter().map(byte).collect(),
+        _ => None,
+    };
+    let digits = value.iter().take_while(|it| **it != b'=');
+    let digits = digits.map(|&it| Some(ALPHABETS[0][usize::from(sextet(it)?)]));
+    let from_base64 = || BASE64_STANDARD_NO_PAD.decode(digits.collect::<Option<Vec<u8>>>()?).ok();
+    from_hex.or_else(from_base64).filter(|raw: &Vec<u8>| raw.len() >= 8)
+}
+
 /// The digits of base64, in its usual and its URL-safe form.
 pub const ALPHABETS: [&[u8; 64]; 2] = [
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",

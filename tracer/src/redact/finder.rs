@@ -2,18 +2,22 @@
 
 use super::naming::Named;
 use super::shapes::Shapes;
-use super::{Policy, looks, pairs};
+use super::{Policy, looks, pairs, sql};
 use asis_shim::secrecy::{Secrecy, Topic};
 use std::ops::Range;
 
 /// How deep pairs are followed into the values of pairs.
 const DEEPEST: usize = 3;
 
+/// What says how the secret after it is meant.
+const SCHEMES: [&str; 6] = ["Bearer ", "Basic ", "Token ", "Digest ", "base64:", "hex2bin:"];
+
 /// A secret within a text.
 pub struct Span {
     pub place: Range<usize>,
     /// What gave it away.
     pub about: Vec<u8>,
+    pub is_personal: bool,
 }
 
 pub struct Finder {
@@ -32,9 +36,9 @@ impl Finder {
 
     pub fn find(&self, text: &[u8], named: Option<&Named>, topic: Topic) -> Vec<Span> {
         let mut search = Search { text, topic, spans: Vec::new(), shaped: Vec::new() };
-        self.shapes.find(text, topic, |place, whole, about| {
-            search.shaped.push(whole);
-            search.spans.push(Span { place, about: about.into() });
+        self.shapes.find(text, topic, |place, whole, about, is_personal| {
+            search.shaped.extend((!is_personal).then_some(whole));
+            search.spans.push(Span { place, about: about.into(), is_personal });
         });
         if let Some(named) = named {
             search.take(0..text.len(), named, 0);
@@ -43,6 +47,11 @@ impl Finder {
             let named = Named { holder: "field", name: pair.name.into(), secrecy: pair.secrecy };
             search.take(pair.value, &named, 0);
         });
+        for (place, name) in sql::parse(text).map(|it| it.literals).unwrap_or_default() {
+            if let Some(secrecy) = self.policy.names.judge(name) {
+                search.take(place, &Named { holder: "column", name: name.into(), secrecy }, 0);
+            }
+        }
         search.spans.retain(|span| !self.is_exempt(&text[span.place.clone()]));
         search.spans
     }
@@ -73,23 +82,9 @@ impl Search<'_> {
                 self.take(start + part.start..start + part.end, named, depth + 1);
             }
         } else if looks::is_secret(value, &named.name, self.topic.weigh(named.secrecy)) {
-            self.spans.push(Span { place, about: named.about() });
+            self.spans.push(Span { place, about: named.about(), is_personal: false });
         }
     }
-}
-
-/// The token and the signature of `user|expiry|token|signature`. Code checks the other fields, so
-/// a request would not replay logged in without them.
-fn signed_fields(value: &[u8]) -> Option<Vec<Range<usize>>> {
-    let mut bars = Vec::from_iter(memchr::memchr_iter(b'|', value).map(|at| at..at + 1));
-    bars.extend(memchr::memmem::find_iter(value, b"%7C").map(|at| at..at + 3));
-    bars.sort_by_key(|bar| bar.start);
-    let starts = [0].into_iter().chain(bars.iter().map(|bar| bar.end));
-    let ends = bars.iter().map(|bar| bar.start).chain([value.len()]);
-    let is_secret = |field: &Range<usize>| field.len() >= 16;
-    let fields: Vec<_> =
-        starts.zip(ends).map(|(start, end)| start..end).filter(is_secret).collect();
-    (bars.len() >= 2 && !fields.is_empty()).then_some(fields)
 }
 
 /// The values within a value that has a syntax of its own.
@@ -97,7 +92,7 @@ fn parts(value: &[u8], named: &Named) -> Option<Vec<Range<usize>>> {
     let is_scheme =
         |it: &&str| value.get(..it.len()).is_some_and(|v| v.eq_ignore_ascii_case(it.as_bytes()));
     let name = named.name.to_ascii_lowercase();
-    if let Some(scheme) = ["Bearer ", "Basic ", "Token ", "Digest "].into_iter().find(is_scheme) {
+    if let Some(scheme) = SCHEMES.into_iter().find(is_scheme) {
         Some(std::iter::once(scheme.len()..value.len()).collect())
     } else if name.ends_with(b"cookie")
         && value
@@ -110,8 +105,6 @@ fn parts(value: &[u8], named: &Named) -> Option<Vec<Range<usize>>> {
             Some(it.start + memchr::memchr(b'=', &value[it.clone()])? + 1..it.end)
         };
         Some(cookies.filter_map(value_of).collect())
-    } else if let Some(fields) = signed_fields(value).filter(|_| named.secrecy < Secrecy::Sure) {
-        Some(fields)
     } else if named.secrecy == Secrecy::Marked || !matches!(value.last(), Some(b'}' | b']')) {
         None
     } else if matches!(value, [b'{' | b'[', b'"', ..]) {

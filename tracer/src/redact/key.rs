@@ -1,7 +1,6 @@
 //! The key from which stand-ins are drawn. Without it, a guess at a secret cannot be checked.
 
-use std::io::{self, Write};
-use std::path::Path;
+use crate::keys::PrivateKey;
 
 #[derive(Clone)]
 pub struct Key {
@@ -20,22 +19,18 @@ impl Key {
         (phrase.len() >= Self::SHORTEST_PHRASE).then_some(Self { phrase, bytes })
     }
 
-    /// Reads the file, after making it with a random key and mode 0600 if there is none.
-    pub fn from_file(path: &Path) -> io::Result<Self> {
-        if !path.exists() {
-            let mut random = [0; 32];
-            getrandom::fill(&mut random)?;
-            let mut draft = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-            writeln!(draft, "{}", blake3::Hash::from(random).to_hex())?;
-            match draft.persist_noclobber(path).map_err(|failure| failure.error) {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-                _ => {}
-            }
-        }
-        Self::from_phrase(&std::fs::read(path)?).ok_or_else(|| io::Error::other("it is too short"))
+    /// One that follows from a private key, and does not give that away.
+    pub fn of(private: &PrivateKey) -> Self {
+        let phrase = blake3::derive_key("asis stand-ins 1", private.reveal().as_bytes());
+        Self::from_phrase(blake3::Hash::from(phrase).to_hex().as_bytes()).expect("it is long")
     }
 
-    pub(super) fn phrase(&self) -> &[u8] {
+    /// A name for `digest`, against which nobody without the key can check a guess.
+    pub fn name(&self, digest: &str) -> String {
+        blake3::keyed_hash(&self.bytes, format!("name {digest}").as_bytes()).to_hex()[..12].into()
+    }
+
+    pub fn phrase(&self) -> &[u8] {
         &self.phrase
     }
 

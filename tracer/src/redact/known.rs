@@ -1,57 +1,43 @@
-//! The secrets that a session has learnt of. They live in the tracer's memory alone.
+//! The secrets that have been learnt. They live in memory alone.
 
 use super::looks::{self, Reach};
 use super::{encodings, stand_in};
 use crate::model::Text;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-const MOST_SECRETS: usize = 100_000;
-const MOST_BYTES: usize = 16 << 20;
-
+#[derive(Clone, Debug)]
 pub struct Secret {
     pub value: Text,
-    /// What gave it away first.
+    /// What gave it away, such as `constant DB_PASSWORD`.
     pub about: Text,
-    pub reach: Reach,
-    /// For a fragment of another secret: the same fragment of that one's stand-in.
-    pub stand_in: Option<Text>,
+    /// An address or the like, which opens no door.
+    pub is_personal: bool,
+    /// The code has it of its own: as a constant, in its environment or in its source.
+    pub is_declared: bool,
+    /// It is what another secret decodes to.
+    pub(super) is_decoded: bool,
+    pub(super) reach: Reach,
+    /// The functions whose calls named it, if it is too plain to be searched for anywhere else.
+    pub(super) functions: BTreeSet<Text>,
 }
 
-impl Secret {
-    pub fn new(value: &[u8], about: &[u8]) -> Self {
-        Self {
-            value: value.into(),
-            about: about.into(),
-            reach: looks::reach(value),
-            stand_in: None,
-        }
-    }
-
-    /// A fragment of one has a stand-in of its own.
-    pub fn is_password_hash(&self) -> bool {
-        self.about == super::shapes::PASSWORD_HASH.as_bytes() && self.stand_in.is_none()
-    }
+/// Where a secret was met.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    pub about: &'a [u8],
+    pub function: &'a [u8],
+    pub is_personal: bool,
+    pub is_declared: bool,
 }
 
-#[derive(Default)]
-pub struct Known {
-    pub all: Vec<Secret>,
-    indexes: HashMap<Text, usize>,
-    bytes: usize,
-    /// By its memo key, whether a text that has been searched is an evident risk.
-    pub searched: foldhash::HashMap<u128, bool>,
-    /// Those that found no room. They are still replaced where they are named.
-    pub turned_away: u64,
-}
+/// By value, so that nothing depends on the order in which they were learnt.
+#[derive(Clone, Default)]
+pub struct Known(pub BTreeMap<Text, Secret>);
 
 impl Known {
-    pub fn index_of(&self, value: &[u8]) -> Option<usize> {
-        self.indexes.get(value).copied()
-    }
-
     /// Learns a secret, what it may be an encoding of, and the parts that code may split it into.
-    pub fn learn(&mut self, value: &[u8], about: &[u8]) {
-        if !self.add(Secret::new(value, about)) {
+    pub fn learn(&mut self, value: &[u8], origin: Origin) {
+        if !self.add(value, origin, false) {
             return;
         }
         let mut forms = encodings::decodings(value);
@@ -60,24 +46,42 @@ impl Known {
         for form in forms {
             let parts = form.split(|byte| b"|:;,. \r\n\\".contains(byte));
             for part in parts.filter(|part| part.len() >= 16 && looks::is_credential(part)) {
-                self.add(Secret::new(part, about));
+                self.add(part, origin, false);
             }
-            self.add(Secret::new(&form, about));
+            self.add(&form, origin, false);
+            if origin.is_personal {
+                looks::telling_mailbox(&form).map(|name| self.add(name, origin, false));
+            } else {
+                encodings::raw_bytes(&form).map(|raw| self.add(&raw, origin, true));
+            }
         }
     }
 
-    /// Returns whether the secret is new.
-    pub fn add(&mut self, secret: Secret) -> bool {
-        if secret.value.is_empty() || self.indexes.contains_key(&secret.value) {
+    /// Returns whether that told anything new.
+    fn add(&mut self, value: &[u8], origin: Origin, is_decoded: bool) -> bool {
+        let Origin { about, function, is_personal, is_declared } = origin;
+        if value.is_empty() {
             return false;
         }
-        if self.all.len() == MOST_SECRETS || self.bytes + secret.value.len() > MOST_BYTES {
-            self.turned_away += 1;
-            return false;
+        let mut is_new = !self.0.contains_key(value);
+        if is_new {
+            let (value, about, reach) = (value.to_vec(), about.to_vec(), looks::reach(value));
+            let functions = BTreeSet::new();
+            let secret =
+                Secret { value, about, is_personal, is_declared, is_decoded, reach, functions };
+            self.0.insert(secret.value.clone(), secret);
         }
-        self.bytes += secret.value.len();
-        self.indexes.insert(secret.value.clone(), self.all.len());
-        self.all.push(secret);
-        true
+        let secret = self.0.get_mut(value).expect("it was just entered");
+        is_new |= (secret.is_personal && !is_personal) || (is_declared && !secret.is_declared);
+        secret.is_personal &= is_personal;
+        secret.is_declared |= is_declared;
+        secret.is_decoded &= is_decoded;
+        if about < &secret.about[..] {
+            secret.about = about.into();
+        }
+        if secret.reach == Reach::Call && !secret.functions.contains(function) {
+            is_new |= secret.functions.insert(function.into());
+        }
+        is_new
     }
 }

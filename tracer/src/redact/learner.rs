@@ -1,61 +1,99 @@
-//! Learns secrets from calls, and from the values that the extension reports on their own.
+//! Learns secrets from calls, from the values that the extension reports on their own, and from
+//! source code.
 
-use super::finder::Finder;
-use super::known::Known;
+use super::finder::{Finder, Span};
+use super::known::{Known, Origin};
 use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
-use super::{encodings, looks};
-use crate::model::{Array, Call, Candidate, Key, Text, Value};
+use super::{Key, Matcher, Policy, looks, options, statements};
+use crate::model::{Call, Candidate, Ending, ExchangeKind, Text, Value};
 use asis_shim::secrecy::{Secrecy, Topic};
 use asis_shim::wire::Holder;
-use std::rc::Rc;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 /// A memo that reaches this size starts anew.
-pub const REMEMBERED: usize = 1 << 19;
+const REMEMBERED: usize = 1 << 19;
 
-/// Tells apart the texts, and the circumstances, that a search can tell apart.
-pub fn memo_key(text: &[u8], named: Option<&Named>, topic: Topic) -> u128 {
-    let name = named.map_or(0, |it| xxh3_128_with_seed(&it.name, it.secrecy as u64) as u64);
-    xxh3_128_with_seed(text, name ^ topic as u64)
-}
+/// A text that is shorter is a secret only where it is named.
+const SHORTEST_UNNAMED: usize = 4;
 
-/// What a call may hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Risk {
-    None,
-    /// Texts or numbers that may turn out to be secrets.
-    Latent,
-    /// Something that a search of its bytes for known secrets could miss.
-    Evident,
-}
+/// The digest of a secret is a secret, and so is its digest in turn, to this depth.
+const DIGEST_ROUNDS: usize = 3;
+const MOST_DIGESTS: usize = 200_000;
 
-pub struct Learner {
+/// All that is known to be private.
+pub struct Secrets {
+    finder: Finder,
     naming: Naming,
-    pub known: Known,
+    known: Known,
+    /// What each text gave away, by a digest of the text and its name.
+    searched: foldhash::HashMap<u128, Box<[Span]>>,
+    /// For each result of a hash or a cipher, what went into it.
+    digests: BTreeMap<Text, Vec<Text>>,
 }
 
-impl Learner {
-    pub fn new(finder: &Finder) -> Self {
-        Self { naming: Naming::new(&finder.policy.names), known: Known::default() }
+impl Clone for Secrets {
+    fn clone(&self) -> Self {
+        let (known, digests) = (self.known.clone(), self.digests.clone());
+        Self { known, digests, ..Self::new(self.finder.policy.clone()) }
+    }
+}
+
+impl Secrets {
+    pub fn new(policy: Policy) -> Self {
+        let (known, searched, digests) = Default::default();
+        let naming = Naming::new(&policy.names);
+        Self { finder: Finder::new(policy), naming, known, searched, digests }
     }
 
-    /// Leaves the call as it is.
-    pub fn call(&mut self, finder: &Finder, call: &mut Call) -> Risk {
-        let Self { naming, known } = self;
-        let topic = Topic::of(&call.function.name);
-        let mut lesson = Lesson { known, finder, topic, risk: Risk::None };
-        let mut walk = Walk::new(naming);
-        walk.given(call, &mut lesson);
-        walk.outcome(&mut call.outcome, &mut lesson);
-        walk.questions(&mut call.outcome, &mut lesson);
-        lesson.risk
+    /// Takes in what another has learnt.
+    pub fn absorb(&mut self, other: &Self) {
+        for secret in other.known.0.values() {
+            let (is_personal, is_declared) = (secret.is_personal, secret.is_declared);
+            let origin = Origin { about: &secret.about, function: b"", is_personal, is_declared };
+            self.known.learn(&secret.value, origin);
+        }
     }
 
-    pub fn candidate(&mut self, finder: &Finder, candidate: &Candidate) {
+    fn lesson<'a>(&'a mut self, function: &'a [u8]) -> (Lesson<'a>, &'a Naming) {
+        let Self { finder, naming, known, searched, digests: _ } = self;
+        let topic = Topic::of(function);
+        (Lesson { known, finder, searched, function, topic, is_declared: false }, naming)
+    }
+
+    pub fn learn_call(&mut self, call: &Call) {
+        let (mut lesson, naming) = self.lesson(&call.function.name);
+        Walk::new(naming).call(call, &mut lesson);
+        let tape = Vec::from_iter(call.outcome.tape());
+        statements::visit(&tape, naming, &mut lesson);
+        tape.iter().for_each(|exchange| options::visit(exchange, &mut lesson));
+
+        for hash in tape.into_iter().filter(|it| it.kind == ExchangeKind::Hash) {
+            if let Ending::Return(Value::Text(result)) = &hash.outcome.ending
+                && result.len() >= 8
+                && self.digests.len() < MOST_DIGESTS
+            {
+                let texts = hash.given.arguments.iter().filter_map(|it| match &it.value {
+                    Value::Text(text) if text.len() <= 4096 => Some(text.clone()),
+                    _ => None,
+                });
+                self.digests.entry(result.clone()).or_insert_with(|| texts.collect());
+            }
+        }
+    }
+
+    /// For a value that was not recorded as a call. Its entries go by their keys.
+    pub fn learn_value(&mut self, function: &[u8], value: &Value) {
+        let (mut lesson, naming) = self.lesson(function);
+        Walk::new(naming).value(value, &None, &mut lesson);
+    }
+
+    pub fn learn_candidate(&mut self, candidate: &Candidate) {
         let Candidate { holder, function, name, key, value } = candidate;
         let (Some(holder), name) = (Holder::from_code(*holder), &name[..]) else { return };
-        let names = &finder.policy.names;
+        let names = &self.finder.policy.names;
         let secrecy = match holder {
             Holder::SensitiveParameter => Some(Secrecy::Marked),
             Holder::Cookie if !names.is_exempt(name) => {
@@ -64,6 +102,7 @@ impl Learner {
             Holder::Constant if is_label(name, value) => None,
             _ => names.judge(name),
         };
+        let is_declared = matches!(holder, Holder::Constant | Holder::Environment);
         let holder = match holder {
             Holder::Parameter | Holder::SensitiveParameter => "parameter",
             Holder::Constant => "constant",
@@ -74,12 +113,53 @@ impl Learner {
             Holder::Session => "session entry",
         };
         let mut named =
-            secrecy.map(|secrecy| Rc::new(Named { holder, name: name.into(), secrecy }));
+            secrecy.map(|secrecy| Arc::new(Named { holder, name: name.into(), secrecy }));
+        let (lesson, naming) = self.lesson(function);
         if !key.is_empty() {
-            named = self.naming.within(&named, "key", key);
+            named = naming.within(&named, "key", key);
         }
-        let (known, topic) = (&mut self.known, Topic::of(function));
-        Lesson { known, finder, topic, risk: Risk::None }.search(value, named.as_deref());
+        Lesson { is_declared, ..lesson }.text(value, named.as_deref());
+    }
+
+    /// For a variable of the environment in which code is replayed.
+    pub fn learn_variable(&mut self, name: &[u8], value: &[u8]) {
+        let (holder, name, value) = (Holder::Environment as u8, name.into(), value.into());
+        self.learn_candidate(&Candidate { holder, function: Vec::new(), name, key: Vec::new(), value });
+    }
+
+    /// For a file of code or settings. It names many things that hold no secret, such as labels and
+    /// rules for passwords, so a value must also look like one.
+    pub fn learn_source(&mut self, source: &[u8]) {
+        for Span { place, about, is_personal } in self.finder.find(source, None, Topic::Other) {
+            let value = &source[place];
+            if !is_personal && looks::is_literal_secret(value) {
+                let origin = Origin { about: &about, is_declared: true, ..Origin::default() };
+                self.known.learn(value, origin);
+            }
+        }
+    }
+
+    /// Ends the learning. Stand-ins are drawn from `key`.
+    pub fn into_matcher(mut self, key: &Key) -> Matcher {
+        self.known.learn(key.phrase(), Origin { about: b"the stand-ins' key", ..Origin::default() });
+        let mut matcher = Matcher::new(&self.known, key);
+        for _ in 0..DIGEST_ROUNDS {
+            let before = self.known.0.len();
+            self.digests.retain(|result, texts| {
+                let found = texts.iter().flat_map(|text| matcher.find_in(text));
+                let source = found.map(|it| matcher.secret(it)).find(|it| !it.is_personal);
+                if let Some(source) = source.filter(|_| !self.finder.is_exempt(result)) {
+                    let about = [b"a digest of ", &source.about[..]].concat();
+                    self.known.learn(result, Origin { about: &about, ..Origin::default() });
+                }
+                source.is_none()
+            });
+            if self.known.0.len() == before {
+                break;
+            }
+            matcher = Matcher::new(&self.known, key);
+        }
+        matcher
     }
 }
 
@@ -91,59 +171,57 @@ pub fn is_label(name: &[u8], value: &[u8]) -> bool {
             .all(|word| memchr::memmem::find(&name, &value[word].to_ascii_lowercase()).is_some())
 }
 
-/// A text that is shorter is a secret only where it is named.
-pub const SHORTEST_LATENT: usize = 4;
-
 struct Lesson<'a> {
     known: &'a mut Known,
     finder: &'a Finder,
+    searched: &'a mut foldhash::HashMap<u128, Box<[Span]>>,
+    function: &'a [u8],
     topic: Topic,
-    risk: Risk,
-}
-
-impl Lesson<'_> {
-    fn search(&mut self, text: &[u8], named: Option<&Named>) -> bool {
-        let key = memo_key(text, named, self.topic);
-        if let Some(&is_evident) = self.known.searched.get(&key) {
-            return is_evident;
-        }
-        if self.known.searched.len() == REMEMBERED {
-            self.known.searched.clear();
-        }
-        let spans = self.finder.find(text, named, self.topic);
-        spans.iter().for_each(|span| self.known.learn(&text[span.place.clone()], &span.about));
-        let is_evident = !spans.is_empty() || encodings::is_wrapped(text);
-        self.known.searched.insert(key, is_evident);
-        is_evident
-    }
+    is_declared: bool,
 }
 
 impl Visitor for Lesson<'_> {
-    fn text(&mut self, text: &mut Text, named: Option<&Named>) {
-        if text.len() >= SHORTEST_LATENT {
-            self.risk = self.risk.max(Risk::Latent);
-        } else if named.is_none() {
+    fn text(&mut self, text: &[u8], named: Option<&Named>) {
+        if text.len() < SHORTEST_UNNAMED && named.is_none() {
             return;
         }
-        if self.search(text, named) {
-            self.risk = Risk::Evident;
+        if self.searched.len() == REMEMBERED {
+            self.searched.clear();
+        }
+        let name = named.map_or(0, |it| xxh3_128_with_seed(&it.name, it.secrecy as u64) as u64);
+        let key = xxh3_128_with_seed(text, name ^ self.topic as u64);
+        let find = || self.finder.find(text, named, self.topic).into();
+        for Span { place, about, is_personal } in self.searched.entry(key).or_insert_with(find) {
+            let (function, is_declared) = (self.function, self.is_declared);
+            let origin = Origin { about, function, is_personal: *is_personal, is_declared };
+            self.known.learn(&text[place.clone()], origin);
         }
     }
 
-    fn number(&mut self, number: &mut Value, named: Option<&Named>) {
-        if let Some((digits, named)) = walk::secret_digits(number, named).zip(named) {
-            if !self.finder.is_exempt(&digits) {
-                self.known.learn(&digits, &named.about());
-                self.risk = Risk::Evident;
-            }
-        } else if matches!(number, Value::Int(..=-1000 | 1000..)) {
-            self.risk = self.risk.max(Risk::Latent);
+    fn number(&mut self, number: &Value, named: Option<&Named>) {
+        if let Some((digits, named)) = walk::secret_digits(number, named).zip(named)
+            && !self.finder.is_exempt(&digits)
+        {
+            let origin = Origin { about: &named.about(), function: self.function, ..Origin::default() };
+            self.known.learn(&digits, origin);
         }
     }
+}
 
-    fn array(&mut self, array: &mut Array) {
-        if array.keys.iter().any(|key| matches!(key, Key::Int(1000..))) {
-            self.risk = self.risk.max(Risk::Latent);
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn source_gives_away_its_secrets_and_not_its_labels() {
+        let mut secrets = Secrets::new(Policy::default());
+        secrets.learn_source(
+            br#"define('API_KEY', 'LiveKey1234567'); class A { private $apiKey = 'Vendor51abc'; }
+            return ['password' => 'Password', 'pass' => $given, 'secret' => 'required|min:8'];
+            exec('mysqldump -uroot -pShellPw81 shop; curl -u bob:CurlPw82x x'); mail('a@b.org');"#,
+        );
+        let known = secrets.known.0.values().filter(|it| !it.is_decoded);
+        let known = Vec::from_iter(known.map(|it| str::from_utf8(&it.value).unwrap()));
+        assert_eq!(known, ["CurlPw82x", "LiveKey1234567", "ShellPw81", "Vendor51abc"]);
     }
 }

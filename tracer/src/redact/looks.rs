@@ -17,7 +17,7 @@ const COMMON: &str = "password passwords passwd secret secrets default string in
 /// Where a secret is replaced, besides where it is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// In the outcome of a call that was given it.
+    /// As a whole value, in the calls of a function that named it.
     Call,
     /// Wherever it stands as a word of its own.
     Word,
@@ -144,6 +144,29 @@ pub fn luhn(value: &[u8]) -> u8 {
     digits.enumerate().fold(0, |sum, (at, digit)| {
         (sum + if at % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit }) % 10
     })
+}
+
+/// What is left over when an IBAN's check is made on `value`: 1 if it holds.
+pub fn iban_remainder(value: &[u8]) -> u32 {
+    let (start, rest) = value.split_at(value.len().min(4));
+    let digits = rest.iter().chain(start).filter_map(|&byte| char::from(byte).to_digit(36));
+    digits.fold(0, |sum, digit| (sum * if digit < 10 { 10 } else { 100 } + digit) % 97)
+}
+
+/// The part of an e-mail address before the `@`, unless it is a plain word such as `admin`.
+pub fn telling_mailbox(address: &[u8]) -> Option<&[u8]> {
+    let name = &address[..memchr::memchr(b'@', address)?];
+    (name.len() >= 6 && !name.iter().all(|it| it.is_ascii_alphabetic() || *it == b'-')).then_some(name)
+}
+
+/// Whether source code has a secret in this value, rather than an expression, a rule or a label.
+pub fn is_literal_secret(value: &[u8]) -> bool {
+    let is_code = matches!(value, [b'$', b'a'..=b'z' | b'_' | b'{', ..] | [b'{' | b'%' | b'<', ..]);
+    let is_mixed = value.len() >= 6
+        && value.iter().all(|it| it.is_ascii_graphic() && !b"|()[]:".contains(it))
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic);
+    !is_code && reach(value) > Reach::Call && (is_mixed || is_random(value) || value.len() >= 40 && !value.contains(&b' '))
 }
 
 /// Whether no letter or digit touches `text[start..end]`, other than that of an escape.

@@ -6,12 +6,8 @@ use super::known::{Known, Secret};
 use super::looks::{self, Reach};
 use super::{Key, stand_in};
 use crate::model::Text;
-use crate::recording::codec;
-use memchr::memmem;
 use std::collections::HashMap;
 
-/// With more, decoding a record is quicker than searching it for each.
-const MOST_NUMBERS_SEARCHED: usize = 64;
 const SHORTEST_DISGUISED: usize = 6;
 
 /// One encoding of one secret.
@@ -24,45 +20,65 @@ struct Form {
     is_word: bool,
 }
 
-pub struct Matcher<'a> {
-    pub known: &'a Known,
-    key: &'a Key,
+/// Secrets go by their numbers here.
+pub struct Matcher {
+    secrets: Vec<Secret>,
+    stand_ins: Vec<Text>,
+    key: Key,
     forms: Anchors<Form>,
-    /// By secret.
-    pub stand_ins: Vec<Text>,
-    /// The secrets that are whole numbers.
-    pub numbers: HashMap<i64, usize>,
+    by_value: HashMap<Text, usize>,
 }
 
-impl<'a> Matcher<'a> {
-    pub fn new(known: &'a Known, key: &'a Key) -> Self {
-        let (mut all, mut numbers) = (Anchors::default(), HashMap::new());
-        for (index, secret) in known.all.iter().enumerate().filter(|it| it.1.reach > Reach::Call) {
+impl Matcher {
+    pub(super) fn new(known: &Known, key: &Key) -> Self {
+        let (secrets, mut all) = (Vec::from_iter(known.0.values().cloned()), Anchors::default());
+        for (index, secret) in secrets.iter().enumerate().filter(|it| it.1.reach > Reach::Call) {
             for form in forms(index, &secret.value, secret.reach) {
                 all.add(&form.text.clone(), form);
             }
-            let number = str::from_utf8(&secret.value).ok().and_then(|it| it.parse::<i64>().ok());
-            numbers.extend(number.filter(|it| it.unsigned_abs() >= 1000).map(|it| (it, index)));
         }
-        let draw =
-            |it: &Secret| it.stand_in.clone().unwrap_or_else(|| stand_in::draw(key, &it.value));
-        let stand_ins = known.all.iter().map(draw).collect();
-        let mut matcher = Self { known, key, forms: all, stand_ins, numbers };
+        let stand_ins = secrets.iter().map(|it| stand_in::draw(key, &it.value)).collect();
+        let by_value = known.0.keys().cloned().zip(0..).collect();
+        let mut matcher = Self { secrets, stand_ins, key: key.clone(), forms: all, by_value };
         matcher.nest();
         matcher
     }
 
+    pub fn secret(&self, number: usize) -> &Secret {
+        &self.secrets[number]
+    }
+
+    pub fn stand_in(&self, number: usize) -> &[u8] {
+        &self.stand_ins[number]
+    }
+
+    /// The secret that is just this value, if it counts in the calls of this function.
+    pub fn whole(&self, value: &[u8], function: &[u8]) -> Option<usize> {
+        let counts = |it: &Secret| it.reach > Reach::Call || it.functions.contains(function);
+        self.by_value.get(value).copied().filter(|&it| counts(&self.secrets[it]))
+    }
+
+    /// The secrets that `text` holds, in any encoding.
+    pub fn find_in(&self, text: &[u8]) -> Vec<usize> {
+        self.overlay(text, &mut text.to_vec(), &|_| true)
+    }
+
+    /// Whether a word is a part of some secret, such as is left where a text was cut.
+    pub fn has_part(&self, word: &[u8]) -> bool {
+        let finder = memchr::memmem::Finder::new(word);
+        self.secrets.iter().any(|it| !it.is_personal && finder.find(&it.value).is_some())
+    }
+
     /// Gives a secret within another the stand-in that it has on its own.
     fn nest(&mut self) {
-        let all = &self.known.all;
-        let mut order: Vec<usize> =
-            (0..all.len()).filter(|&it| all[it].stand_in.is_none()).collect();
+        let all = &self.secrets;
+        let mut order = Vec::from_iter(0..all.len());
         order.sort_by_key(|&index| all[index].value.len());
         for outer in order {
             let (value, mut stand_in) = (&all[outer].value, self.stand_ins[outer].clone());
             for (start, form) in self.find(value) {
                 let inner = &all[form.secret];
-                if inner.stand_in.is_none() && inner.value.len() < value.len() {
+                if !inner.is_decoded && inner.value.len() < value.len() {
                     self.replace(value, &mut stand_in, start, form);
                 }
             }
@@ -81,22 +97,12 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    /// Whether a secret from the `first` on may lie in these records.
-    pub fn occurs_in(&self, records: &[u8], first: usize) -> bool {
-        let has = |number| {
-            self.numbers.len() > MOST_NUMBERS_SEARCHED
-                || memmem::find(records, &codec::to_vec(number)).is_some()
-        };
-        self.numbers.iter().any(|(number, &secret)| secret >= first && has(number))
-            || self.matches(records).any(|(_, form)| form.secret >= first)
-    }
-
     /// The best matches come last, so that they cover the others.
     fn find<'t>(&'t self, text: &'t [u8]) -> Vec<(usize, &'t Form)> {
         let mut found: Vec<_> = self.matches(text).collect();
         found.retain(|&(at, it)| !it.is_word || looks::stands_alone(text, at, at + it.text.len()));
         found.sort_by_key(|&(start, form)| {
-            let secret = &self.known.all[form.secret].value;
+            let secret = &self.secrets[form.secret].value;
             let is_url_safe = form.base64.is_some_and(|(_, alphabet)| alphabet == 1);
             (
                 form.text.len(),
@@ -110,18 +116,18 @@ impl<'a> Matcher<'a> {
         found
     }
 
-    /// Writes stand-ins to `out` where `text` has secrets. Returns those secrets.
-    pub fn overlay(&self, text: &[u8], out: &mut [u8]) -> Vec<usize> {
+    /// Writes stand-ins to `out` where `text` has secrets that are `wanted`. Returns those.
+    pub fn overlay(&self, text: &[u8], out: &mut [u8], wanted: &dyn Fn(usize) -> bool) -> Vec<usize> {
         let mut secrets = Vec::new();
         if encodings::is_wrapped(text) {
             let places: Vec<usize> =
                 (0..text.len()).filter(|&at| !b"\r\n".contains(&text[at])).collect();
             let joined = |bytes: &[u8]| places.iter().map(|&at| bytes[at]).collect::<Text>();
             let mut joined_out = joined(out);
-            secrets = self.overlay(&joined(text), &mut joined_out);
+            secrets = self.overlay(&joined(text), &mut joined_out, wanted);
             places.iter().zip(joined_out).for_each(|(&at, byte)| out[at] = byte);
         }
-        for (start, form) in self.find(text) {
+        for (start, form) in self.find(text).into_iter().filter(|it| wanted(it.1.secret)) {
             self.replace(text, out, start, form);
             secrets.push(form.secret);
         }
@@ -129,10 +135,10 @@ impl<'a> Matcher<'a> {
     }
 
     fn replace(&self, text: &[u8], out: &mut [u8], start: usize, form: &Form) {
-        let old = (form.encoding)(&self.known.all[form.secret].value);
+        let old = (form.encoding)(&self.secrets[form.secret].value);
         let mut new = (form.encoding)(&self.stand_ins[form.secret]);
         if new.len() != old.len() {
-            new = stand_in::draw(self.key, &old);
+            new = stand_in::draw(&self.key, &old);
         }
         if let Some((offset, alphabet)) = form.base64 {
             return replace_in_base64(text, out, start, offset, alphabet, [&old, &new]);

@@ -2,7 +2,7 @@
 
 use asis_shim::secrecy::{Names, Secrecy};
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The entries of `$credentials` that are no secrets.
 const BESIDE_SECRETS: &[&str] =
@@ -18,7 +18,7 @@ pub struct Named {
     pub secrecy: Secrecy,
 }
 
-pub type Name = Option<Rc<Named>>;
+pub type Name = Option<Arc<Named>>;
 
 impl Named {
     pub fn about(&self) -> Vec<u8> {
@@ -78,9 +78,9 @@ impl Naming {
     /// The name of the entry `key` within what `outer` names.
     pub fn within(&self, outer: &Name, holder: &'static str, key: &[u8]) -> Name {
         let own =
-            self.judge(key).map(|secrecy| Rc::new(Named { holder, name: key.into(), secrecy }));
+            self.judge(key).map(|secrecy| Arc::new(Named { holder, name: key.into(), secrecy }));
         let outer = outer.as_ref().filter(|_| !self.names.is_exempt(key));
-        stronger(own, outer.map(|outer| Rc::new(outer.inherited_by(holder, key))))
+        stronger(own, outer.map(|outer| Arc::new(outer.inherited_by(holder, key))))
     }
 
     /// A name that stands beside a value, as in `set('password', …)`, rather than over it.
@@ -95,6 +95,6 @@ impl Naming {
             Secrecy::Sure | Secrecy::Likely if !is_binding() => Secrecy::Possible,
             secrecy => secrecy,
         };
-        Some(Rc::new(Named { holder, name: name.into(), secrecy }))
+        Some(Arc::new(Named { holder, name: name.into(), secrecy }))
     }
 }

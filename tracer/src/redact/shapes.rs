@@ -24,11 +24,13 @@ pub enum Personal {
     Email,
     Ip,
     Phone,
+    Iban,
 }
 
 const CARD: &str = "a card number";
-pub const PASSWORD_HASH: &str = "a password hash";
 const IP: &str = "an IP address";
+const IBAN: &str = "an IBAN";
+const COMMAND: &str = "a password in a command";
 
 /// The first group that matches is the secret. What lies outside it stays, so that a stand-in is
 /// still known for what it is.
@@ -48,7 +50,7 @@ const SECRETS: &[(&str, &str)] = &[
     ),
     ("a bearer token", r"\bBearer(?: |%20|\+)([\w.~+/-]{7,}[\w=]=?)"),
     (
-        PASSWORD_HASH,
+        "a password hash",
         r"\$(?:2[abxy]\$\d\d\$([./A-Za-z0-9]{53})|[PHS]\$[./A-Za-z0-9]([./A-Za-z0-9]{30,})|argon2\w+\$v=\d+\$[mtp=,\d]+\$([\w+/$]{20,})|(?:1|5|6|apr1)\$(?:rounds=\d+\$)?([./\w]{1,16}\$[./\w]{22,}))",
     ),
     ("the password in a URL", r#":(?:\\?/){2}[^\s:/@"'<>]*:([^\s/"'<>]+)@[\w\[(]"#),
@@ -56,10 +58,24 @@ const SECRETS: &[(&str, &str)] = &[
         "a password in SQL",
         r"(?i:IDENTIFIED (?:WITH \w+ )?BY|(?:WITH|ENCRYPTED) PASSWORD) '([^']+)'",
     ),
+    (
+        COMMAND,
+        r#"\b(?:mysql\w*|mariadb[\w-]*|7za?|rar|unrar)\b[^\n;|&]{0,300}? ['"]?-p(?:'([^']+)'|"([^"]+)"|([^\s'";|&]+))"#,
+    ),
+    (
+        COMMAND,
+        r#"(?:\b(?:sshpass|mongo\w*|docker'? '?login)\b[^\n;|&]{0,300}? '?-p|\b(?:redis|valkey)-cli\b[^\n;|&]{0,300}? '?-a|\b(?:zip|unzip|sqlcmd)\b[^\n;|&]{0,300}? '?-P|\bldap\w+[^\n;|&]{0,300}? '?-w| '?--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|passin|passout|secret|token|api-?key))'? +(?:'(?:pass:)?([^']+)'|"([^"]+)"|(?:pass:)?([^\s'";|&-][^\s'";|&]*))"#,
+    ),
+    (
+        COMMAND,
+        r#"\b(?:curl|lftp|smbclient)\b[^\n;|&]{0,300}? '?(?:-[uU]|--(?:proxy-)?user)'?[ =]*['"]?[^\s:,%'"]*[:,%]([^\s'";|&]+)"#,
+    ),
     (CARD, r"\b([2-6]\d{3}(?:\d{9,15}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5}))\b"),
 ];
 
 impl Personal {
+    pub const ALL: [Self; 4] = [Self::Email, Self::Ip, Self::Phone, Self::Iban];
+
     fn shape(self) -> (&'static str, &'static str) {
         match self {
             Self::Email => (
@@ -69,6 +85,7 @@ impl Personal {
             Self::Ip => {
                 (IP, r"\b(\d{1,3}(?:\.\d{1,3}){3}|[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7})\b")
             }
+            Self::Iban => (IBAN, r"\b([A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b"),
             Self::Phone => {
                 ("a phone number", r"\B(\+[1-9](?:[ ()-]{0,2}\d){7,14}|\(\d{3}\) ?\d{3}-\d{4})\b")
             }
@@ -76,14 +93,18 @@ impl Personal {
     }
 }
 
-pub struct Shapes(Vec<(String, Pattern)>);
+/// Each with what it is, and whether that is personal data.
+pub struct Shapes(Vec<(String, Pattern, bool)>);
 
 impl Shapes {
     pub fn new(policy: &Policy) -> Self {
-        let built_in = SECRETS.iter().copied().chain(policy.personal.iter().map(|it| it.shape()));
-        let built_in = built_in.map(|(about, source)| (about.into(), Pattern::built_in(source)));
+        let secrets = SECRETS.iter().map(|&shape| (shape, false));
+        let built_in = secrets.chain(policy.personal.iter().map(|it| (it.shape(), true)));
+        let built_in = built_in
+            .map(|((about, source), is_personal)| (about.into(), Pattern::built_in(source), is_personal));
         // By number: a pattern may spell out the very secret.
-        let added = (1..).zip(&policy.patterns).map(|(n, it)| (format!("pattern {n}"), it.clone()));
+        let added =
+            (1..).zip(&policy.patterns).map(|(n, it)| (format!("pattern {n}"), it.clone(), false));
         Self(built_in.chain(added).collect())
     }
 
@@ -92,20 +113,21 @@ impl Shapes {
         &self,
         text: &[u8],
         topic: Topic,
-        mut found: impl FnMut(Range<usize>, Range<usize>, &str),
+        mut found: impl FnMut(Range<usize>, Range<usize>, &str, bool),
     ) {
-        for (about, Pattern(regex)) in self.0.iter().filter(|(_, it)| it.0.is_match(text)) {
+        for (about, Pattern(regex), is_personal) in self.0.iter().filter(|it| it.1.0.is_match(text)) {
             for groups in regex.captures_iter(text) {
                 let whole = groups.get_match();
                 let secret = groups.iter().skip(1).flatten().next().unwrap_or(whole);
                 let is_real = match about.as_str() {
                     CARD => topic != Topic::Arithmetic && is_card(text, secret.range()),
+                    IBAN => looks::iban_remainder(secret.as_bytes()) == 1,
                     IP => is_visitor(secret.as_bytes()),
                     "a bearer token" => looks::is_credential(secret.as_bytes()),
                     _ => !secret.is_empty(),
                 };
                 if is_real {
-                    found(secret.range(), whole.range(), about);
+                    found(secret.range(), whole.range(), about, *is_personal);
                 }
             }
         }

@@ -79,6 +79,7 @@ fn attempt(value: &[u8], draws: &[usize]) -> Vec<u8> {
         at += 1;
     }
     keep_card_number(value, &mut out);
+    keep_iban(value, &mut out);
     out
 }
 
@@ -100,13 +101,28 @@ fn kept_start(value: &[u8]) -> usize {
     }
 }
 
-/// The top-level domain of an e-mail address.
+/// The domain of an e-mail address, which code looks up and compares on its own.
 fn kept_ending(value: &[u8]) -> usize {
-    let is_address = || value.contains(&b'@');
-    [&b".com"[..], b".org", b".net"]
-        .iter()
-        .find(|it| value.ends_with(it) && is_address())
-        .map_or(0, |it| it.len())
+    let start = memchr::memrchr(b'@', value).or(memchr::memmem::rfind(value, b"%40"));
+    let is_domain = |it: &&[u8]| {
+        let name = it.strip_prefix(b"%40").unwrap_or(&it[1..]);
+        name.contains(&b'.')
+            && name.last().is_some_and(u8::is_ascii_alphabetic)
+            && name.iter().all(|it| it.is_ascii_alphanumeric() || b".-".contains(it))
+    };
+    start.filter(|at| *at > 0).map(|at| &value[at..]).filter(is_domain).map_or(0, <[u8]>::len)
+}
+
+/// Keeps the country, and the check digits right.
+fn keep_iban(value: &[u8], out: &mut [u8]) {
+    if matches!(value, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..])
+        && value.len() >= 15
+        && looks::iban_remainder(value) == 1
+    {
+        out[..4].copy_from_slice(&[value[0], value[1], b'0', b'0']);
+        let check = format!("{:02}", 98 - looks::iban_remainder(out));
+        out[2..4].copy_from_slice(check.as_bytes());
+    }
 }
 
 /// Keeps the issuer's two digits, and whether Luhn's check holds.
@@ -158,6 +174,15 @@ mod tests {
         let stand_in = draw(&key(1), hash);
         assert_eq!(stand_in[..7], hash[..7]);
         assert_ne!(stand_in[7..13], hash[7..13]);
+    }
+
+    #[test]
+    fn an_address_keeps_its_domain_and_an_iban_its_check() {
+        let address = draw(&key(1), b"ann.lee@shop.example");
+        assert!(address.ends_with(b"@shop.example") && !address.starts_with(b"ann"));
+        let iban = draw(&key(1), b"DE89 3704 0044 0532 0130 00");
+        assert!(iban.starts_with(b"DE") && !iban.ends_with(b"0130 00"));
+        assert_eq!(looks::iban_remainder(&iban), 1);
     }
 
     proptest! {

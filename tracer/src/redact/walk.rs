@@ -7,23 +7,12 @@ use crate::model::{Argument, Exchange, ExchangeKind, Parameter, Root, Text, Valu
 use crate::model::{Array, Call, Effect, Ending, Given, Key, Node, NodeId, NodeKind, Outcome};
 use asis_shim::secrecy::Secrecy;
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub trait Visitor {
-    fn text(&mut self, text: &mut Text, named: Option<&Named>);
+    fn text(&mut self, text: &[u8], named: Option<&Named>);
     /// An `Int` or a `Float`.
-    fn number(&mut self, number: &mut Value, named: Option<&Named>);
-    /// Comes after its entries.
-    fn array(&mut self, array: &mut Array);
-}
-
-/// For a walk that is made only to learn the names.
-struct Unseen;
-
-impl Visitor for Unseen {
-    fn text(&mut self, _: &mut Text, _: Option<&Named>) {}
-    fn number(&mut self, _: &mut Value, _: Option<&Named>) {}
-    fn array(&mut self, _: &mut Array) {}
+    fn number(&mut self, number: &Value, named: Option<&Named>);
 }
 
 /// So many random bytes are drawn for a token or a key.
@@ -35,7 +24,7 @@ const GETTERS: &[&str] = &["get", "generate", "env", "config"];
 pub struct Walk<'a> {
     names: &'a Naming,
     /// The names under which nodes were mentioned.
-    nodes: HashMap<NodeId, Rc<Named>>,
+    nodes: HashMap<NodeId, Arc<Named>>,
     result: Name,
 }
 
@@ -44,21 +33,18 @@ impl<'a> Walk<'a> {
         Self { names, nodes: HashMap::new(), result: None }
     }
 
-    /// What the call was given, and what the outside answered it.
-    pub fn given(&mut self, call: &mut Call, visitor: &mut impl Visitor) {
-        self.input(&call.function.name, &call.function.parameters, &mut call.given, visitor);
-        for exchange in call.outcome.tape_mut().filter(|it| it.kind != ExchangeKind::Hash) {
+    pub fn call(&mut self, call: &Call, visitor: &mut impl Visitor) {
+        self.input(&call.function.name, &call.function.parameters, &call.given, visitor);
+        self.outcome(&call.outcome, visitor);
+        for exchange in call.outcome.tape() {
             let mut walk = Self::new(self.names);
-            match exchange.kind {
-                ExchangeKind::Callback => walk.question(exchange, visitor),
-                _ => walk.question(exchange, &mut Unseen),
-            }
-            walk.outcome(&mut exchange.outcome, visitor);
+            walk.question(exchange, visitor);
+            walk.outcome(&exchange.outcome, visitor);
         }
     }
 
     /// What one exchange was given. Its arguments go by the names of their parameters.
-    pub fn question(&mut self, exchange: &mut Exchange, visitor: &mut impl Visitor) {
+    fn question(&mut self, exchange: &Exchange, visitor: &mut impl Visitor) {
         let Exchange { kind: _, name, inner: _, given, outcome: _ } = exchange;
         let parameter = |it: &Argument| Parameter {
             name: it.name.clone(),
@@ -70,14 +56,7 @@ impl<'a> Walk<'a> {
         if RANDOM_BYTES.contains(&&name[..]) {
             let named = Named { holder: "result of", name: name.clone(), secrecy: Secrecy::Marked };
             let length = given.arguments.first().map(|it| &it.value);
-            self.result = matches!(length, Some(Value::Int(12..))).then(|| Rc::new(named));
-        }
-    }
-
-    /// What the call passed to the outside.
-    pub fn questions(&mut self, outcome: &mut Outcome, visitor: &mut impl Visitor) {
-        for exchange in outcome.tape_mut().filter(|it| it.kind != ExchangeKind::Callback) {
-            Self::new(self.names).question(exchange, visitor);
+            self.result = matches!(length, Some(Value::Int(12..))).then(|| Arc::new(named));
         }
     }
 
@@ -85,7 +64,7 @@ impl<'a> Walk<'a> {
         &mut self,
         function: &[u8],
         parameters: &[Parameter],
-        given: &mut Given,
+        given: &Given,
         visitor: &mut impl Visitor,
     ) {
         // Without `..`, so that a new field cannot be forgotten here.
@@ -102,17 +81,25 @@ impl<'a> Walk<'a> {
                 self.result =
                     stronger(self.result.take(), self.names.suggested("value for", text, gets));
             }
-            self.value(&mut argument.value, &named, visitor);
+            self.value(&argument.value, &named, visitor);
         }
-        this.iter_mut().chain(sends).for_each(|value| self.value(value, &None, visitor));
-        state.iter_mut().for_each(|(root, value)| self.root(root, value, visitor));
-        nodes.iter_mut().for_each(|node| self.node(node, visitor));
+        this.iter().chain(sends).for_each(|value| self.value(value, &None, visitor));
+        state.iter().for_each(|(root, value)| self.root(root, value, visitor));
+        nodes.iter().for_each(|node| self.node(node, visitor));
     }
 
-    fn root(&mut self, root: &mut Root, value: &mut Value, visitor: &mut impl Visitor) {
+    fn root(&mut self, root: &Root, value: &Value, visitor: &mut impl Visitor) {
         let holder = if matches!(root, Root::Constant(_)) { "constant" } else { "variable" };
         // The other roots hold the names of classes, numbers of the engine's, or stand-ins.
-        let Some(name) = root.name_mut() else { return };
+        let (Root::Setting(name)
+        | Root::Global(name)
+        | Root::Property(name)
+        | Root::Variable(name)
+        | Root::Constant(name)
+        | Root::Local(name)) = root
+        else {
+            return;
+        };
         let name = name.rsplit(|byte| b"$\\".contains(byte)).next().unwrap_or_default();
         let is_innocent = name.starts_with(b"_")
             || matches!(value, Value::Text(text) if holder == "constant" && is_label(name, text));
@@ -121,7 +108,7 @@ impl<'a> Walk<'a> {
     }
 
     /// All of an outcome but its tape.
-    pub fn outcome(&mut self, outcome: &mut Outcome, visitor: &mut impl Visitor) {
+    fn outcome(&mut self, outcome: &Outcome, visitor: &mut impl Visitor) {
         let Outcome { ending, yields, effects, nodes, released: _, gaps: _ } = outcome;
         let result = self.result.take();
         match ending {
@@ -146,12 +133,12 @@ impl<'a> Walk<'a> {
                 }
                 Effect::Changed(root, value) => self.root(root, value, visitor),
                 Effect::Response { headers, .. } => {
-                    headers.iter_mut().for_each(|header| visitor.text(header, None));
+                    headers.iter().for_each(|header| visitor.text(header, None));
                 }
                 Effect::Exchange(_) => {}
             }
         }
-        nodes.iter_mut().for_each(|node| self.node(node, visitor));
+        nodes.iter().for_each(|node| self.node(node, visitor));
     }
 
     fn parameter(&self, parameters: &[Parameter], argument: &[u8]) -> Name {
@@ -160,25 +147,25 @@ impl<'a> Walk<'a> {
             true => Some(Secrecy::Marked),
             false => self.names.judge(&parameter.name).max(self.names.judge(argument)),
         };
-        Some(Rc::new(Named {
+        Some(Arc::new(Named {
             holder: "parameter",
             name: parameter.name.clone(),
             secrecy: secrecy?,
         }))
     }
 
-    fn node(&mut self, node: &mut Node, visitor: &mut impl Visitor) {
+    fn node(&mut self, node: &Node, visitor: &mut impl Visitor) {
         let is_reference = node.kind == NodeKind::Reference;
         let outer =
             self.nodes.get(&node.id).filter(|it| is_reference || it.secrecy >= Secrecy::Sure);
         let outer = outer.cloned();
-        for (name, value) in node.state.iter_mut().filter(|(name, _)| name != Node::HANDLE) {
+        for (name, value) in node.state.iter().filter(|(name, _)| name != Node::HANDLE) {
             // The rest of a built-in's state, such as a date's zone, must stay well-formed.
             let holds_data = is_reference || name == "value" || matches!(value, Value::Array(_));
             self.value(value, if holds_data { &outer } else { &None }, visitor);
         }
         let holder = if node.kind == NodeKind::Closure { "variable" } else { "property" };
-        for (name, value) in &mut node.properties {
+        for (name, value) in &node.properties {
             let own_name = name.rsplit(|&byte| byte == b':').next().unwrap_or_default();
             // A secret object's collaborators are not secret for that.
             let outer = if matches!(value, Value::Node(_)) { &None } else { &outer };
@@ -191,7 +178,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn value(&mut self, value: &mut Value, named: &Name, visitor: &mut impl Visitor) {
+    pub fn value(&mut self, value: &Value, named: &Name, visitor: &mut impl Visitor) {
         match value {
             Value::Text(text) => visitor.text(text, named.as_deref()),
             Value::Int(_) | Value::Float(_) => visitor.number(value, named.as_deref()),
@@ -201,13 +188,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn array(&mut self, array: &mut Array, outer: &Name, visitor: &mut impl Visitor) {
+    fn array(&mut self, array: &Array, outer: &Name, visitor: &mut impl Visitor) {
         let is_couple = array.values.len() == 2;
         let mut announced = None;
-        for (at, value) in array.values.iter_mut().enumerate() {
+        for (at, value) in array.values.iter().enumerate() {
             let (mut named, mut announces) = (outer.clone(), is_couple && at == 0);
             let mut is_announced = is_couple;
-            if let Some(Key::Text(key)) = array.keys.get_mut(at) {
+            if let Some(Key::Text(key)) = array.keys.get(at) {
                 named = self.names.within(outer, "key", key);
                 announces = matches!(&key[..], b"name" | b"key")
                     || key.ends_with(b"_name")
@@ -223,7 +210,6 @@ impl<'a> Walk<'a> {
             }
             self.value(value, &named, visitor);
         }
-        visitor.array(array);
     }
 }
 
