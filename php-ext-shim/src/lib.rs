@@ -15,3 +15,5 @@ pub mod secrecy;
 pub mod session;
 mod sys;
 pub mod wire;
+
+pub use offline::builtins::Table as Builtins;

@@ -7,6 +7,7 @@ namespace Asis;
 use Asis\Calls\Judge;
 use Asis\Calls\Replay;
 use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Sealed;
 use Asis\Fixtures\Shared;
 use Asis\Fixtures\Text;
 
@@ -31,7 +32,12 @@ final class Observed
         if (!isset(self::$fixture[1][$id])) {
             return "$file has no observation $id. Run `asis generate`.";
         }
-        $observation = Decoder::observation(Shared::expand(self::$fixture[1][$id], Boot::$fixtures));
+        $isSealed = isset(self::$fixture[1][$id]['sealed']);
+        $entry = $isSealed ? Sealed::open($id, Boot::$fixtures) : self::$fixture[1][$id];
+        if (is_string($entry)) {
+            return $entry;
+        }
+        $observation = Decoder::observation(Shared::expand($entry, Boot::$fixtures));
         if ($observation->gaps !== []) {
             return "Observation $id in $file is incomplete. Run `asis generate`.";
         }
@@ -39,6 +45,9 @@ final class Observed
             return 'This test needs the asis extension. Run the tests through `asis exec -- ...`.';
         }
         $differences = Judge::differences($observation, Replay::of($observation));
+        if ($isSealed && $differences !== []) {
+            $differences = ['Its values are sealed, and so is how they differ. `asis check` shows that.'];
+        }
         $lines = array_map(static fn (string $line): string => '  ' . Text::forTerminal($line), $differences);
         return $lines === [] ? null : implode("\n", [self::CHANGED, ...$lines, "Observation $id in $file"]);
     }

@@ -1,6 +1,7 @@
 //! What the recordings hold, gathered by function.
 
 use crate::fixture::text;
+use crate::privacy::Revision;
 use anyhow::Result;
 use asis_tracer::model::{Call, Function, FunctionKind, Source, Visibility};
 use asis_tracer::recording::{self, Counts, Digested, Record, Records};
@@ -20,6 +21,7 @@ pub struct Recorded {
     pub counts: Counts,
     held: Vec<Held>,
     spool: Arc<Spool>,
+    revision: Revision,
 }
 
 impl Recorded {
@@ -48,7 +50,9 @@ impl Recorded {
 
     pub fn call(&self, position: usize) -> Call {
         let bytes = self.spool.get(self.held[position].place).expect("it was just written");
-        recording::decode_call(&bytes).expect("it was just encoded")
+        let mut call = recording::decode_call(&bytes).expect("it was just encoded");
+        self.revision.apply(&mut call);
+        call
     }
 
     /// Unlike calls first, and among those the smaller.
@@ -104,6 +108,12 @@ impl Corpus {
         Ok(corpus)
     }
 
+    /// Has each call pass through `revision` from now on.
+    pub fn revise(&mut self, revision: &Revision) {
+        let all = self.functions.values_mut().chain(self.scripts.values_mut());
+        all.for_each(|recorded| recorded.revision = revision.clone());
+    }
+
     pub fn all(&self) -> impl Iterator<Item = (&String, &Recorded)> {
         self.functions.iter().chain(&self.scripts)
     }
@@ -116,6 +126,7 @@ impl Corpus {
             counts: Counts::default(),
             held: Vec::new(),
             spool: spool.clone(),
+            revision: Revision::default(),
         })
     }
 }

@@ -15,6 +15,7 @@ mod inventory;
 pub mod lint;
 pub mod mutate;
 pub mod plan;
+pub mod privacy;
 pub mod reason;
 pub mod rename;
 pub mod report;

@@ -26,6 +26,7 @@ pub enum Reason {
     OnlyADouble,
     LargeState,
     ScriptGone,
+    Private,
 }
 
 impl Reason {
@@ -119,6 +120,10 @@ impl Reason {
             Self::ScriptGone => (
                 "is no longer there",
                 "If it only drove the traffic, nothing is lost. Otherwise restore it",
+            ),
+            Self::Private => (
+                "holds only with real values, which this project keeps out of its fixtures",
+                "Remove `sealed = false` under [generate] in asis.toml, or exempt the value under [redact]",
             ),
             Self::OverBudget => (
                 "has only observations that do not fit the fixtures' size limit",

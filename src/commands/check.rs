@@ -42,6 +42,9 @@ pub struct Args {
     /// Stop at the first function that fails
     #[arg(long)]
     fail_fast: bool,
+    /// Leave out the sealed observations, which need a key
+    #[arg(long)]
+    without_sealed: bool,
     /// Spell out every failure, not only the first three of each finding
     #[arg(long)]
     all: bool,
@@ -120,6 +123,7 @@ fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str
         only: args.only.clone(),
         shard: args.shard,
         fails_fast: args.fail_fast || config.check.fail_fast,
+        only_readable: args.without_sealed,
         reports: args.reports(config)?,
         is_traced: only_changed.then_some(&is_traced),
     };

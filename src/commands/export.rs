@@ -1,6 +1,6 @@
 //! `asis export`
 
-use crate::config::{Config, STATE_FOLDER};
+use crate::config::{Config, Reveal, STATE_FOLDER};
 use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count, escape};
@@ -29,6 +29,8 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reveal: Reveal,
 }
 
 #[derive(Serialize)]
@@ -47,7 +49,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let paths = recordings::find(&config, &args.recordings)?;
     let is_wanted =
         |name: &str| args.only.is_empty() || args.only.iter().any(|only| corpus::names(only, name));
-    let corpus = Corpus::gather(recordings::read(&paths), is_wanted)?;
+    let privacy = config.privacy(&config.out, args.reveal)?;
+    let detector = privacy.detector();
+    let corpus = Corpus::gather(detector.reading(recordings::read(&paths)), is_wanted)?;
+    let viewer = detector.viewer()?;
     if let Some(only) =
         args.only.iter().find(|only| !corpus.all().any(|(name, _)| corpus::names(only, name)))
     {
@@ -61,7 +66,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let bar = terminal::progress("Writing", due.len() as u64);
     let exported = parallel::map(due, |(name, recorded)| {
         let file = store::path(&out, name);
-        let entries = recorded.calls().map(|call| Entry::flat(&call).arranged());
+        let entries = recorded.calls().map(|call| viewer.entry(Entry::flat(&call)).arranged());
         let observations = fixture::export::add(&file, entries)?;
         bar.inc(1);
         Ok(Exported { name: name.clone(), file, observations })

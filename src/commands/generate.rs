@@ -48,7 +48,7 @@ pub struct Args {
 fn carving() -> Result<Carving> {
     let config = Config::load()?;
     let settings = config.session(config.globs(&["**".into()], &[]));
-    Ok(Carving { settings })
+    Ok(Carving { settings, revision: Default::default() })
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -74,16 +74,22 @@ pub fn run(args: Args) -> Result<Exit> {
         testing: args.testing.runner(&config, &launcher, framework)?,
         framework,
     };
-    let corpus = Corpus::gather(recordings::read(&paths), |name| options.wants(name))?;
+    let privacy = args.place.privacy(&config)?;
+    let detector = privacy.detector();
+    let records = detector.reading(recordings::read(&paths));
+    let mut corpus = Corpus::gather(records, |name| options.wants(name))?;
+    privacy.fix_stand_ins()?;
+    options.carving.revision = detector.revision()?;
+    corpus.revise(&options.carving.revision);
     let is_of_server = corpus.sources.iter().any(|source| source.cause == LoadCause::WebEntry);
     let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
     options.max_fixture_bytes = config.generate.max_fixture_size.map_or(usual, |it| it as usize);
-    let mut report = generate::run(&corpus, &options, &Stages::default())?;
+    let mut report = generate::run(&corpus, &detector, &options, &Stages::default())?;
     if (args.minimize || config.generate.minimize) && report.tests > 0 && report.changed.is_empty()
     {
         mutation::minimize(
             &config,
-            &suite::setting(&config, &options.out, &launcher)?,
+            &suite::setting(&config, &options.out, &launcher, args.place.reveal())?,
             &mut report,
         )?;
     }

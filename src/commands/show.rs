@@ -1,12 +1,13 @@
 //! `asis show`
 
-use crate::config::Config;
+use crate::config::{Config, Reveal};
 use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count, escape};
 use anyhow::Result;
 use asis_replay::corpus::{self, Corpus, Recorded};
 use asis_replay::fixture::{self, Entry, describe};
+use asis_replay::privacy::Viewer;
 use std::path::PathBuf;
 
 /// Show the recorded calls of a function, or runs of an entry script
@@ -23,12 +24,17 @@ pub struct Args {
     /// Print whole observations, as in observations.json
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reveal: Reveal,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let paths = recordings::find(&Config::load()?, &args.recordings)?;
+    let config = Config::load()?;
+    let paths = recordings::find(&config, &args.recordings)?;
+    let privacy = config.privacy(&config.out, args.reveal)?;
+    let detector = privacy.detector();
     let is_wanted = |name: &str| corpus::names(&args.name, name);
-    let corpus = Corpus::gather(recordings::read(&paths), is_wanted)?;
+    let corpus = Corpus::gather(detector.reading(recordings::read(&paths)), is_wanted)?;
     let wanted: Vec<_> = corpus.all().filter(|(name, _)| is_wanted(name)).collect();
     if wanted.is_empty() {
         let likeness =
@@ -41,18 +47,22 @@ pub fn run(args: Args) -> Result<Exit> {
             hint.unwrap_or_default()
         )));
     }
+    let viewer = detector.viewer()?;
     if args.json {
         let calls = wanted.iter().flat_map(|(_, recorded)| recorded.calls());
-        let entries: Vec<Entry> = calls.map(|call| Entry::flat(&call).arranged()).collect();
+        let entries: Vec<Entry> =
+            calls.map(|call| viewer.entry(Entry::flat(&call)).arranged()).collect();
         terminal::print(terminal::escape_json(fixture::render(&entries).trim_end()))?;
     } else {
-        wanted.iter().try_for_each(|(name, recorded)| terminal::print(section(name, recorded)))?;
+        wanted
+            .iter()
+            .try_for_each(|(name, recorded)| terminal::print(section(name, recorded, &viewer)))?;
         terminal::note("Values are shortened; --json shows them whole. Next: asis generate");
     }
     Ok(Exit::Fine)
 }
 
-fn section(name: &str, recorded: &Recorded) -> String {
+fn section(name: &str, recorded: &Recorded, viewer: &Viewer) -> String {
     let function = &recorded.function;
     let place = format!("{}:{}", escape(&function.file), function.first_line);
     let mut lines =
@@ -60,7 +70,7 @@ fn section(name: &str, recorded: &Recorded) -> String {
     if !recorded.is_public() {
         lines.push("  It is not public, so its calls are counted and not copied.".into());
     }
-    for entry in recorded.calls().map(|call| Entry::flat(&call)) {
+    for entry in recorded.calls().map(|call| viewer.entry(Entry::flat(&call))) {
         let gaps = entry.gaps().join(", ");
         let remark = if gaps.is_empty() { gaps } else { format!(" [incomplete: {gaps}]") };
         lines.push(escape(format!("  {}  {}{remark}", entry.id(), describe::sentence(&entry))));

@@ -40,6 +40,7 @@ const KEYS: &[(&str, Setter)] = &[
         size(value, Limits::MAX.ring_bytes).map(|bytes| to.record.ring_bytes = bytes)
     }),
     ("keys.public", |to, value| public_keys(value).map(|keys| to.listed_keys = keys)),
+    ("generate.sealed", |to, value| switch(value).map(|it| to.generate.sealed = it)),
     ("redact.enabled", |to, value| switch(value).map(|is_on| to.redact.is_off = !is_on)),
     ("redact.names", |to, value| {
         list(value, parse_name).map(|it| to.redact.policy.names.added = it)

@@ -13,7 +13,7 @@ mod values;
 
 pub use filter::{parse_glob, php_extension};
 pub use keys::PRIVATE_KEY_VARIABLE;
-pub use redact::KEY_VARIABLE;
+pub use redact::{KEY_VARIABLE, Reveal};
 pub use strength::parse_percentage;
 
 use anyhow::{Context, Result};
@@ -93,6 +93,7 @@ pub struct Generate {
     pub max_fixture_size: Option<u64>,
     pub ignore_sinks: Vec<String>,
     pub minimize: bool,
+    pub sealed: bool,
 }
 
 impl Config {
@@ -131,6 +132,7 @@ impl Config {
                 max_fixture_size: None,
                 ignore_sinks: Vec::new(),
                 minimize: false,
+                sealed: true,
             },
             mutate: strength::Mutate::default(),
             amplify: strength::Amplify::default(),

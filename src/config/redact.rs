@@ -1,20 +1,62 @@
-//! The settings under `[redact]`, and the key that stand-ins are drawn from.
+//! The settings under `[redact]`, and what the commands make of them.
 
-use super::{Config, STATE_FOLDER};
+use super::Config;
+use super::keys::Readers;
 use crate::exit::usage;
-use anyhow::{Context, Result};
+use anyhow::Result;
+use asis_replay::fixture::sealed;
+use asis_replay::privacy::{Choices, Privacy};
+use asis_tracer::keys::{Keyring, PrivateKey, PublicKey};
 use asis_tracer::redact::{Key, Masker, Names, Pattern, Personal, Policy};
+use std::path::Path;
 
-/// Gives several hosts the same stand-ins.
+/// Takes the place of the key that stand-ins are drawn from.
 pub const KEY_VARIABLE: &str = "ASIS_REDACTION_KEY";
-
-/// Beside the folder of recordings, so that copying that folder leaves it behind.
-const KEY_FILE: &str = "redaction.key";
 
 #[derive(Debug, Default)]
 pub struct Redact {
     pub is_off: bool,
     pub policy: Policy,
+}
+
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct Reveal {
+    /// Show real values, secrets and personal data too, in the place of stand-ins and stars
+    #[arg(long)]
+    reveal: bool,
+}
+
+impl sealed::Keys for Config {
+    fn keyring(&self) -> Result<Keyring> {
+        self.keyring()
+    }
+
+    fn own(&self) -> Result<PrivateKey> {
+        Readers::own()?.announce();
+        Ok(self.keyring()?.0.remove(0))
+    }
+
+    /// The list goes into the commit, where servers and teammates find it.
+    fn readers(&self) -> Result<Vec<PublicKey>> {
+        let readers = self.readers()?;
+        if self.listed_keys.is_empty() {
+            self.list_readers(&readers)?;
+        }
+        Ok(readers)
+    }
+}
+
+fn stand_in_key() -> Result<Option<Key>> {
+    let key = |phrase: std::ffi::OsString| {
+        Key::from_phrase(phrase.as_encoded_bytes()).ok_or_else(|| {
+            usage(format!(
+                "{KEY_VARIABLE} has fewer than {} characters, so it could be guessed. \
+                 Set it to the output of `openssl rand -hex 32`, or unset it",
+                Key::SHORTEST_PHRASE
+            ))
+        })
+    };
+    std::env::var_os(KEY_VARIABLE).map(key).transpose()
 }
 
 impl Config {
@@ -27,23 +69,16 @@ impl Config {
         (!self.redact.is_off).then(|| Masker::new(self.redact.policy.clone()))
     }
 
-    fn redaction_key(&self) -> Result<Key> {
-        if let Some(phrase) = std::env::var_os(KEY_VARIABLE) {
-            return Key::from_phrase(phrase.as_encoded_bytes()).ok_or_else(|| {
-                usage(format!(
-                    "{KEY_VARIABLE} has fewer than {} characters, so it could be guessed. \
-                     Set it to the output of `openssl rand -hex 32`, or unset it",
-                    Key::SHORTEST_PHRASE
-                ))
-            });
-        }
-        let path = self.root.join(STATE_FOLDER).join(KEY_FILE);
-        Key::from_file(&path).with_context(|| {
-            format!(
-                "cannot use the redaction key in {} (delete it to get a new one, or set {KEY_VARIABLE})",
-                path.display()
-            )
-        })
+    /// For the suite in `out`, which is absolute, with links resolved.
+    pub fn privacy(&self, out: &Path, reveal: Reveal) -> Result<Privacy> {
+        let choices = Choices {
+            policy: (!self.redact.is_off).then(|| self.redact.policy.clone()),
+            seals: self.generate.sealed,
+            reveals: reveal.reveal,
+            stand_in_key: stand_in_key()?,
+        };
+        let (keys, php) = (Box::new(Self::load()?), which::which(&self.php).ok());
+        Ok(Privacy::new(choices, keys, self.root.clone(), out.into(), php))
     }
 }
 
@@ -67,6 +102,7 @@ pub fn parse_personal(kind: &str) -> Result<Personal, String> {
         "email" => Ok(Personal::Email),
         "ip" => Ok(Personal::Ip),
         "phone" => Ok(Personal::Phone),
-        _ => Err(format!(r#"expected "email", "ip" or "phone", found {kind:?}"#)),
+        "iban" => Ok(Personal::Iban),
+        _ => Err(format!(r#"expected "email", "ip", "phone" or "iban", found {kind:?}"#)),
     }
 }

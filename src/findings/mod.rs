@@ -69,7 +69,7 @@ impl View<'_> {
         const SHOWN: usize = 3;
         let shown = match finding.basis {
             _ if self.shows_all => finding.failures.len(),
-            Basis::Load | Basis::Missing => 0,
+            Basis::Load | Basis::NoKey | Basis::Missing => 0,
             _ => SHOWN.min(finding.failures.len()),
         };
         let (shown, rest) = finding.failures.split_at(shown);
@@ -104,6 +104,7 @@ pub fn headline(finding: &Finding) -> String {
     let (cause, number) = (&finding.cause, count(finding.failures.len() as u64, "observation"));
     escape(match finding.basis {
         Basis::Load => format!("The code cannot be loaded, which fails {number}: {cause}"),
+        Basis::NoKey => format!("{number} cannot run: {cause}"),
         Basis::Missing => format!("{cause}: {number} cannot run"),
         Basis::Edited => format!("{cause}{place} was edited: {number} changed"),
         Basis::Declarations => {

@@ -34,12 +34,16 @@ pub fn advice(report: &Report) -> Vec<&'static str> {
     let has = |basis| report.findings.iter().any(|it| it.basis == basis);
     let failures = || report.findings.iter().flat_map(|it| &it.failures);
     let is_gone = |it: &Failed| it.failure.message.ends_with("it does not exist.");
-    let is_reviewable = |it: &Failed| !matches!(it.failure.kind, Kind::Missing | Kind::Load);
+    let is_reviewable =
+        |it: &Failed| !matches!(it.failure.kind, Kind::Missing | Kind::Load | Kind::NoKey);
     let mut advice = Vec::new();
     if has(Basis::Missing) || failures().any(is_gone) {
         advice.push("If code was renamed or moved: asis rename");
         advice.push("If it was deleted: asis review --prune");
     }
+    advice.extend(
+        has(Basis::NoKey).then_some("To check the rest alone: asis check --without-sealed"),
+    );
     if has(Basis::Load) {
         advice.push("First make the code load again. The other changes may come of that.");
     } else if failures().any(is_reviewable) {

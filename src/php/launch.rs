@@ -61,7 +61,10 @@ impl Launcher {
             earlier => [earlier.unwrap_or_default(), OsString::new()].join(OsStr::new(":")),
         };
         folders.push(folder);
-        Ok(vec![(SCAN_VARIABLE.into(), folders)])
+        // Sealed tests ask this binary for their observations.
+        let binary = matches!(mode, Mode::Replay).then(std::env::current_exe).transpose()?;
+        let binary = binary.map(|path| ("ASIS_BINARY".into(), path.into()));
+        Ok([(SCAN_VARIABLE.into(), folders)].into_iter().chain(binary).collect())
     }
 
     /// The user's command line, ready to run in `mode`.

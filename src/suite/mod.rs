@@ -3,7 +3,7 @@
 pub mod skipped;
 pub mod workbench;
 
-use crate::config::{Config, STATE_FOLDER};
+use crate::config::{Config, Reveal, STATE_FOLDER};
 use crate::exit::{unreadable, usage};
 use crate::php::{Launcher, Mode};
 use crate::{recordings, terminal};
@@ -20,6 +20,8 @@ pub struct SuiteArgs {
     /// The suite's folder [default: tests/current-behaviour]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    reveal: Reveal,
 }
 
 impl SuiteArgs {
@@ -55,11 +57,16 @@ impl SuiteArgs {
             )));
         }
         let launcher = self.launcher(config)?;
-        Ok((setting(config, out, &launcher)?, launcher))
+        Ok((setting(config, out, &launcher, self.reveal)?, launcher))
     }
 }
 
-pub fn setting(config: &Config, out: &Path, launcher: &Launcher) -> Result<Setting> {
+pub fn setting(
+    config: &Config,
+    out: &Path,
+    launcher: &Launcher,
+    reveal: Reveal,
+) -> Result<Setting> {
     // Only caches go there, so a project that cannot be written to can still be checked.
     let _ = recordings::prepare(config);
     Ok(Setting {
@@ -69,6 +76,7 @@ pub fn setting(config: &Config, out: &Path, launcher: &Launcher) -> Result<Setti
         php: workbench::php(launcher, Mode::Probe)?,
         php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
         patience: config.generate.case_timeout,
+        privacy: config.privacy(&out.canonicalize()?, reveal)?,
     })
 }
 

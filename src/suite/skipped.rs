@@ -72,5 +72,12 @@ pub fn describe(report: &Report) -> String {
             report.tests_needing_extension
         ));
     }
+    if report.sealed_tests > 0 {
+        parts.push(format!(
+            "{} of them are sealed, and need your key too: the group needs-asis-key. \
+             For CI, put what `asis key export` prints in the secret ASIS_KEY.",
+            report.sealed_tests
+        ));
+    }
     parts.join("\n")
 }

@@ -1,7 +1,7 @@
 //! What the commands that write a suite share: their flags, the PHP and the test runner.
 
 use super::SuiteArgs;
-use crate::config::Config;
+use crate::config::{Config, Reveal};
 use crate::exit::usage;
 use crate::php::{Launcher, Mode};
 use crate::terminal;
@@ -9,6 +9,7 @@ use anyhow::Result;
 use asis_replay::Php;
 use asis_replay::generate::Runner;
 use asis_replay::intent::Site;
+use asis_replay::privacy::Privacy;
 use asis_replay::suite::{self, Framework};
 use std::path::{Component, Path, PathBuf};
 
@@ -77,6 +78,14 @@ impl Place {
         self.suite.launcher(config)
     }
 
+    pub fn reveal(&self) -> Reveal {
+        self.suite.reveal
+    }
+
+    pub fn privacy(&self, config: &Config) -> Result<Privacy> {
+        config.privacy(&self.out(config)?, self.reveal())
+    }
+
     pub fn site(&self, config: &Config, launcher: &Launcher) -> Result<Site> {
         Ok(Site {
             root: config.root.clone(),
@@ -86,6 +95,7 @@ impl Place {
             php: php(launcher, Mode::Probe)?,
             patience: config.generate.case_timeout,
             ignore_sinks: config.generate.ignore_sinks.clone(),
+            privacy: self.privacy(config)?,
         })
     }
 }

@@ -54,6 +54,7 @@ final class Judge
     {
         $expected = $observation->outcome;
         $comparison = new Comparison($observation->nodes, $expected->nodes, $nodes, true, $observation->withPositions);
+        $comparison->pinned = $observation->pinned;
         $comparison->compare($expected->yields, $actual->yields, 'yields');
         if (self::compareEndings($comparison, $expected, $actual) && $expected->ending !== Outcome::FATAL) {
             self::compareInput($comparison, $observation);

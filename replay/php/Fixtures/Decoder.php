@@ -11,7 +11,7 @@ use Asis\Values\Tag;
 /** Reads observations from the JSON that observations.schema.json describes. */
 final class Decoder
 {
-    public const FORMATS = [1, 2];
+    public const FORMATS = [1, 2, 3];
     public const JSON_DEPTH = 1 << 14;
 
     private const ROOTS = ['globals', 'statics', 'variables', 'constants'];
@@ -76,6 +76,8 @@ final class Decoder
         $given->handles = $state['handles'] ?? [];
         $given->doubles = $state['doubles'] ?? [];
         $given->standIns = $state['standIns'] ?? [];
+        $given->pinned = $state['pinned'] ?? [];
+        $given->isSealed = isset($entry['sealed']);
         $given->state = array_intersect_key($state, array_flip(self::ROOTS));
         $given->tape = $entry['tape'] ?? [];
         $given->sapi = $entry['sapi'] ?? null;

@@ -47,6 +47,11 @@ final class Observation
     /** @var list<string> Stand-ins for secrets that the code brings along itself. */
     public array $standIns = [];
 
+    /** @var array<int|string, string> By their stand-ins, the digests of such secrets that must not change. */
+    public array $pinned = [];
+
+    public bool $isSealed = false;
+
     /** @var list<array<string, mixed>> The exchanges with the outside, as JSON. */
     public array $tape = [];
 

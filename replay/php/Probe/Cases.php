@@ -82,7 +82,8 @@ final class Cases
                 ini_set('memory_limit', (string) (memory_get_usage(true) + self::SPARE_BYTES + 2 * $bytes));
                 Engine\allow((int) ($this->graceMs + self::SLOWDOWN * $ms));
             }
-            return Judge::differences($observation, Replay::of($observation, trustsBuild: true))[0] ?? null;
+            $difference = Judge::differences($observation, Replay::of($observation, trustsBuild: true))[0] ?? null;
+            return $difference !== null && $observation->isSealed ? 'a sealed observation differs' : $difference;
         } catch (\Throwable $thrown) {
             return $thrown::class . ': ' . $thrown->getMessage();
         } finally {

@@ -102,6 +102,9 @@ final class Checker
      */
     private static function judge(array $entry, bool $adopts): array
     {
+        if (isset($entry['noKey'])) {
+            return ['failure' => Verdict::failure('no-key', $entry['noKey'])];
+        }
         try {
             $observation = Decoder::observation(Shared::expand($entry, Boot::$fixtures));
             $verdict = $adopts ? Verdict::adopting($observation) : Verdict::of($observation);

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
-use Asis\Engine;
 use Asis\Fixtures\Observation;
+use Asis\Fixtures\OwnSecrets;
 use Asis\Fixtures\Text;
 
 /**
@@ -42,6 +42,9 @@ final class Tape
     /** @var list<string> As questions spell them. */
     private readonly array $standIns;
 
+    /** @var array<int|string, string> See OwnSecrets. */
+    private readonly array $pinned;
+
     /** @var array<string, string> For a question that holds real secrets, the recorded one. */
     private array $pairs = [];
 
@@ -53,6 +56,7 @@ final class Tape
     {
         [$this->callbacks, $this->clock, $this->sinks] = [new Callbacks(), new Clock(), new Sinks()];
         $this->standIns = array_map(static fn (string $it): string => addcslashes($it, '"\\'), $observation->standIns);
+        $this->pinned = $observation->pinned;
         $known = array_fill_keys(array_keys($observation->handles), true);
         foreach ($observation->tape as $position => $json) {
             $exchange = new Exchange($json, $position, $known);
@@ -136,11 +140,9 @@ final class Tape
     /** The code may hold the real secret where the recording has a stand-in. */
     private function fitsButForSecrets(string $recorded, Question $question): bool
     {
-        $secrets = $this->standIns === [] ? null : Text::behind($this->standIns, $recorded, $question->text);
-        if ($secrets !== null && function_exists('Asis\Engine\conceal')) {
-            array_map(static fn (string $secret) => Engine\conceal(stripslashes($secret)), $secrets);
-        }
-        return $secrets !== null;
+        $text = OwnSecrets::replace($this->pinned, $recorded, $question->text, isQuoted: true);
+        return $text === $recorded
+            || ($this->standIns !== [] && Text::behind($this->standIns, $recorded, $text) !== null);
     }
 
     /**
@@ -152,7 +154,7 @@ final class Tape
     private function among(array $recorded, Question $question): string
     {
         $text = $this->pairs[$question->text] ?? $question->text;
-        if (isset($recorded[$text]) || $this->standIns === []) {
+        if (isset($recorded[$text]) || ($this->standIns === [] && $this->pinned === [])) {
             return $text;
         }
         $start = strstr($text, '(', true);

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Values;
 
+use Asis\Fixtures\OwnSecrets;
 use Asis\Fixtures\Text;
 use Asis\Source\Classes;
 
@@ -25,6 +26,9 @@ final class Comparison
 
     /** The expected terms were pruned: they may lack keys, and say nothing of given nodes. */
     public bool $isPartial = false;
+
+    /** @var array<int|string, string> See OwnSecrets. */
+    public array $pinned = [];
 
     /** @var array<int, int> */
     private array $actualOf = [];
@@ -95,6 +99,7 @@ final class Comparison
                 return;
             }
         } elseif (\is_string($expected) && \is_string($actual)) {
+            $actual = $this->pinned ? OwnSecrets::replace($this->pinned, $expected, $actual) : $actual;
             if ($expected !== $actual && Text::withoutPositions($expected) !== Text::withoutPositions($actual)) {
                 $this->differ($path, ...Text::contrast($expected, $actual));
             }

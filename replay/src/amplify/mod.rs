@@ -16,6 +16,7 @@ use crate::fixture::Entry;
 use crate::generate::Runner;
 use crate::mutate::trial::Trials;
 use crate::mutate::{Status, Study, Verdict};
+use crate::privacy::Gate;
 use crate::verify::{Lab, order};
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -75,6 +76,11 @@ pub fn run(
     for &case in &search.kept {
         new.insert(case, study.pool.entry(case)?.arranged());
     }
+    let detector = setting.privacy.detector();
+    let are_clear =
+        Gate::new(&detector, &lab, &study.suite.plan)?.are_clear(&Vec::from_iter(new.values()))?;
+    let mut are_clear = are_clear.into_iter();
+    new.retain(|_, _| are_clear.next() == Some(true));
     progress.start("Running the new tests", 0);
     drop_failing(study, &lab, runner, &mut new)?;
     let is_dropped = |case: usize| search.kept.contains(&case) && !new.contains_key(&case);

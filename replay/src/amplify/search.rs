@@ -63,6 +63,10 @@ impl Search {
         self.points.extend(&case.points);
         if !case.is_request && case.bytes <= SEED_BYTES && !case.points.is_empty() {
             let entry = study.pool.entry(index)?;
+            // What is derived from its values would be as private as they are.
+            if entry.is_sealed() {
+                return Ok(());
+            }
             let given = Given::of(&entry);
             self.tried.insert(xxh3_64(given.to_json().as_bytes()));
             hints.learn(&given);

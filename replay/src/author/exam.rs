@@ -3,8 +3,8 @@
 use super::stage::{Outcome, Run, Stage, Substitute};
 use super::{Desk, Reply, Task, screen, shortened};
 use crate::mutate::{Key, Options, Study};
+use crate::suite::TESTS;
 use crate::suite::authored::Kept;
-use crate::suite::{Stored, TESTS};
 use crate::verify::phpunit::Runner;
 use crate::{BadInput, Progress};
 use anyhow::{Context, Result, bail};
@@ -158,7 +158,7 @@ impl<'a> Examiner<'a> {
         task: &Task,
         progress: &dyn Progress,
     ) -> Result<Result<usize, Rejection>> {
-        let mut suite = Stored::open(&desk.setting.out, &desk.setting.root)?;
+        let mut suite = desk.setting.suite()?;
         suite.fixtures.retain(|name, _| *name == task.function);
         let mut options = self.options.clone();
         options

@@ -74,7 +74,7 @@ pub struct Desk<'a> {
 
 impl<'a> Desk<'a> {
     pub fn open(setting: &'a Setting, material: Material) -> Result<Self> {
-        Ok(Self { setting, material, suite: Stored::open(&setting.out, &setting.root)? })
+        Ok(Self { setting, material, suite: setting.suite()? })
     }
 
     pub fn framework(&self) -> Framework {
@@ -116,7 +116,11 @@ impl<'a> Desk<'a> {
 
     /// The inner error says why no prompt can be made for this function.
     pub fn task(&self, function: &str, progress: &dyn Progress) -> Result<Result<Task, String>> {
-        let (root, entries) = (&self.setting.root, &self.suite.fixtures[function]);
+        let readable = self.suite.fixtures[function].iter().filter(|it| !it.is_sealed());
+        let (root, entries) = (&self.setting.root, &Vec::from_iter(readable.cloned()));
+        if entries.is_empty() {
+            return Ok(Err("all its observations are sealed, and no prompt may hold those".into()));
+        }
         let all = Vec::from_iter(entries);
         let mut reached = BTreeSet::new();
         for ran in coverage::of(self.setting, &self.suite.plan, &all, progress)? {

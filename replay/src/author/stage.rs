@@ -1,7 +1,7 @@
 //! A copy of the suite in a temporary folder, where a reply runs confined (`c/confine.c`).
 
 use super::{Desk, KEY_VARIABLE};
-use crate::fixture::store;
+use crate::fixture::{Entry, sealed, store};
 use crate::suite::{self, Suite};
 use crate::verify::Lab;
 use crate::verify::phpunit::{self, Runner};
@@ -60,10 +60,21 @@ impl<'a> Stage<'a> {
         let lab = Lab::new(&setting.php, &setting.root, &[], setting.patience)?;
         let folder = lab.scratch("").canonicalize()?.join("suite");
         let calls = stored.fixtures.iter().filter(|(_, entries)| !entries[0].is_request());
-        let calls = calls.map(|(name, entries)| (name.clone(), entries.clone())).collect();
+        // A model's code runs here, so nothing sealed is within its reach.
+        let readable = |entries: &[Entry]| {
+            Vec::from_iter(entries.iter().filter(|it| !it.is_sealed()).cloned())
+        };
+        let calls = calls.map(|(name, entries)| (name.clone(), readable(entries)));
+        let calls = calls.filter(|(_, entries)| !entries.is_empty()).collect();
         let suite = Suite::new(&calls, &stored.plan, &stored.style, &folder, &setting.root)?;
         suite::ownership::write(&suite, &folder)?;
-        store::write_all(&folder.join(suite::FIXTURES), &calls, |_| true, 0o600)?;
+        store::write_all(
+            &folder.join(suite::FIXTURES),
+            &calls,
+            |_| true,
+            &setting.privacy.vault,
+            0o600,
+        )?;
         let stage =
             Self { runner, probing: &setting.php, key: desk.material.key.clone(), lab, folder };
         stored.authored.iter().try_for_each(|kept| stage.put(&kept.path, &kept.text))?;
@@ -99,7 +110,8 @@ impl<'a> Stage<'a> {
         command
             .current_dir(self.lab.root)
             .env("ASIS_TRIAL", job.to_string())
-            .env_remove(KEY_VARIABLE);
+            .env_remove(KEY_VARIABLE)
+            .env_remove(sealed::KEY_VARIABLE);
         // The key may be there under its provider's name too.
         for (name, value) in env::vars_os() {
             if self.key.as_ref().is_some_and(|key| value.to_string_lossy().contains(key)) {

@@ -43,6 +43,7 @@ pub fn group(
             let said = || Place::new("", &failed.failure.message);
             let cause = match failed.failure.kind {
                 Kind::Load => (Basis::Load, said()),
+                Kind::NoKey => (Basis::NoKey, said()),
                 Kind::Missing => (Basis::Missing, said()),
                 _ => usual.clone(),
             };

@@ -39,6 +39,7 @@ pub struct Record {
     /// The id of a whole request.
     pub request: Option<String>,
     pub observations: usize,
+    pub is_sealed: bool,
     pub reach: Reach,
     /// It held, and nothing that it reaches has changed since.
     pub is_settled: bool,

@@ -36,6 +36,8 @@ pub struct Options<'a> {
     pub only: Vec<String>,
     pub shard: Option<Shard>,
     pub fails_fast: bool,
+    /// Leaves the sealed observations out.
+    pub only_readable: bool,
     /// Absolute paths that the report is written to, whose changes mean nothing.
     pub reports: Vec<PathBuf>,
     /// Says of a changed file whether its lines ought to be covered. Without it, none is named.
@@ -46,6 +48,7 @@ impl Options<'_> {
     fn wants(&self, record: &Record) -> bool {
         let name = record.request.as_ref().unwrap_or(&record.function);
         self.shard.is_none_or(|shard| shard.holds(name))
+            && !(self.only_readable && record.is_sealed)
             && (self.only.is_empty()
                 || self.only.iter().any(|it| corpus::names(it, &record.function)))
     }
@@ -107,7 +110,7 @@ pub(crate) fn with_plan(
     let observations = cache.records.values().flatten().map(|it| it.observations).sum();
     refuse_emptiness(setting, &cache, &options.only)?;
 
-    let is_whole = options.only.is_empty() && options.shard.is_none();
+    let is_whole = options.only.is_empty() && options.shard.is_none() && !options.only_readable;
     let watching = diff.as_ref().zip(options.is_traced).filter(|_| is_whole);
     let watched = watching.map(|(diff, is_traced)| diff.files().filter(|it| is_traced(it)));
     let watched: Vec<String> = watched.into_iter().flatten().cloned().collect();
@@ -152,7 +155,7 @@ pub(crate) fn with_plan(
     let doubt = doubt.filter(|_| options.only_changed);
     let mut report = Report { observations, doubt, ..Report::default() };
     let verdicts = || run.batches.iter().flat_map(|ran| &ran.verdicts);
-    let lost_coverage = [Kind::Load, Kind::Crash, Kind::Timeout];
+    let lost_coverage = [Kind::Load, Kind::NoKey, Kind::Crash, Kind::Timeout];
     if let Some((diff, _)) = watching
         && !is_cut_short
         && !verdicts().any(|verdict| lost_coverage.iter().any(|kind| verdict.is(*kind)))

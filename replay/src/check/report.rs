@@ -39,6 +39,8 @@ pub struct Finding {
 pub enum Basis {
     /// The project cannot be loaded.
     Load,
+    /// The observations are sealed, and no key here opens them.
+    NoKey,
     /// The function was edited, and the failing calls enter it.
     Edited,
     /// The file was edited outside the bodies of its functions.

@@ -9,6 +9,7 @@ pub use report::{Change, FunctionReport, Report, Skipped};
 
 use crate::corpus::{self, Corpus};
 use crate::fixture::{Entry, store};
+use crate::privacy::{Detector, Gate, Viewer};
 use crate::suite::{self, Framework, Stored, ownership};
 use crate::verify::{Lab, Php, boot};
 use crate::{BadInput, Progress};
@@ -55,9 +56,15 @@ pub fn has_fixtures(out: &Path) -> bool {
     out.join(suite::FIXTURES).is_dir()
 }
 
-pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Result<Report> {
+/// The `detector` has read the recordings of the `corpus`.
+pub fn run(
+    corpus: &Corpus,
+    detector: &Detector,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Report> {
     ownership::refuse_foreign(&options.out, [suite::CONFIGURATION])?;
-    let mut stored = Stored::open(&options.out, &options.root)?;
+    let mut stored = Stored::open(&options.out, &options.root, &detector.privacy.vault)?;
     let locked = &stored.fixtures;
     let known = || corpus.all().map(|(name, _)| name).chain(locked.keys());
     if let Some(pattern) =
@@ -90,13 +97,15 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     };
     let booted = boot::find(&lab, &wishes)?;
 
-    let mut trial = Trial::probe(&lab, &booted, corpus, locked, options, progress)?;
-    let added = trial.choose(progress)?;
+    let mut gate = Gate::new(detector, &lab, &booted.plan)?;
+    let mut trial = Trial::probe(&lab, &booted, corpus, locked, &gate, options, progress)?;
+    let added = trial.choose(&mut gate, progress)?;
     let mut report = Report { new_tests: added.values().map(Vec::len).sum(), ..Report::default() };
     for (function, entries) in added {
         stored.fixtures.entry(function).or_default().extend(entries);
     }
     trial.report(&stored.fixtures, &mut report);
+    conceal(&mut report, &stored.fixtures, &detector.viewer()?);
     if !stored.fixtures.is_empty() {
         progress.start("Writing", 0);
         stored.plan = booted.plan;
@@ -106,12 +115,27 @@ pub fn run(corpus: &Corpus, options: &Options, progress: &dyn Progress) -> Resul
     Ok(report)
 }
 
+/// Replay was exact, so what it says holds real values.
+fn conceal(report: &mut Report, fixtures: &Fixtures, viewer: &Viewer) {
+    for (all, is_sealed) in [(&mut report.functions, false), (&mut report.requests, true)] {
+        let skipped = all.iter_mut().flat_map(|it| &mut it.skipped);
+        skipped.for_each(|it| viewer.conceal(&mut it.detail, is_sealed));
+    }
+    for Change { function, id, difference } in &mut report.changed {
+        viewer.conceal(
+            difference,
+            fixtures[function].iter().any(|it| it.id() == id && it.is_sealed()),
+        );
+    }
+}
+
 fn write(stored: &mut Stored, options: &Options, report: &mut Report) -> Result<()> {
     let written = stored.save()?;
     let entries = || stored.fixtures.values().flatten();
     report.fixture_bytes = store::size(&options.out.join(suite::FIXTURES));
     report.tests = entries().count();
     report.tests_needing_extension = entries().filter(|entry| entry.needs_extension()).count();
+    report.sealed_tests = entries().filter(|entry| entry.is_sealed()).count();
     report.files_changed = written.changed;
     report.framework = options.framework;
     report.edited_files = written.spared;

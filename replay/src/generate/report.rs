@@ -19,6 +19,8 @@ pub struct Report {
     pub dropped_tests: Option<usize>,
     /// Tests that run only through `asis exec`.
     pub tests_needing_extension: usize,
+    /// Those of them that need a key too.
+    pub sealed_tests: usize,
     pub fixture_bytes: u64,
     /// Observations in the fixtures that today's code no longer gives. They are kept.
     pub changed: Vec<Change>,

@@ -4,6 +4,7 @@ use super::{Change, Fixtures, FunctionReport, Options, Report};
 use crate::Progress;
 use crate::corpus::Corpus;
 use crate::fixture::Entry;
+use crate::privacy::{Gate, Source};
 use crate::reason::{Reason, Refusal};
 use crate::select::{self, Budget, Candidate};
 use crate::verify::boot::{Booted, Plan};
@@ -44,6 +45,7 @@ fn change(function: &str, id: &str, refusal: Refusal) -> Change {
 fn add_locked(
     candidates: &mut Vec<Candidate>,
     entries: &[Entry],
+    gate: &Gate,
     check: impl FnOnce(&[&Entry]) -> Result<Vec<Result<Candidate, Refusal>>>,
 ) -> Result<Vec<Change>> {
     let mut unmatched = Vec::new();
@@ -57,15 +59,19 @@ fn add_locked(
     // An observation that was accepted or renamed has kept its id, so its twin has another.
     let premises: BTreeSet<u64> = unmatched.iter().map(|entry| entry.premise()).collect();
     let is_new = |it: &Candidate| {
-        unmatched.iter().all(|entry| entry.id() != it.id)
+        unmatched.iter().all(|entry| !gate.is_form_of(entry, &it.id))
             && (premises.is_empty() || !premises.contains(&Entry::from_json(&it.json).premise()))
     };
-    candidates.retain(|candidate| candidate.is_locked || is_new(candidate));
+    let twins = Vec::from_iter(candidates.extract_if(.., |it| !it.is_locked && !is_new(it)));
     let mut changed = Vec::new();
     for (entry, result) in unmatched.iter().zip(check(&unmatched)?) {
         match result {
             Ok(mut candidate) => {
                 candidate.is_locked = true;
+                twins
+                    .iter()
+                    .filter(|it| gate.is_form_of(entry, &it.id))
+                    .for_each(|it| candidate.stand_for(it));
                 candidates.push(candidate);
             }
             Err(refusal) => changed.push(change(entry.function(), entry.id(), refusal)),
@@ -88,6 +94,7 @@ impl<'a> Trial<'a> {
         booted: &'a Booted,
         corpus: &'a Corpus,
         locked: &Fixtures,
+        gate: &Gate,
         options: &'a Options,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -123,9 +130,11 @@ impl<'a> Trial<'a> {
         scripts.into_iter().for_each(|name| _ = served.probed.entry(name.clone()).or_default());
 
         let hold = |worker: &mut Worker, (name, probed): (&String, &mut Probed)| {
-            add_locked(&mut probed.candidates, &locked[name], |entries| match entries.first() {
-                Some(first) if first.is_request() => requests::locked(worker, &map, entries),
-                _ => prober.locked(worker, entries),
+            add_locked(&mut probed.candidates, &locked[name], gate, |entries| {
+                match entries.first() {
+                    Some(first) if first.is_request() => requests::locked(worker, &map, entries),
+                    _ => prober.locked(worker, entries),
+                }
             })
         };
         let mut changed = Vec::new();
@@ -154,7 +163,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Chooses, and chooses again without those that fail as part of a suite. Returns the new entries.
-    pub fn choose(&mut self, progress: &dyn Progress) -> Result<Fixtures> {
+    pub fn choose(&mut self, gate: &mut Gate, progress: &dyn Progress) -> Result<Fixtures> {
         let budget = Budget {
             tests_per_function: self.options.tests_per_function,
             bytes: self.options.max_fixture_bytes,
@@ -163,6 +172,9 @@ impl<'a> Trial<'a> {
         let mut tested = BTreeSet::new();
         loop {
             let chosen = select::choose(&self.candidates, budget);
+            if self.protect(&chosen, gate, progress)? {
+                continue;
+            }
             let chosen: Vec<&Candidate> =
                 chosen.into_iter().map(|index| &self.candidates[index]).collect();
             if chosen.iter().all(|candidate| candidate.is_locked) {
@@ -187,6 +199,36 @@ impl<'a> Trial<'a> {
             }
             failures.into_iter().for_each(|(function, id, why)| self.dismiss(&function, &id, why));
         }
+    }
+
+    /// Puts the chosen candidates that are still exact in the form in which they may be stored.
+    /// Returns whether there were any, since the choice may then be another.
+    fn protect(
+        &mut self,
+        chosen: &[usize],
+        gate: &mut Gate,
+        progress: &dyn Progress,
+    ) -> Result<bool> {
+        let is_due =
+            |it: &usize| !self.candidates[*it].is_locked && !self.candidates[*it].is_protected;
+        let due = Vec::from_iter(chosen.iter().copied().filter(is_due));
+        if due.is_empty() {
+            return Ok(false);
+        }
+        let entries =
+            due.iter().map(|it| (Entry::from_json(&self.candidates[*it].json), Source::Traffic));
+        let protected = gate.protect(entries.collect(), progress)?;
+        for (index, protected) in due.into_iter().zip(protected).rev() {
+            match protected {
+                Ok(entry) => self.candidates[index].protect(&entry),
+                Err(why) => self
+                    .refusals
+                    .entry(self.candidates.remove(index).function)
+                    .or_default()
+                    .push(why),
+            }
+        }
+        Ok(true)
     }
 
     fn run_tests<'c>(

@@ -3,6 +3,7 @@
 use super::{Answer, Made, Site, ask, bare, given};
 use crate::fixture::{Entry, Fields, describe};
 use crate::generate::Runner;
+use crate::privacy::{Gate, Source};
 use crate::reason::{Reason, Refusal};
 use crate::suite::{self, Framework, Stored, ownership};
 use crate::verify::boot::Plan;
@@ -89,7 +90,7 @@ pub fn run(
     progress: &dyn Progress,
 ) -> Result<Report> {
     ownership::refuse_foreign(&site.out, [suite::CONFIGURATION])?;
-    let mut suite = Stored::open(&site.out, &site.root)?;
+    let mut suite = Stored::open(&site.out, &site.root, &site.privacy.vault)?;
     progress.start("Loading the code", 0);
     let (lab, mut asked) = (site.lab()?, bare(&options.function));
     let plan = site.plan(&lab, &suite, std::slice::from_mut(&mut asked))?;
@@ -102,6 +103,9 @@ pub fn run(
             json!({"job": "adopt", "function": asked, "entry": it.fields, "this": options.this});
         ask::<Adoption>(worker, job)
     })?;
+    site.privacy.fix_stand_ins()?;
+    let detector = site.privacy.detector();
+    let mut gate = Gate::new(&detector, &lab, &plan)?;
     let locked = suite.fixtures.entry(function.clone()).or_default();
     let mut report = Report { function, ..Report::default() };
     let mut fresh: Vec<(&Written, Entry)> = Vec::new();
@@ -120,8 +124,17 @@ pub fn run(
         let mut known = locked.iter().chain(fresh.iter().map(|(_, entry)| entry));
         match refusal.or_else(|| contradiction(&entry, locked)) {
             Some(why) => report.refuse(it, Some(&entry), why),
-            None if known.any(|other| other.id() == entry.id()) => report.known += 1,
+            None if known.any(|other| gate.is_form_of(other, entry.id())) => report.known += 1,
             None => fresh.push((it, entry)),
+        }
+    }
+
+    let entries = fresh.iter().map(|(_, entry)| (entry.clone(), Source::Traffic)).collect();
+    let protected = gate.protect(entries, progress)?;
+    for ((it, _), protected) in std::mem::take(&mut fresh).into_iter().zip(protected) {
+        match protected {
+            Ok(entry) => fresh.push((it, entry)),
+            Err(why) => report.refuse(it, None, why),
         }
     }
 
@@ -131,6 +144,9 @@ pub fn run(
             let failed = fresh.extract_if(.., |(_, entry)| entry.id() == id);
             failed.for_each(|(it, _)| report.refuse(it, None, why.clone()));
         }
+    }
+    for Refused { currently, detail, .. } in &mut report.refused {
+        site.privacy.conceal("", currently.iter_mut().chain([detail]));
     }
     report.refused.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
     report.adopted = fresh.len();
@@ -159,7 +175,8 @@ fn name(lab: &Lab, plan: &Plan, asked: &str) -> Result<String> {
 fn contradiction(entry: &Entry, locked: &[Entry]) -> Option<Refusal> {
     let call = given(entry);
     let ending = |it: &Entry| describe::outcome(it).swap_remove(0);
-    let other = locked.iter().find(|it| given(it) == call && ending(it) != ending(entry))?;
+    let mut readable = locked.iter().filter(|it| !it.is_sealed());
+    let other = readable.find(|it| given(it) == call && ending(it) != ending(entry))?;
     let detail =
         format!("the locked observation {} {}. Run `asis review`", other.id(), ending(other));
     Some(Refusal { reason: Reason::Differs, detail })

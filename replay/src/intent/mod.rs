@@ -9,6 +9,7 @@ mod trial;
 use crate::corpus::Corpus;
 use crate::fixture::{Entry, Fields};
 use crate::inventory;
+use crate::privacy::Privacy;
 use crate::reason::Refusal;
 use crate::suite::Stored;
 use crate::verify::boot::{self, Plan};
@@ -32,6 +33,7 @@ pub struct Site {
     pub php: Php,
     pub patience: Duration,
     pub ignore_sinks: Vec<String>,
+    pub privacy: Privacy,
 }
 
 #[derive(Deserialize)]

@@ -103,7 +103,7 @@ pub fn run(
     marks: bool,
     progress: &dyn Progress,
 ) -> Result<Report> {
-    let mut suite = Stored::open(&site.out, &site.root)?;
+    let mut suite = Stored::open(&site.out, &site.root, &site.privacy.vault)?;
     progress.start("Loading the code", 0);
     let lab = site.lab()?;
     let mut functions: Vec<String> = rules.iter().map(|rule| bare(&rule.function.1)).collect();
@@ -114,7 +114,7 @@ pub fn run(
     let tried = lab.share(Some(&plan), rules.iter().collect(), |worker, rule| {
         let (line, cause) = match ask::<Outline>(worker, json!({"job": "outline", "rule": rule}))? {
             Answer::Done(outline) => {
-                let tried = trial::run(worker, rule, &outline, &suite.fixtures);
+                let tried = trial::run(worker, rule, &outline, &suite.fixtures, &site.privacy);
                 progress.advance();
                 return tried.map(Ok);
             }

@@ -3,6 +3,7 @@
 use super::rules::{Conflict, Origin, Rule, RuleReport, Unchecked};
 use super::{Answer, Made, ask, given};
 use crate::fixture::{Entry, Fields, describe};
+use crate::privacy::Privacy;
 use crate::reason::{Reason, Refusal};
 use crate::suite::KnownBug;
 use crate::verify::Worker;
@@ -47,6 +48,7 @@ pub fn words(why: Refusal) -> String {
 struct Trial<'a> {
     worker: &'a mut Worker,
     rule: &'a Rule,
+    privacy: &'a Privacy,
     report: RuleReport,
     /// What each call so far was given, and whether it is among the conflicts.
     seen: BTreeMap<String, bool>,
@@ -59,6 +61,7 @@ pub fn run(
     rule: &Rule,
     outline: &Outline,
     fixtures: &BTreeMap<String, Vec<Entry>>,
+    privacy: &Privacy,
 ) -> Result<(RuleReport, Vec<KnownBug>)> {
     let report = RuleReport {
         name: rule.name.clone(),
@@ -70,7 +73,7 @@ pub fn run(
         conflicts: Vec::new(),
         unchecked: Vec::new(),
     };
-    let mut trial = Trial { worker, rule, report, seen: BTreeMap::new(), timeouts: 0 };
+    let mut trial = Trial { worker, rule, privacy, report, seen: BTreeMap::new(), timeouts: 0 };
     let own = fixtures.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&outline.function));
     let (mut known, mut bugs) = (Vec::new(), Vec::new());
     for entry in own.flat_map(|(_, entries)| entries) {
@@ -131,13 +134,20 @@ impl Trial<'_> {
         Ok(Tried { verdict: Verdict::Unknown(cause), given: None, outcome: None })
     }
 
+    /// Today's outcome may hold a secret of the code's, and a sealed entry anything.
+    fn concealed(&self, entry: &Entry, mut said: String) -> String {
+        let cleared = if entry.is_sealed() { entry.stub().to_json() } else { given(entry) };
+        self.privacy.conceal(&cleared, [&mut said]);
+        said
+    }
+
     fn conflict(&mut self, entry: &Entry, intended: String, found_in: Origin) -> &mut Conflict {
         self.seen.insert(given(entry), true);
         self.report.conflicts.push(Conflict {
             call: describe::call(entry),
             this: describe::receiver(entry),
-            currently: describe::outcome(entry).swap_remove(0),
-            intended,
+            currently: self.concealed(entry, describe::outcome(entry).swap_remove(0)),
+            intended: self.concealed(entry, intended),
             found_in,
             locked_by: None,
             today: Some(true),
@@ -170,7 +180,7 @@ impl Trial<'_> {
                 self.conflict(&with_outcome(entry, today.outcome), intended, Origin::Observation);
             }
             (Verdict::Unknown(cause), _) | (_, Verdict::Unknown(cause)) => {
-                self.unchecked(describe::call(entry), cause);
+                self.unchecked(describe::call(entry), self.concealed(entry, cause));
             }
             _ => {}
         }

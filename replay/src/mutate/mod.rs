@@ -90,7 +90,7 @@ impl<'a> Study<'a> {
         options: &'a Options,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        Self::of(Stored::open(&setting.out, &setting.root)?, setting, options, progress)
+        Self::of(setting.suite()?, setting, options, progress)
     }
 
     /// The same on these observations alone.

@@ -6,7 +6,6 @@ use crate::fixture::{Entry, text};
 use crate::inventory::{self, Function, Lines};
 use crate::rerun::coverage::Covered;
 use crate::rerun::{self, Setting, Trace};
-use crate::suite::Stored;
 use anyhow::Result;
 use asis_shim::filter::glob_matches;
 use serde::{Deserialize, Serialize};
@@ -43,7 +42,7 @@ impl Evidence {
 
     /// Returns how many observations no longer hold. What those run does not count.
     pub fn add_suite(&mut self, setting: &Setting, progress: &dyn Progress) -> Result<usize> {
-        let suite = Stored::open(&setting.out, &setting.root)?;
+        let suite = setting.suite()?;
         let entries: Vec<&Entry> = suite.fixtures.values().flatten().collect();
         let covered = rerun::coverage::of(setting, &suite.plan, &entries, progress)?;
         self.add_coverage(&setting.root, &entries, &covered);

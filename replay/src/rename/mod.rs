@@ -88,7 +88,7 @@ impl Proposal {
             Err(error) if options.base.is_some() || !error.is::<BadInput>() => return Err(error),
             sides => sides.unwrap_or_default(),
         };
-        let mut suite = Stored::open(&setting.out, &setting.root)?;
+        let mut suite = setting.suite()?;
         let given: Vec<Rename> = options.given.iter().flat_map(|it| it.0.clone()).collect();
         let texts = rewrite::Texts { literals: &sides.old.literals };
 

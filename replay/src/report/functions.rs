@@ -198,7 +198,8 @@ impl Join<'_> {
         let locked =
             locked.map(|(entry, covered)| Observation::replayed(entry, covered, root, place));
         let calls = known.recorded.into_iter().flat_map(Recorded::calls).take(RECORDED_SHOWN);
-        let unverified = calls.map(|call| Observation::new(&Entry::flat(&call).arranged()));
+        let unverified = calls
+            .map(|call| Observation::new(&self.inputs.viewer.entry(Entry::flat(&call).arranged())));
         let fixture = || store::path(Path::new(""), name).to_string_lossy().into_owned();
         Detail {
             source: place.map(|it| it.excerpt(self.evidence)),

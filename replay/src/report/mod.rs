@@ -40,6 +40,7 @@ pub struct Inputs<'a> {
     pub setting: Option<&'a Setting>,
     /// With the calls of the functions that have no fixture.
     pub corpus: &'a Corpus,
+    pub viewer: &'a crate::privacy::Viewer<'a>,
     pub commits: BTreeMap<String, u32>,
     pub plan: &'a plan::Settings,
     /// The mutants that are marked so, by id.

@@ -40,16 +40,6 @@ fn field((name, value): (&String, &Value)) -> (String, String, bool) {
     (name.clone(), text, end.is_some())
 }
 
-/// What a replay said, up to the first string that today's code gave. Redaction has not seen that,
-/// and it may be a password from the project's settings.
-pub fn discreet(said: &str) -> String {
-    let today = said.find(", now ").unwrap_or(0);
-    match said[today..].find('"') {
-        Some(quote) => format!("{}\"…\"", &said[..today + quote]),
-        None => said.into(),
-    }
-}
-
 /// The lines of a place that a replay ran.
 pub fn lines_run(covered: &Covered, root: &Path, place: &Place) -> BTreeSet<u32> {
     let own = root.join(place.file.path());
@@ -65,7 +55,8 @@ impl Observation {
         let is_telling = |(name, value): &(&String, &Value)| {
             !SAID.contains(&name.as_str()) && (!value.is_null() || *name == "output")
         };
-        let fields = whole.as_object().into_iter().flatten().filter(is_telling);
+        let readable = whole.as_object().filter(|_| !entry.is_sealed());
+        let fields = readable.into_iter().flatten().filter(is_telling);
         Self {
             id: entry.id().into(),
             call: describe::call(entry),
@@ -79,12 +70,7 @@ impl Observation {
 
     pub fn replayed(entry: &Entry, covered: &Covered, root: &Path, place: Option<&Place>) -> Self {
         Self {
-            failure: covered
-                .failure
-                .iter()
-                .flat_map(|it| it.lines())
-                .map(|it| discreet(&it))
-                .collect(),
+            failure: covered.failure.iter().flat_map(|it| it.lines()).collect(),
             lines: place.map(|place| lines_run(covered, root, place)).unwrap_or_default(),
             ..Self::new(entry)
         }

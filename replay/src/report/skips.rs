@@ -1,6 +1,5 @@
 //! Why `generate` last gave a function no test, kept in the state folder.
 
-use super::observation::discreet;
 use crate::corpus::{Corpus, Recorded};
 use crate::fixture::{store, text};
 use crate::generate::{self, Skipped};
@@ -51,7 +50,7 @@ pub fn update(state: &Path, root: &Path, corpus: &Corpus, run: &generate::Report
         let recorded = corpus.functions.get(&function.name).or(corpus.scripts.get(&function.name));
         if let Some(recorded) = recorded.filter(|_| function.tests == 0) {
             let reasons =
-                function.skipped.iter().map(|it| (it.reason, it.count, discreet(&it.detail)));
+                function.skipped.iter().map(|it| (it.reason, it.count, it.detail.clone()));
             let note = Note { premise: premise(root, recorded), reasons: reasons.collect() };
             notes.insert(function.name.clone(), note);
         }

@@ -12,7 +12,8 @@ pub use verdict::{Difference, Failure, Kind, Trace, Verdict};
 
 use crate::Progress;
 use crate::fixture::Entry;
-use crate::suite::FIXTURES;
+use crate::privacy::Privacy;
+use crate::suite::{FIXTURES, Stored};
 use crate::verify::boot::Plan;
 use crate::verify::{Lab, Php, Worker, share};
 use anyhow::Result;
@@ -48,6 +49,13 @@ pub struct Setting {
     pub php_identity: String,
     /// For one call.
     pub patience: Duration,
+    pub privacy: Privacy,
+}
+
+impl Setting {
+    pub fn suite(&self) -> Result<Stored> {
+        Stored::open(&self.out, &self.root, &self.privacy.vault)
+    }
 }
 
 /// What a replay reports as its coverage, in the form of `Engine\coverage()`.
@@ -146,19 +154,46 @@ pub struct Runner<'a> {
     pub fails_fast: bool,
     /// Leaves the other batches once so many have timed out.
     pub most_timeouts: usize,
+    /// Hides what is private in a failure. None where no failure is shown.
+    pub(crate) privacy: Option<&'a Privacy>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(setting: &'a Setting, plan: &'a Plan) -> Result<Self> {
-        Ok(Self {
-            lab: Lab::new(&setting.php, &setting.root, &plan.ignore_sinks, setting.patience)?,
+        let lab = Lab::new(&setting.php, &setting.root, &plan.ignore_sinks, setting.patience)?;
+        let (fixtures, privacy) = (setting.out.join(FIXTURES), Some(&setting.privacy));
+        Ok(Self { fixtures, privacy, adopts: false, ..Self::proving(lab, plan, Watch::Nothing) })
+    }
+
+    /// For entries that are not stored yet. It brings today's outcomes.
+    pub(crate) fn proving(lab: Lab<'a>, plan: &'a Plan, watch: Watch) -> Self {
+        let (fixtures, most_timeouts) = (PathBuf::new(), usize::MAX);
+        Self {
+            lab,
             plan,
-            fixtures: setting.out.join(FIXTURES),
-            watch: Watch::Nothing,
-            adopts: false,
+            fixtures,
+            watch,
+            adopts: true,
             fails_fast: false,
-            most_timeouts: usize::MAX,
-        })
+            most_timeouts,
+            privacy: None,
+        }
+    }
+
+    pub(crate) fn watches_points(&self) -> bool {
+        matches!(self.watch, Watch::Points)
+    }
+
+    /// Replays one entry in a fork of its own. The worker is started if there is none yet.
+    pub(crate) fn one(
+        &self,
+        settings: &[&str],
+        worker: &mut Option<Result<Worker, Failure>>,
+        entry: &Entry,
+    ) -> Result<Verdict> {
+        let mut ran = Ran::default();
+        self.batch(settings, worker, &Batch::all(&[entry])[0], &mut ran)?;
+        Ok(ran.verdicts.remove(0))
     }
 
     /// A worker that is ready for calls or for requests, or why the project cannot be loaded.
@@ -207,7 +242,7 @@ impl<'a> Runner<'a> {
         let (mut requests, calls): (Vec<_>, Vec<_>) =
             batches.iter().zip(&mut done).partition(|(batch, _)| batch.is_request);
         self.run_under(&[], calls, &progress)?;
-        if requests.len() >= LEAST_TO_SHARE && !matches!(self.watch, Watch::Points) {
+        if requests.len() >= LEAST_TO_SHARE && !self.watches_points() {
             let all = requests.iter_mut().map(|(batch, ran)| (*batch, &mut **ran)).collect();
             let timeouts = progress.sums().timeouts;
             self.run_under(&SHARED_COMPILING, all, &progress)?;
@@ -290,6 +325,11 @@ impl<'a> Runner<'a> {
             }
         }
         ran.verdicts.truncate(batch.entries.len());
+        for (verdict, entry) in ran.verdicts.iter_mut().zip(&batch.entries) {
+            if let Some((failure, privacy)) = verdict.failure.as_mut().zip(self.privacy) {
+                privacy.conceal_failure(entry, failure);
+            }
+        }
         Ok(boot)
     }
 }

@@ -47,6 +47,8 @@ pub enum Kind {
     Timeout,
     /// The project's code cannot be loaded.
     Load,
+    /// The observation is sealed, and no key here opens it.
+    NoKey,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

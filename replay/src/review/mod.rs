@@ -6,7 +6,7 @@ use crate::check::{self, Failed, Finding};
 use crate::fixture::{Entry, Key, describe, store};
 use crate::rename;
 use crate::rerun::{Kind, Setting};
-use crate::suite::{self, Stored};
+use crate::suite;
 use crate::verify::boot::Step;
 use crate::{BadInput, Progress};
 use anyhow::Result;
@@ -110,7 +110,7 @@ impl Review {
         }
         let mut fixtures = match report.failed {
             0 => Default::default(),
-            _ => Stored::open(&setting.out, &setting.root)?.fixtures,
+            _ => setting.suite()?.fixtures,
         };
         let failures: Vec<&Failed> = report.findings.iter().flat_map(|it| &it.failures).collect();
         let keys: BTreeSet<Key> = failures.iter().map(|failed| key(failed)).collect();
@@ -163,7 +163,7 @@ impl Review {
         let is_edit = |it: &&Change| matches!(it.decision, Decision::Accepted | Decision::Dropped);
         if changes.iter().any(|it| is_edit(&it)) {
             // Read again, since the user may have taken long.
-            let mut stored = Stored::open(&setting.out, &setting.root)?;
+            let mut stored = setting.suite()?;
             stored.plan.steps = self.steps.clone();
             for Change { failed, decision, .. } in changes.iter().filter(is_edit) {
                 let entries = stored.fixtures.entry(failed.function.clone()).or_default();

@@ -3,6 +3,7 @@
 use super::Remedy;
 use crate::Progress;
 use crate::fixture::Entry;
+use crate::privacy::{Gate, Source};
 use crate::rerun::{Batch, Kind, Runner, Setting, Verdict};
 use crate::verify::boot::Plan;
 use anyhow::Result;
@@ -40,6 +41,7 @@ pub fn make(
         };
     }
 
+    protect(&runner, setting, &mut proposals, changes, progress)?;
     runner.adopts = false;
     let verdicts = runner.judge(&Vec::from_iter(proposals.iter().flatten()), progress)?;
     for (proposal, verdict) in proposals.iter_mut().filter(|it| it.is_ok()).zip(verdicts) {
@@ -48,6 +50,29 @@ pub fn make(
         }
     }
     Ok(proposals)
+}
+
+/// Today's outcome may hold a secret that the code brings along.
+fn protect(
+    runner: &Runner,
+    setting: &Setting,
+    proposals: &mut [Result<Entry, Remedy>],
+    changes: &[(&Entry, Kind)],
+    progress: &dyn Progress,
+) -> Result<()> {
+    let both = proposals.iter().zip(changes);
+    let entries = both
+        .filter_map(|(today, (stored, _))| Some((today.clone().ok()?, Source::Revision(stored))));
+    let entries = Vec::from_iter(entries);
+    if !entries.is_empty() {
+        let detector = setting.privacy.detector();
+        let protected =
+            Gate::new(&detector, &runner.lab, runner.plan)?.protect(entries, progress)?;
+        for (proposal, protected) in proposals.iter_mut().filter(|it| it.is_ok()).zip(protected) {
+            *proposal = protected.map_err(|_| Remedy::RecordAgain);
+        }
+    }
+    Ok(())
 }
 
 fn remedy(kind: Kind) -> Remedy {

@@ -26,6 +26,10 @@ pub struct Candidate {
     /// Its function has so few distinct calls that each may have been made on purpose.
     pub is_rare: bool,
     pub is_request: bool,
+    /// It has its stand-ins, or is sealed.
+    pub is_protected: bool,
+    /// About what it adds to the fixtures, which are indented.
+    bytes: usize,
     goals: [Vec<u64>; 4],
 }
 
@@ -62,12 +66,18 @@ impl Candidate {
         }
         let (function, id) = (entry.function().into(), entry.id().into());
         let (json, is_request) = (entry.to_json(), entry.is_request());
-        Self { function, id, json, is_locked: false, is_rare: false, is_request, goals }
+        let (is_locked, is_rare, is_protected, bytes) = (false, false, false, json.len() * 5 / 4);
+        Self { function, id, json, is_locked, is_rare, is_request, is_protected, bytes, goals }
     }
 
-    /// About what it adds to the fixtures, which are indented.
-    fn bytes(&self) -> usize {
-        self.json.len() * 5 / 4
+    /// Takes the form in which it is stored, and keeps its place in the choice.
+    pub fn protect(&mut self, stored: &Entry) {
+        (self.id, self.json, self.is_protected) = (stored.id().into(), stored.to_json(), true);
+    }
+
+    /// Has a stored observation count for the exact one that it was made from.
+    pub fn stand_for(&mut self, exact: &Self) {
+        (self.goals, self.bytes) = (exact.goals.clone(), exact.bytes);
     }
 }
 
@@ -112,27 +122,27 @@ impl Selection<'_> {
         self.is_chosen[index] = true;
         self.met.extend(candidate.goals.iter().flatten());
         *self.tests.entry(&candidate.function).or_default() += 1;
-        self.left.bytes = self.left.bytes.saturating_sub(candidate.bytes());
+        self.left.bytes = self.left.bytes.saturating_sub(candidate.bytes);
     }
 
     fn has_room(&self, index: usize, goal: Goal) -> bool {
         let candidate = &self.all[index];
         let tests = self.tests.get(candidate.function.as_str()).copied().unwrap_or(0);
         !self.is_chosen[index]
-            && candidate.bytes() <= self.left.bytes
+            && candidate.bytes <= self.left.bytes
             && (goal == Goal::Code || tests < self.left.tests_per_function)
     }
 
     /// What a candidate would add for each byte.
     fn worth(&self, index: usize, goal: Goal) -> u64 {
         let candidate = &self.all[index];
-        let is_too_dear = goal == Goal::Variety && candidate.bytes() > CHEAP_BYTES;
+        let is_too_dear = goal == Goal::Variety && candidate.bytes > CHEAP_BYTES;
         if is_too_dear || !self.has_room(index, goal) {
             return 0;
         }
         let gain =
             candidate.goals[goal as usize].iter().filter(|key| !self.met.contains(key)).count();
-        ((gain as u64) << 32) / (candidate.bytes() + OVERHEAD) as u64
+        ((gain as u64) << 32) / (candidate.bytes + OVERHEAD) as u64
     }
 
     /// Greedy set cover. Worth only falls, so a candidate is weighed again only when it is on top.
@@ -151,9 +161,9 @@ impl Selection<'_> {
     fn add_rare_calls(&mut self) {
         let mut rare: Vec<usize> =
             (0..self.all.len()).filter(|&index| self.all[index].is_rare).collect();
-        rare.sort_by_key(|&index| self.all[index].bytes());
+        rare.sort_by_key(|&index| self.all[index].bytes);
         for index in rare {
-            if self.all[index].bytes() <= MODEST_BYTES && self.has_room(index, Goal::Variety) {
+            if self.all[index].bytes <= MODEST_BYTES && self.has_room(index, Goal::Variety) {
                 self.take(index);
             }
         }
@@ -166,8 +176,9 @@ mod tests {
 
     fn candidate(function: &str, bytes: usize, code: &[u64]) -> Candidate {
         let goals = [code.to_vec(), vec![xxh3_64(function.as_bytes())], vec![], vec![]];
-        let (function, id, json) = (function.into(), String::new(), " ".repeat(bytes));
-        Candidate { function, id, json, is_locked: false, is_rare: false, is_request: false, goals }
+        let (id, json, is_locked, is_rare, is_request, is_protected) = Default::default();
+        let (function, bytes) = (function.into(), bytes * 5 / 4);
+        Candidate { function, id, json, is_locked, is_rare, is_request, is_protected, bytes, goals }
     }
 
     const AMPLE: Budget = Budget { tests_per_function: 16, bytes: 1 << 20 };

@@ -8,6 +8,7 @@ const LINE_WIDTH: usize = 120;
 pub const BASE: &str = "Asis\\CurrentBehaviourTestCase";
 pub const GROUP: &str = "current-behaviour";
 pub const EXTENSION_GROUP: &str = "needs-asis-extension";
+const KEY_GROUP: &str = "needs-asis-key";
 const BUG_GROUP: &str = "known-bug";
 pub const WARNING: &str =
     "Current behaviour, as recorded. It may include bugs: this is not a specification.";
@@ -33,6 +34,7 @@ pub fn marks(indent: &str, entry: &Entry, bugs: &[KnownBug]) -> (String, Vec<&'s
     let remarks: String = bugs.map(|bug| comment(indent, &bug.remark())).collect();
     let groups = [
         entry.needs_extension().then_some(EXTENSION_GROUP),
+        entry.is_sealed().then_some(KEY_GROUP),
         (!remarks.is_empty()).then_some(BUG_GROUP),
     ];
     (remarks, groups.into_iter().flatten().collect())

@@ -22,7 +22,7 @@ fn name(entry: &Entry) -> String {
     let function = words(describe::short_name(describe::target(entry).1), 60);
     let arguments = entry
         .input()
-        .filter(|(name, _)| !entry.is_named(name))
+        .filter(|(name, _)| !entry.is_named(name) && !entry.is_sealed())
         .map(|(_, value)| describe::value(entry, value));
     let arguments = words(&arguments.collect::<Vec<_>>().join(" "), 32);
     let joint = if arguments.is_empty() { "" } else { "_for_" };

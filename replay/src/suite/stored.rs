@@ -4,6 +4,7 @@ use super::authored::{self, Kept};
 use super::batch::Batch;
 use super::ownership::{self, Written};
 use super::{FIXTURES, Style, Suite, read_plan, read_style};
+use crate::fixture::sealed::Vault;
 use crate::fixture::shared::{self, SHARED};
 use crate::fixture::{Entry, store};
 use crate::verify::boot::Plan;
@@ -11,6 +12,7 @@ use anyhow::Result;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub struct Stored {
@@ -22,6 +24,7 @@ pub struct Stored {
     pub(crate) authored: Vec<Kept>,
     folder: PathBuf,
     root: PathBuf,
+    vault: Arc<Vault>,
     /// A digest of each function's entries as they are on disk.
     saved: HashMap<String, u64>,
 }
@@ -33,8 +36,8 @@ fn digests(fixtures: &BTreeMap<String, Vec<Entry>>) -> HashMap<String, u64> {
 
 impl Stored {
     /// Both paths are absolute, with links resolved. A folder that does not exist is an empty suite.
-    pub fn open(folder: &Path, root: &Path) -> Result<Self> {
-        let fixtures = store::read_all(&folder.join(FIXTURES))?;
+    pub fn open(folder: &Path, root: &Path, vault: &Arc<Vault>) -> Result<Self> {
+        let fixtures = store::read_all(&folder.join(FIXTURES), vault)?;
         let (saved, plan, style) = (digests(&fixtures), read_plan(folder)?, read_style(folder)?);
         let authored = Kept::all(folder)?;
         Ok(Self {
@@ -44,6 +47,7 @@ impl Stored {
             authored,
             folder: folder.into(),
             root: root.into(),
+            vault: vault.clone(),
             saved,
         })
     }
@@ -58,12 +62,16 @@ impl Stored {
         let now = digests(&self.fixtures);
         let mut batch = Batch::new(&self.folder)?;
         let is_due = |function: &String| self.saved.get(function) != now.get(function);
-        store::write_all(&batch.draft(FIXTURES), &self.fixtures, is_due, 0o666)?;
+        store::write_all(&batch.draft(FIXTURES), &self.fixtures, is_due, &self.vault, 0o666)?;
         for gone in self.saved.keys().filter(|function| !now.contains_key(*function)) {
             batch.remove(store::path(Path::new(FIXTURES), gone));
         }
         if self.saved.keys().any(is_due) {
             self.sweep(&mut batch, is_due)?;
+        }
+        let sealed = self.fixtures.values().flatten().filter(|it| it.is_sealed());
+        for leftover in self.vault.leftovers(sealed.map(Entry::id)) {
+            batch.remove(Path::new(FIXTURES).join(leftover));
         }
         let spared = ownership::stage(&suite, &self.folder, &mut batch)?;
         let changed = batch.commit()?;
@@ -99,7 +107,9 @@ mod tests {
     #[test]
     fn a_shared_part_goes_with_the_last_fixture_that_points_to_it() {
         let folder = tempfile::tempdir().unwrap();
-        let open = || Stored::open(folder.path(), folder.path()).unwrap();
+        let keys = Box::new(asis_tracer::keys::PrivateKey::generate());
+        let vault = Arc::new(Vault::new(&folder.path().join(FIXTURES), keys));
+        let open = || Stored::open(folder.path(), folder.path(), &vault).unwrap();
         let parts =
             || fs::read_dir(folder.path().join(FIXTURES).join(SHARED)).map_or(0, |it| it.count());
         let mut suite = open();

@@ -26,6 +26,7 @@ const LIMITS: Limits = Limits { call_bytes: 1 << 20, depth: 512, ring_bytes: 256
 /// How carved calls are recorded.
 pub struct Carving {
     pub settings: Settings,
+    pub revision: crate::privacy::Revision,
 }
 
 /// One call in the survey of a request.
@@ -122,7 +123,8 @@ pub fn add(
     if wishes.is_empty() {
         return Ok(());
     }
-    let carved = record(prober, served, wishes, carving, progress)?;
+    let mut carved = record(prober, served, wishes, carving, progress)?;
+    carved.revise(&carving.revision);
     let jobs: Vec<_> = carved.functions.iter().filter(|(_, it)| !it.kinds().is_empty()).collect();
     progress.start("Replaying carved calls", jobs.len());
     let examine = |worker: &mut Worker, (name, recorded)| {

@@ -2,10 +2,12 @@
 
 use super::boot::Plan;
 use super::{Lab, Php, tail};
+use crate::fixture::sealed::{KEY_VARIABLE, Vault};
 use crate::fixture::{Entry, store};
 use crate::reason::{Reason, Refusal};
 use crate::suite::{self, Framework, Style, Suite};
 use anyhow::{Context, Result, bail};
+use asis_tracer::keys::PrivateKey;
 use quick_xml::events::Event;
 use std::collections::BTreeMap;
 use std::fs;
@@ -41,7 +43,14 @@ impl Runner {
         let style = Style { framework: self.framework, ..Style::default() };
         let suite = Suite::new(fixtures, plan, &style, &folder, lab.root)?;
         suite::ownership::write(&suite, &folder)?;
-        store::write_all(&folder.join(suite::FIXTURES), fixtures, |_| true, 0o600)?;
+        let (top, key) = (folder.join(suite::FIXTURES), PrivateKey::generate());
+        store::write_all(
+            &top,
+            fixtures,
+            |_| true,
+            &Vault::new(&top, Box::new(key.clone())),
+            0o600,
+        )?;
         let trace = |Failure { class, name, text }| {
             let message = Vec::from_iter(text.lines().take(2)).join(" ");
             let (function, id) = suite
@@ -53,7 +62,7 @@ impl Runner {
                 Refusal { reason: Reason::Unstable, detail: message },
             ))
         };
-        self.run(&folder, lab.root)?.into_iter().map(trace).collect()
+        self.run(&folder, lab.root, &key)?.into_iter().map(trace).collect()
     }
 
     /// Has a command of PHP's run the suite, and write a JUnit report.
@@ -65,11 +74,13 @@ impl Runner {
         }
     }
 
-    fn run(&self, suite: &Path, root: &Path) -> Result<Vec<Failure>> {
+    fn run(&self, suite: &Path, root: &Path, key: &PrivateKey) -> Result<Vec<Failure>> {
         let report = suite.join("junit.xml");
         let mut command = self.php.command();
         self.add_arguments(&mut command, suite, &report);
-        command.args(["--order-by=random", "--random-order-seed=1"]);
+        command
+            .args(["--order-by=random", "--random-order-seed=1"])
+            .env(KEY_VARIABLE, key.reveal());
         let output =
             command.current_dir(root).stdin(Stdio::null()).output().context("cannot run PHP")?;
         match fs::read(&report).ok().and_then(|xml| parse(&String::from_utf8_lossy(&xml))) {

@@ -40,6 +40,11 @@ impl<'a> Lab<'a> {
         Ok(Self { php, root, ignore_sinks, patience, scratch })
     }
 
+    /// Another for the same project.
+    pub fn twin(&self) -> Result<Self> {
+        Self::new(self.php, self.root, self.ignore_sinks, self.patience)
+    }
+
     /// A path that is removed with the lab.
     pub fn scratch(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)

@@ -105,15 +105,21 @@ fn destination(named: &Path) -> Result<PathBuf> {
 fn summarise(args: &Args, config: &Config) -> Result<Summary> {
     config.filter(&[], &[])?;
     let (root, out) = (&config.root, args.place.out(config)?);
-    let stored = Stored::open(&out, root)?;
+    let privacy = args.place.privacy(config)?;
+    let (stored, detector) = (Stored::open(&out, root, &privacy.vault)?, privacy.detector());
     let paths = match args.recordings.is_empty() {
         true => recordings::of_project(config)?,
         false => args.recordings.clone(),
     };
-    let (corpus, traffic) = traffic::read(&paths, |name| !stored.fixtures.contains_key(name))?;
+    let (corpus, traffic) = traffic::read(detector.reading(recordings::read(&paths)), |name| {
+        !stored.fixtures.contains_key(name)
+    })?;
     let launcher =
         (!stored.fixtures.is_empty()).then(|| args.place.launcher(config)).transpose()?;
-    let setting = launcher.as_ref().map(|it| suite::setting(config, &out, it)).transpose()?;
+    let setting = launcher
+        .as_ref()
+        .map(|it| suite::setting(config, &out, it, args.place.reveal()))
+        .transpose()?;
     // Replay is several times slower while it watches lines, and a timeout would pass for a change.
     let setting = setting.map(|it| Setting { patience: it.patience * 4, ..it });
     let commits = Repository::open(root).ok().map(|it| it.churn(config.plan.days)).transpose()?;
@@ -127,6 +133,7 @@ fn summarise(args: &Args, config: &Config) -> Result<Summary> {
         suite: &stored,
         setting: setting.as_ref(),
         corpus: &corpus,
+        viewer: &detector.viewer()?,
         commits: commits.unwrap_or_default(),
         plan: &config.plan,
         equivalent: &config.mutate.equivalent,

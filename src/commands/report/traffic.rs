@@ -1,12 +1,11 @@
 //! What the recordings tell of the traffic: its growth, and what was lost or redacted.
 
-use crate::recordings::{self, losses, redactions};
+use crate::recordings::{losses, redactions};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_tracer::model::Call;
 use asis_tracer::recording::{Digested, Ledger, Losses, Records, Redactions};
 use serde::Serialize;
-use std::path::PathBuf;
 
 #[derive(Serialize)]
 pub struct Traffic {
@@ -45,11 +44,11 @@ impl<R: Records> Records for Booked<'_, R> {
 
 /// The corpus holds the calls of the functions that `is_wanted`.
 pub fn read(
-    paths: &[PathBuf],
+    records: impl Records,
     is_wanted: impl Fn(&str) -> bool + Sync,
 ) -> Result<(Corpus, Traffic)> {
     let mut ledger = Ledger::default();
-    let corpus = Corpus::gather(Booked(recordings::read(paths), &mut ledger), is_wanted)?;
+    let corpus = Corpus::gather(Booked(records, &mut ledger), is_wanted)?;
     ledger.close();
     let (mut sessions, mut lost, mut redacted) = (vec![], Losses::default(), Redactions::default());
     for account in ledger.accounts() {

@@ -12,7 +12,7 @@ impl Call {
 }
 
 impl Given {
-    fn visit_texts(&mut self, visit: &mut impl FnMut(&mut Text)) {
+    pub fn visit_texts(&mut self, visit: &mut impl FnMut(&mut Text)) {
         // Without `..`, so that a new field cannot be forgotten here.
         let Self { this, class, via_parent: _, strict: _, arguments, sends, state, nodes } = self;
         this.iter_mut().chain(sends).for_each(|value| value.visit_texts(visit));
@@ -30,7 +30,7 @@ impl Given {
 }
 
 impl Outcome {
-    fn visit_texts(&mut self, visit: &mut impl FnMut(&mut Text)) {
+    pub fn visit_texts(&mut self, visit: &mut impl FnMut(&mut Text)) {
         let Self { ending, yields, effects, nodes, released: _, gaps: _ } = self;
         match ending {
             Ending::Return(value) | Ending::Throw(value) => value.visit_texts(visit),

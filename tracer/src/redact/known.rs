@@ -14,8 +14,8 @@ pub struct Secret {
     pub is_personal: bool,
     /// The code has it of its own: as a constant, in its environment or in its source.
     pub is_declared: bool,
-    /// It is what another secret decodes to.
-    pub(super) is_decoded: bool,
+    /// It is known only as a digest of another secret, or as what one decodes to.
+    pub is_computed: bool,
     pub(super) reach: Reach,
     /// The functions whose calls named it, if it is too plain to be searched for anywhere else.
     pub(super) functions: BTreeSet<Text>,
@@ -28,6 +28,7 @@ pub struct Origin<'a> {
     pub function: &'a [u8],
     pub is_personal: bool,
     pub is_declared: bool,
+    pub is_computed: bool,
 }
 
 /// By value, so that nothing depends on the order in which they were learnt.
@@ -37,7 +38,7 @@ pub struct Known(pub BTreeMap<Text, Secret>);
 impl Known {
     /// Learns a secret, what it may be an encoding of, and the parts that code may split it into.
     pub fn learn(&mut self, value: &[u8], origin: Origin) {
-        if !self.add(value, origin, false) {
+        if !self.add(value, origin) {
             return;
         }
         let mut forms = encodings::decodings(value);
@@ -46,20 +47,21 @@ impl Known {
         for form in forms {
             let parts = form.split(|byte| b"|:;,. \r\n\\".contains(byte));
             for part in parts.filter(|part| part.len() >= 16 && looks::is_credential(part)) {
-                self.add(part, origin, false);
+                self.add(part, origin);
             }
-            self.add(&form, origin, false);
+            self.add(&form, origin);
             if origin.is_personal {
-                looks::telling_mailbox(&form).map(|name| self.add(name, origin, false));
+                looks::telling_mailbox(&form).map(|name| self.add(name, origin));
             } else {
-                encodings::raw_bytes(&form).map(|raw| self.add(&raw, origin, true));
+                encodings::raw_bytes(&form)
+                    .map(|raw| self.add(&raw, Origin { is_computed: true, ..origin }));
             }
         }
     }
 
     /// Returns whether that told anything new.
-    fn add(&mut self, value: &[u8], origin: Origin, is_decoded: bool) -> bool {
-        let Origin { about, function, is_personal, is_declared } = origin;
+    pub fn add(&mut self, value: &[u8], origin: Origin) -> bool {
+        let Origin { about, function, is_personal, is_declared, is_computed } = origin;
         if value.is_empty() {
             return false;
         }
@@ -68,15 +70,15 @@ impl Known {
             let (value, about, reach) = (value.to_vec(), about.to_vec(), looks::reach(value));
             let functions = BTreeSet::new();
             let secret =
-                Secret { value, about, is_personal, is_declared, is_decoded, reach, functions };
+                Secret { value, about, is_personal, is_declared, is_computed, reach, functions };
             self.0.insert(secret.value.clone(), secret);
         }
         let secret = self.0.get_mut(value).expect("it was just entered");
         is_new |= (secret.is_personal && !is_personal) || (is_declared && !secret.is_declared);
         secret.is_personal &= is_personal;
         secret.is_declared |= is_declared;
-        secret.is_decoded &= is_decoded;
-        if about < &secret.about[..] {
+        secret.is_computed &= is_computed;
+        if !is_computed && about < &secret.about[..] {
             secret.about = about.into();
         }
         if secret.reach == Reach::Call && !secret.functions.contains(function) {

@@ -2,7 +2,7 @@
 //! source code.
 
 use super::finder::{Finder, Span};
-use super::known::{Known, Origin};
+use super::known::{Known, Origin, Secret};
 use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
 use super::{Key, Matcher, Policy, looks, options, statements};
@@ -51,9 +51,12 @@ impl Secrets {
     /// Takes in what another has learnt.
     pub fn absorb(&mut self, other: &Self) {
         for secret in other.known.0.values() {
-            let (is_personal, is_declared) = (secret.is_personal, secret.is_declared);
-            let origin = Origin { about: &secret.about, function: b"", is_personal, is_declared };
-            self.known.learn(&secret.value, origin);
+            let &Secret { is_personal, is_declared, is_computed, .. } = secret;
+            let about = &secret.about;
+            self.known.add(
+                &secret.value,
+                Origin { about, function: b"", is_personal, is_declared, is_computed },
+            );
         }
     }
 
@@ -124,7 +127,13 @@ impl Secrets {
     /// For a variable of the environment in which code is replayed.
     pub fn learn_variable(&mut self, name: &[u8], value: &[u8]) {
         let (holder, name, value) = (Holder::Environment as u8, name.into(), value.into());
-        self.learn_candidate(&Candidate { holder, function: Vec::new(), name, key: Vec::new(), value });
+        self.learn_candidate(&Candidate {
+            holder,
+            function: Vec::new(),
+            name,
+            key: Vec::new(),
+            value,
+        });
     }
 
     /// For a file of code or settings. It names many things that hold no secret, such as labels and
@@ -132,8 +141,9 @@ impl Secrets {
     pub fn learn_source(&mut self, source: &[u8]) {
         for Span { place, about, is_personal } in self.finder.find(source, None, Topic::Other) {
             let value = &source[place];
-            if !is_personal && looks::is_literal_secret(value) {
-                let origin = Origin { about: &about, is_declared: true, ..Origin::default() };
+            if is_personal || looks::is_literal_secret(value) {
+                let origin =
+                    Origin { about: &about, is_personal, is_declared: true, ..Origin::default() };
                 self.known.learn(value, origin);
             }
         }
@@ -141,7 +151,8 @@ impl Secrets {
 
     /// Ends the learning. Stand-ins are drawn from `key`.
     pub fn into_matcher(mut self, key: &Key) -> Matcher {
-        self.known.learn(key.phrase(), Origin { about: b"the stand-ins' key", ..Origin::default() });
+        self.known
+            .learn(key.phrase(), Origin { about: b"the stand-ins' key", ..Origin::default() });
         let mut matcher = Matcher::new(&self.known, key);
         for _ in 0..DIGEST_ROUNDS {
             let before = self.known.0.len();
@@ -150,7 +161,10 @@ impl Secrets {
                 let source = found.map(|it| matcher.secret(it)).find(|it| !it.is_personal);
                 if let Some(source) = source.filter(|_| !self.finder.is_exempt(result)) {
                     let about = [b"a digest of ", &source.about[..]].concat();
-                    self.known.learn(result, Origin { about: &about, ..Origin::default() });
+                    self.known.learn(
+                        result,
+                        Origin { about: &about, is_computed: true, ..Origin::default() },
+                    );
                 }
                 source.is_none()
             });
@@ -193,7 +207,13 @@ impl Visitor for Lesson<'_> {
         let find = || self.finder.find(text, named, self.topic).into();
         for Span { place, about, is_personal } in self.searched.entry(key).or_insert_with(find) {
             let (function, is_declared) = (self.function, self.is_declared);
-            let origin = Origin { about, function, is_personal: *is_personal, is_declared };
+            let origin = Origin {
+                about,
+                function,
+                is_personal: *is_personal,
+                is_declared,
+                is_computed: false,
+            };
             self.known.learn(&text[place.clone()], origin);
         }
     }
@@ -202,7 +222,8 @@ impl Visitor for Lesson<'_> {
         if let Some((digits, named)) = walk::secret_digits(number, named).zip(named)
             && !self.finder.is_exempt(&digits)
         {
-            let origin = Origin { about: &named.about(), function: self.function, ..Origin::default() };
+            let origin =
+                Origin { about: &named.about(), function: self.function, ..Origin::default() };
             self.known.learn(&digits, origin);
         }
     }
@@ -220,7 +241,7 @@ mod tests {
             return ['password' => 'Password', 'pass' => $given, 'secret' => 'required|min:8'];
             exec('mysqldump -uroot -pShellPw81 shop; curl -u bob:CurlPw82x x'); mail('a@b.org');"#,
         );
-        let known = secrets.known.0.values().filter(|it| !it.is_decoded);
+        let known = secrets.known.0.values().filter(|it| !it.is_computed && !it.is_personal);
         let known = Vec::from_iter(known.map(|it| str::from_utf8(&it.value).unwrap()));
         assert_eq!(known, ["CurlPw82x", "LiveKey1234567", "ShellPw81", "Vendor51abc"]);
     }

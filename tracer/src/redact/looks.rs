@@ -28,6 +28,12 @@ pub fn is_common(value: &[u8]) -> bool {
     COMMON.split_ascii_whitespace().any(|word| word.as_bytes().eq_ignore_ascii_case(value))
 }
 
+/// A setting such as `require_password` holds one of these, which keeps nothing secret.
+pub fn is_switch(value: &[u8]) -> bool {
+    let words = ["yes", "off", "true", "false", "null", "none"];
+    value.len() < 3 || words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(value))
+}
+
 pub fn reach(value: &[u8]) -> Reach {
     let all = |class: fn(&u8) -> bool| value.iter().all(class);
     let is_blank = !value.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
@@ -156,7 +162,8 @@ pub fn iban_remainder(value: &[u8]) -> u32 {
 /// The part of an e-mail address before the `@`, unless it is a plain word such as `admin`.
 pub fn telling_mailbox(address: &[u8]) -> Option<&[u8]> {
     let name = &address[..memchr::memchr(b'@', address)?];
-    (name.len() >= 6 && !name.iter().all(|it| it.is_ascii_alphabetic() || *it == b'-')).then_some(name)
+    (name.len() >= 6 && !name.iter().all(|it| it.is_ascii_alphabetic() || *it == b'-'))
+        .then_some(name)
 }
 
 /// Whether source code has a secret in this value, rather than an expression, a rule or a label.
@@ -166,7 +173,9 @@ pub fn is_literal_secret(value: &[u8]) -> bool {
         && value.iter().all(|it| it.is_ascii_graphic() && !b"|()[]:".contains(it))
         && value.iter().any(u8::is_ascii_digit)
         && value.iter().any(u8::is_ascii_alphabetic);
-    !is_code && reach(value) > Reach::Call && (is_mixed || is_random(value) || value.len() >= 40 && !value.contains(&b' '))
+    !is_code
+        && reach(value) > Reach::Call
+        && (is_mixed || is_random(value) || value.len() >= 40 && !value.contains(&b' '))
 }
 
 /// Whether no letter or digit touches `text[start..end]`, other than that of an escape.

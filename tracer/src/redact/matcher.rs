@@ -27,6 +27,8 @@ pub struct Matcher {
     key: Key,
     forms: Anchors<Form>,
     by_value: HashMap<Text, usize>,
+    /// By function, the secrets that are too plain to be searched for anywhere else.
+    plain: HashMap<Text, Vec<usize>>,
 }
 
 impl Matcher {
@@ -39,7 +41,14 @@ impl Matcher {
         }
         let stand_ins = secrets.iter().map(|it| stand_in::draw(key, &it.value)).collect();
         let by_value = known.0.keys().cloned().zip(0..).collect();
-        let mut matcher = Self { secrets, stand_ins, key: key.clone(), forms: all, by_value };
+        let mut plain: HashMap<Text, Vec<usize>> = HashMap::new();
+        for (index, secret) in
+            secrets.iter().enumerate().filter(|it| !looks::is_switch(&it.1.value))
+        {
+            secret.functions.iter().for_each(|it| plain.entry(it.clone()).or_default().push(index));
+        }
+        let mut matcher =
+            Self { secrets, stand_ins, key: key.clone(), forms: all, by_value, plain };
         matcher.nest();
         matcher
     }
@@ -78,7 +87,7 @@ impl Matcher {
             let (value, mut stand_in) = (&all[outer].value, self.stand_ins[outer].clone());
             for (start, form) in self.find(value) {
                 let inner = &all[form.secret];
-                if !inner.is_decoded && inner.value.len() < value.len() {
+                if !inner.is_computed && inner.value.len() < value.len() {
                     self.replace(value, &mut stand_in, start, form);
                 }
             }
@@ -116,8 +125,45 @@ impl Matcher {
         found
     }
 
+    /// As [`Self::overlay`], for the secrets that count only in the calls of this function: as a whole
+    /// value, or after an equals sign or a quote.
+    pub fn overlay_plain(
+        &self,
+        function: &[u8],
+        text: &[u8],
+        out: &mut [u8],
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let mut found = Vec::new();
+        for &secret in self.plain.get(function).into_iter().flatten().filter(|it| wanted(**it)) {
+            let value = &self.secrets[secret].value;
+            for start in memchr::memmem::find_iter(text, value) {
+                let end = start + value.len();
+                let is_value = match (&text[..start], &text[end..]) {
+                    ([], [])
+                    | ([.., b'='], [] | [b';' | b'&' | b' ', ..])
+                    | ([.., b':'], [b'@', ..]) => true,
+                    ([.., b'\''], [b'\'', ..]) | ([.., b'"'], [b'"', ..]) => {
+                        !looks::is_common(value)
+                    }
+                    _ => false,
+                };
+                if is_value {
+                    out[start..end].copy_from_slice(&self.stand_ins[secret]);
+                    found.push(secret);
+                }
+            }
+        }
+        found
+    }
+
     /// Writes stand-ins to `out` where `text` has secrets that are `wanted`. Returns those.
-    pub fn overlay(&self, text: &[u8], out: &mut [u8], wanted: &dyn Fn(usize) -> bool) -> Vec<usize> {
+    pub fn overlay(
+        &self,
+        text: &[u8],
+        out: &mut [u8],
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> Vec<usize> {
         let mut secrets = Vec::new();
         if encodings::is_wrapped(text) {
             let places: Vec<usize> =

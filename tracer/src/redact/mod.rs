@@ -23,7 +23,7 @@ mod stand_in;
 mod statements;
 mod walk;
 
-pub use asis_shim::secrecy::Names;
+pub use asis_shim::secrecy::{Names, Secrecy};
 pub use key::Key;
 pub use known::Secret;
 pub use learner::Secrets;

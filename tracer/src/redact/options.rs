@@ -29,7 +29,8 @@ fn curl_option(option: i64, value: &Value, visitor: &mut impl Visitor) {
         Some(colon) => &text[..colon],
         None => text,
     };
-    visitor.text(secret, Some(&Named { holder: "option", name: name.into(), secrecy: Secrecy::Sure }));
+    visitor
+        .text(secret, Some(&Named { holder: "option", name: name.into(), secrecy: Secrecy::Sure }));
 }
 
 pub fn visit(exchange: &Exchange, visitor: &mut impl Visitor) {

@@ -100,8 +100,9 @@ impl Shapes {
     pub fn new(policy: &Policy) -> Self {
         let secrets = SECRETS.iter().map(|&shape| (shape, false));
         let built_in = secrets.chain(policy.personal.iter().map(|it| (it.shape(), true)));
-        let built_in = built_in
-            .map(|((about, source), is_personal)| (about.into(), Pattern::built_in(source), is_personal));
+        let built_in = built_in.map(|((about, source), is_personal)| {
+            (about.into(), Pattern::built_in(source), is_personal)
+        });
         // By number: a pattern may spell out the very secret.
         let added =
             (1..).zip(&policy.patterns).map(|(n, it)| (format!("pattern {n}"), it.clone(), false));
@@ -115,7 +116,8 @@ impl Shapes {
         topic: Topic,
         mut found: impl FnMut(Range<usize>, Range<usize>, &str, bool),
     ) {
-        for (about, Pattern(regex), is_personal) in self.0.iter().filter(|it| it.1.0.is_match(text)) {
+        for (about, Pattern(regex), is_personal) in self.0.iter().filter(|it| it.1.0.is_match(text))
+        {
             for groups in regex.captures_iter(text) {
                 let whole = groups.get_match();
                 let secret = groups.iter().skip(1).flatten().next().unwrap_or(whole);

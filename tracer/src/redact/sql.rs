@@ -30,7 +30,8 @@ pub struct Statement<'a> {
     pub columns: Option<Vec<Vec<&'a [u8]>>>,
 }
 
-const VERBS: [&str; 8] = ["select", "insert", "replace", "update", "delete", "with", "call", "merge"];
+const VERBS: [&str; 8] =
+    ["select", "insert", "replace", "update", "delete", "with", "call", "merge"];
 
 fn is_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
@@ -45,7 +46,8 @@ fn tokens(text: &[u8]) -> Vec<Token> {
             b'`' => memchr::memchr(b'`', &text[at + 1..]).map(|length| at + 1..at + 1 + length),
             _ => None,
         };
-        let is_named = b":$".contains(&byte) && word_end(at + 1) > at + 1 && !text[..at].ends_with(b":");
+        let is_named =
+            b":$".contains(&byte) && word_end(at + 1) > at + 1 && !text[..at].ends_with(b":");
         let (kind, place) = match inside.clone() {
             Some(inside) if byte == b'\'' => (Kind::Literal, inside),
             Some(inside) => (Kind::Word, inside),
@@ -72,7 +74,9 @@ fn items(tokens: &[Token], ends: impl Fn(&Token) -> bool) -> (Vec<&[Token]>, &[T
             }
             Kind::Sign(b'(') => depth += 1,
             Kind::Sign(b')') => depth -= 1,
-            Kind::Sign(b',') if depth == 0 => items.push(&tokens[std::mem::replace(&mut start, at + 1)..at]),
+            Kind::Sign(b',') if depth == 0 => {
+                items.push(&tokens[std::mem::replace(&mut start, at + 1)..at])
+            }
             _ => {}
         }
     }
@@ -99,7 +103,8 @@ pub fn parse(text: &[u8]) -> Option<Statement<'_>> {
     // The column of each value, by where the value starts.
     let mut owners = std::collections::HashMap::new();
     for (at, pair) in tokens.windows(2).enumerate() {
-        if pair[0].kind == Kind::Word && (pair[1].kind == Kind::Sign(b'=') || is(&pair[1], "like")) {
+        if pair[0].kind == Kind::Word && (pair[1].kind == Kind::Sign(b'=') || is(&pair[1], "like"))
+        {
             let rest = &tokens[at + 2..tokens.len().min(at + 12)];
             let ends = |it: &Token| ["and", "or", "where", "limit"].iter().any(|word| is(it, word));
             let value = items(rest, ends).0[0];
@@ -131,8 +136,10 @@ pub fn parse(text: &[u8]) -> Option<Statement<'_>> {
     if verb == "select" {
         let (columns, _) = items(&tokens[1..], |it| is(it, "from"));
         let is_all = |it: &&[Token]| it.last().is_some_and(|last| last.kind == Kind::Sign(b'*'));
-        let names = |it: &&[Token]| it.iter().filter(|it| it.kind == Kind::Word).map(spelling).collect();
-        statement.columns = (!columns.iter().any(is_all)).then(|| columns.iter().map(names).collect());
+        let names =
+            |it: &&[Token]| it.iter().filter(|it| it.kind == Kind::Word).map(spelling).collect();
+        statement.columns =
+            (!columns.iter().any(is_all)).then(|| columns.iter().map(names).collect());
     }
     Some(statement)
 }
@@ -153,7 +160,8 @@ mod tests {
             ["pw=a''b", "id=c", "pw=d"]
         );
         assert_eq!(literals("update u set u.pw = md5('a'), n = 'b' where 'c'"), ["pw=a", "n=b"]);
-        let placeholders = parse(b"UPDATE u SET pw = ? WHERE id::text = :id LIMIT $3").unwrap().placeholders;
+        let placeholders =
+            parse(b"UPDATE u SET pw = ? WHERE id::text = :id LIMIT $3").unwrap().placeholders;
         let expected: [(&[u8], Option<&[u8]>); 3] =
             [(b"?", Some(b"pw")), (b":id", Some(b"text")), (b"$3", None)];
         assert_eq!(placeholders, expected);
@@ -165,6 +173,10 @@ mod tests {
         assert_eq!(columns("SELECT count(*), concat(a, b) AS c, u.pw FROM u, v"), Some(3));
         assert_eq!(columns("SELECT id, u.* FROM u"), None);
         assert_eq!(parse(b"selection"), None);
-        assert!(["select", "insert (", "select '", "update a =", "select `"].iter().all(|it| parse(it.as_bytes()).is_some()));
+        assert!(
+            ["select", "insert (", "select '", "update a =", "select `"]
+                .iter()
+                .all(|it| parse(it.as_bytes()).is_some())
+        );
     }
 }

@@ -23,7 +23,9 @@ impl Columns {
         let placeholders = statement.placeholders.iter();
         let strongest = |names: &Vec<&[u8]>| names.iter().map(name).fold(None, stronger);
         Self {
-            placeholders: placeholders.map(|(it, of)| (it[1..].into(), of.as_ref().and_then(name))).collect(),
+            placeholders: placeholders
+                .map(|(it, of)| (it[1..].into(), of.as_ref().and_then(name)))
+                .collect(),
             row: statement.columns.as_ref().map(|all| all.iter().map(strongest).collect()),
         }
     }
@@ -56,7 +58,8 @@ fn entries(array: &Array) -> impl Iterator<Item = (Key, &Value)> {
 
 /// What a reference among `nodes` holds, or else the value itself.
 fn behind<'a>(value: &'a Value, nodes: &'a [Node]) -> &'a Value {
-    let node = nodes.iter().find(|it| *value == Value::Node(it.id) && it.kind == NodeKind::Reference);
+    let node =
+        nodes.iter().find(|it| *value == Value::Node(it.id) && it.kind == NodeKind::Reference);
     node.and_then(|it| it.state.first()).map_or(value, |(_, held)| held)
 }
 
@@ -71,7 +74,9 @@ fn bound(exchange: &Exchange) -> Vec<(Key, &Value)> {
         [Value::Int(at), value, ..] if mentions(name, &["bind"]) => {
             vec![(Key::Int(at.saturating_sub(1)), value)]
         }
-        [Value::Text(key), value, ..] if mentions(name, &["bind"]) => vec![(Key::Text(key.clone()), value)],
+        [Value::Text(key), value, ..] if mentions(name, &["bind"]) => {
+            vec![(Key::Text(key.clone()), value)]
+        }
         [.., Value::Array(values)] => entries(values).collect(),
         // The variables that were bound earlier, as they are now.
         ref values if name.ends_with(b"execute") => in_order(values),
@@ -109,9 +114,12 @@ pub fn visit(tape: &[&Exchange], naming: &Naming, visitor: &mut impl Visitor) {
             }
         }
         let subject = handles(&given.nodes).first().copied();
-        let Some(columns) = stated.clone().or_else(|| open.get(&subject?).cloned()) else { continue };
+        let Some(columns) = stated.clone().or_else(|| open.get(&subject?).cloned()) else {
+            continue;
+        };
         // A result may also be asked of the connection afterwards.
-        let holders = handles(&outcome.nodes).into_iter().chain(subject.filter(|_| stated.is_some()));
+        let holders =
+            handles(&outcome.nodes).into_iter().chain(subject.filter(|_| stated.is_some()));
         open.extend(holders.map(|handle| (handle, columns.clone())));
 
         let mut visit = |value: &Value, name: Name| {
@@ -122,7 +130,8 @@ pub fn visit(tape: &[&Exchange], naming: &Naming, visitor: &mut impl Visitor) {
         for (key, value) in bound(exchange) {
             visit(behind(value, &given.nodes), columns.placeholder(&key));
         }
-        let gives_rows = exchange.kind == ExchangeKind::Fetch || mentions(&exchange.name, &["single"]);
+        let gives_rows =
+            exchange.kind == ExchangeKind::Fetch || mentions(&exchange.name, &["single"]);
         if let (true, Ending::Return(result)) = (gives_rows, &outcome.ending) {
             let asked = given.arguments.iter().find(|it| it.name == b"column").map(|it| &it.value);
             let column = if let Some(&Value::Int(at)) = asked { at as usize } else { 0 };

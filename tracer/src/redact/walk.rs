@@ -3,7 +3,7 @@
 
 use super::learner::is_label;
 use super::naming::{Name, Named, Naming, mentions, stronger};
-use crate::model::{Argument, Exchange, ExchangeKind, Parameter, Root, Text, Value};
+use crate::model::{Argument, Exchange, Parameter, Root, Text, Value};
 use crate::model::{Array, Call, Effect, Ending, Given, Key, Node, NodeId, NodeKind, Outcome};
 use asis_shim::secrecy::Secrecy;
 use std::collections::HashMap;

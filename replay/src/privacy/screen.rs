@@ -1,0 +1,203 @@
+//! What may be shown of values that no replay has cleared.
+//!
+//! Secrets go wherever they are found. In what is sealed, or would be, no rule can find all that is
+//! private. So there a word is shown only if the code has it too.
+
+use super::code::Code;
+use super::exposure::Exposure;
+use super::values::{Leaf, Part};
+use super::{Detector, Privacy};
+use crate::fixture::{Entry, text};
+use crate::rerun::{Failure, Kind};
+use anyhow::Result;
+use asis_tracer::model::ROOT_MARK;
+use asis_tracer::redact::{self, Key, Masker, Matcher};
+use std::cell::LazyCell;
+use std::ops::Range;
+
+/// Counts, prices and years are shown. A longer number may be an account's.
+const LONGEST_NUMBER: usize = 4;
+
+/// A part of a secret that is shorter could be any word.
+const SHORTEST_PART: usize = 6;
+
+/// The runs of letters and digits. The letter of an escape such as `\n` is no part of one.
+fn words(text: &[u8]) -> Vec<Range<usize>> {
+    let mut words: Vec<Range<usize>> = Vec::new();
+    let marks = Vec::from_iter(
+        memchr::memmem::find_iter(text, ROOT_MARK).map(|at| at..at + ROOT_MARK.len()),
+    );
+    for (at, byte) in text.iter().enumerate() {
+        let is_escape = text[..at].ends_with(b"\\") && b"nrt".contains(byte);
+        if (byte.is_ascii_alphanumeric() || !byte.is_ascii())
+            && !is_escape
+            && !marks.iter().any(|it| it.contains(&at))
+        {
+            match words.last_mut().filter(|last| last.end == at) {
+                Some(last) => last.end += 1,
+                None => words.push(at..at + 1),
+            }
+        }
+    }
+    words
+}
+
+/// Puts `*` for each word that `is_private`.
+fn blot(text: &[u8], is_private: impl Fn(Range<usize>) -> bool) -> Vec<u8> {
+    let mut out = text.to_vec();
+    words(text).into_iter().filter(|it| is_private(it.clone())).for_each(|it| out[it].fill(b'*'));
+    out
+}
+
+fn is_foreign(code: &Code, word: &[u8]) -> bool {
+    match word.iter().all(u8::is_ascii_digit) {
+        true => word.len() > LONGEST_NUMBER,
+        false => !code.has_word(word),
+    }
+}
+
+/// Hides what replay said of one observation, or of none.
+struct Veil<'a> {
+    code: &'a Code,
+    matcher: &'a Matcher,
+    masker: &'a Masker,
+    /// The JSON of a readable fixture, in lower case. What that holds is no longer private.
+    cleared: String,
+    is_sealed: bool,
+}
+
+impl Veil<'_> {
+    fn cover(&self, said: &str) -> String {
+        let (text, mut found) = (said.as_bytes(), self.masker.mask(said).into_bytes());
+        self.matcher.overlay(text, &mut found, &|_| true);
+        // The code's own password has no name in the call that passes it on.
+        let has_own = self.cleared.contains("\"standins\"");
+        let is_private = |place: Range<usize>| {
+            let word = &text[place.clone()];
+            let is_noise = word.len() >= SHORTEST_PART
+                && (redact::is_credential(word) || redact::is_random(word));
+            let is_secret =
+                *word != found[place] || (is_noise && (has_own || self.matcher.has_part(word)));
+            let is_cleared =
+                || self.cleared.contains(&String::from_utf8_lossy(word).to_ascii_lowercase());
+            (is_secret && !is_cleared()) || (self.is_sealed && is_foreign(self.code, word))
+        };
+        String::from_utf8(blot(text, is_private)).expect("whole characters were replaced")
+    }
+}
+
+impl<'a> Veil<'a> {
+    fn new(code: &'a Code, matcher: &'a Matcher, is_sealed: bool) -> Self {
+        Self { code, matcher, masker: &code.masker, cleared: String::new(), is_sealed }
+    }
+}
+
+impl Privacy {
+    /// For each text that replay gave of a stored observation, which is given as JSON.
+    pub fn conceal<'t>(&self, stored: &str, texts: impl IntoIterator<Item = &'t mut String>) {
+        let Some(policy) = self.policy_for_showing() else { return };
+        let is_sealed = Entry::is_sealed_json(stored);
+        let veil = LazyCell::new(|| {
+            let code = self.code(policy);
+            let veil = Veil::new(code, code.matcher(), is_sealed);
+            match is_sealed {
+                true => veil,
+                // Its addresses are stand-ins, and so is what the code makes of them.
+                false => Veil {
+                    cleared: stored.to_ascii_lowercase(),
+                    masker: &code.masker_of_secrets,
+                    ..veil
+                },
+            }
+        });
+        // Reading the project takes a moment, which a difference of plain numbers is spared.
+        let is_plain = |it: &str| it.is_empty() || (!is_sealed && it.parse::<f64>().is_ok());
+        texts.into_iter().filter(|it| !is_plain(it)).for_each(|text| *text = veil.cover(text));
+    }
+
+    pub fn conceal_failure(&self, stored: &str, failure: &mut Failure) {
+        if failure.kind == Kind::NoKey {
+            return;
+        }
+        let is_sealed = Entry::is_sealed_json(stored);
+        let parts = failure.differences.iter_mut().flat_map(|it| {
+            let path = (is_sealed || it.path.contains('\'')).then_some(&mut it.path);
+            path.into_iter().chain([&mut it.before, &mut it.after])
+        });
+        self.conceal(stored, parts.chain([&mut failure.message]));
+    }
+
+    /// What anyone may know of a web request, such as `GET /orders/****?page`.
+    pub(super) fn title(&self, entry: &Entry, matcher: &Matcher) -> Option<String> {
+        let server =
+            |key: &str| text::of(entry.roots("state", "globals")?.get("_SERVER")?.get(key)?);
+        let (method, uri) = server("REQUEST_METHOD").zip(server("REQUEST_URI"))?;
+        let title: String = format!("{method} {uri}").chars().take(200).collect();
+        Some(Veil::new(self.code(self.choices.policy.as_ref()?), matcher, true).cover(&title))
+    }
+}
+
+/// Shows what recordings hold.
+pub struct Viewer<'a> {
+    /// None if everything is shown.
+    hiding: Option<(&'a Code, Matcher, Key)>,
+    exposure: Exposure,
+}
+
+impl<'a> Viewer<'a> {
+    pub(super) fn new(detector: &Detector<'a>) -> Result<Self> {
+        let privacy = detector.privacy;
+        let hiding = match privacy.policy_for_showing() {
+            Some(policy) => detector.matcher()?.map(|it| (privacy.code(policy), it)),
+            None => None,
+        };
+        let hiding = hiding.map(|(code, matcher)| anyhow::Ok((code, matcher, privacy.key()?)));
+        Ok(Self { hiding: hiding.transpose()?, exposure: Exposure::new(&privacy.root) })
+    }
+
+    /// For what replay said of a recorded call, or with `is_sealed` of a whole request.
+    pub fn conceal(&self, said: &mut String, is_sealed: bool) {
+        if let Some((code, matcher, _)) = &self.hiding {
+            *said = Veil::new(code, matcher, is_sealed).cover(said);
+        }
+    }
+
+    /// A recorded call with stand-ins. No replay has shown what was computed from them, so the
+    /// outcome of a call that had a secret keeps only the words of the code and of its input.
+    pub fn entry(&self, exact: Entry) -> Entry {
+        let Some((code, matcher, key)) = &self.hiding else { return exact };
+        let (entry, secrets) = exact.substituted(matcher, &|_| true);
+        let is_closed = self.exposure.must_be_sealed(&exact);
+        if secrets.is_empty() && !is_closed {
+            return exact;
+        }
+        let mut given = std::collections::HashSet::new();
+        given.extend(secrets.keys().flat_map(|it| {
+            let stand_in = matcher.stand_in(*it);
+            words(stand_in).into_iter().map(|word| stand_in[word].to_ascii_lowercase())
+        }));
+        let has_secret = secrets.keys().any(|it| !matcher.secret(*it).is_personal);
+        let spells = super::exposure::spells_token(&exact);
+        let entry = entry.revised(&mut |part, leaf, text| {
+            if part == Part::Given && !is_closed {
+                given.extend(words(text).into_iter().map(|word| text[word].to_ascii_lowercase()));
+                return None;
+            }
+            // `str_split` leaves pieces that are each too short to be known.
+            let is_piece = text.len() < 4
+                && ((has_secret && leaf == Leaf::Text) || (spells && leaf != Leaf::Key));
+            let is_private = |word: Range<usize>| {
+                let word = &text[word];
+                !given.contains(&word.to_ascii_lowercase()) && (is_piece || is_foreign(code, word))
+            };
+            Some(blot(text, is_private)).filter(|out| out != text)
+        });
+        let gaps = Vec::from_iter(
+            exact.gaps().into_iter().filter(|it| *it != "redacted").chain(["redacted"]),
+        );
+        entry.with_fields(|fields| {
+            fields["id"] = key.name(exact.id()).into();
+            fields.insert("incomplete".into(), gaps.into());
+        })
+    }
+}
