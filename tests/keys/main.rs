@@ -6,6 +6,7 @@ mod common;
 mod own;
 mod recordings;
 mod sudo;
+mod team;
 
 use asis_tracer::keys::PublicKey;
 use common::Project;

@@ -1,6 +1,7 @@
 //! `asis key`
 
 mod own;
+mod team;
 
 use crate::config::Config;
 use crate::exit::Exit;
@@ -36,6 +37,35 @@ enum Action {
         #[arg(default_value = "-")]
         file: PathBuf,
     },
+    /// Let a teammate read the sealed tests and new recordings
+    #[command(after_help = "Example:\n  asis key add age1…")]
+    Add {
+        /// What `asis key` shows them
+        public_key: String,
+        #[command(flatten)]
+        suite: Suite,
+    },
+    /// Take a key off the list, and seal the tests anew without it
+    #[command(after_help = "Example:\n  asis key remove age1…")]
+    Remove {
+        /// One of those in asis.toml
+        public_key: String,
+        #[command(flatten)]
+        suite: Suite,
+    },
+    /// Replace your key in this project with a new one. You keep the old one for old recordings
+    #[command(after_help = "Example:\n  asis key rotate")]
+    Rotate {
+        #[command(flatten)]
+        suite: Suite,
+    },
+}
+
+#[derive(clap::Args)]
+struct Suite {
+    /// The suite whose sealed fixtures follow [default: tests/current-behaviour]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 }
 
 pub fn run(Args { action, json }: Args) -> Result<Exit> {
@@ -43,6 +73,11 @@ pub fn run(Args { action, json }: Args) -> Result<Exit> {
         None => own::show(&Config::load()?, json),
         Some(Action::Export) => own::export(json),
         Some(Action::Import { file }) => own::import(&file, json),
+        Some(Action::Add { public_key, suite }) => team::Team::load(suite, json)?.add(&public_key),
+        Some(Action::Remove { public_key, suite }) => {
+            team::Team::load(suite, json)?.remove(&public_key)
+        }
+        Some(Action::Rotate { suite }) => team::Team::load(suite, json)?.rotate(),
     }?;
     Ok(Exit::Fine)
 }
