@@ -57,13 +57,17 @@ static void act_out(const zval *answer, zval *result)
 			const zval *level = Z_TYPE_P(warning) == IS_ARRAY ? part(warning, "level", IS_LONG) : NULL;
 			const zval *message = level ? part(warning, "message", IS_STRING) : NULL;
 			if (message && !EG(exception)) {
+				asis_acted_out = Z_STR_P(message);
 				zend_error_zstr((int) Z_LVAL_P(level) & ~E_FATAL_ERRORS, Z_STR_P(message));
+				asis_acted_out = NULL;
 			}
 		} ZEND_HASH_FOREACH_END();
 	}
 	if ((value = part(answer, "throws", IS_OBJECT))) {
 		Z_ADDREF_P(value);
+		asis_acted_out = Z_OBJ_P(value);
 		zend_throw_exception_object(value);
+		asis_acted_out = NULL;
 	} else if ((value = part(answer, "gives", 0))) {
 		ZVAL_COPY(result, value);
 	}
@@ -86,6 +90,7 @@ static bool ask_listener(asis_outside *call, zval *arguments, zval *result)
 	}
 	call->is_answered = Z_TYPE(answer) == IS_ARRAY;
 	if (call->is_answered) {
+		asis_note_answer();
 		act_out(&answer, result);
 	}
 	zval_ptr_dtor(&answer);

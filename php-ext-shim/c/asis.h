@@ -109,6 +109,8 @@ typedef struct {
 	asis_brevity brevity;
 	int buffer_level;
 	int error_reporting;
+	/* Of an exchange: how many of the outermost copies do not get it. */
+	uint32_t floor;
 	uint32_t steps;
 	bool is_new;
 	bool calls_back;
@@ -134,6 +136,12 @@ typedef struct {
 	bool is_answered;
 } asis_outside;
 
+/* An error handler that runs within a taped built-in. */
+typedef struct {
+	const asis_capture *exchange;
+	uint32_t floor;
+} asis_interruption;
+
 /* observer.c */
 /* Set while the support code answers for the outside. Nothing that it does is the program's. */
 extern bool asis_backstage;
@@ -150,6 +158,7 @@ void asis_waking_shutdown(void);
 
 /* functions.c */
 uint32_t asis_function_index(const zend_op_array *function);
+uint32_t asis_untraced_index(const zend_op_array *function);
 
 /* roots.c */
 zval *asis_static_variable(asis_bytes name, bool is_needed, zval **initial);
@@ -164,6 +173,38 @@ void asis_put_root(asis_capture *capture, uint8_t kind, const char *name);
 bool asis_copy_mentions(zend_execute_data *frame);
 void asis_each_constant(zend_ast *ast, void (*visit)(const zend_string *name, bool may_be_global));
 void asis_copy_constant(asis_bytes name);
+void asis_copy_named_constant(const zend_string *name, bool may_be_global);
+
+/* class_constants.c */
+bool asis_copy_class_needs(const zend_class_entry *class);
+bool asis_copy_named_class_needs(const zend_string *class);
+void asis_learn_class_needs(void);
+void asis_touch_class_needs(void);
+void asis_forget_class_needs(void);
+
+/* platform.c */
+void asis_copy_platform(asis_capture *capture);
+
+/* error_handlers.c */
+void asis_error_handlers_startup(void);
+void asis_error_handlers_end_request(void);
+
+/* relocation.c */
+void asis_relocation_startup(int module);
+void asis_relocation_start_request(const char *root);
+bool asis_is_relocated(void);
+zend_string *asis_as_recorded(zend_string *text);
+void asis_tell_as_recorded(zval *value);
+bool asis_tells_paths(asis_bytes builtin);
+void asis_pass_todays_paths(zend_execute_data *call);
+
+/* incidents.c */
+/* The message or the exception that the tape is raising, as the recording had it. */
+extern const void *asis_acted_out;
+void asis_incidents_startup(void);
+void asis_note_answer(void);
+void asis_note_departure(void);
+void asis_note_write(size_t end);
 
 /* tape.c */
 extern asis_capture *asis_running_exchange;
@@ -173,6 +214,8 @@ void asis_open_exchange(asis_outside *call);
 void asis_close_exchange(asis_outside *call, zval *result);
 void asis_note_callback(zend_execute_data *frame);
 void asis_tape_start_over(void);
+bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute_data *builtin);
+void asis_resume_exchange(const asis_interruption *interruption);
 
 /* handles.c */
 bool asis_hook_class(zend_class_entry *class);
@@ -243,6 +286,7 @@ bool asis_generator_pause(zend_execute_data *frame, zval *result);
 void asis_effects_startup(void);
 void asis_watch_output(void);
 void asis_unwatch_output(void);
+const void *asis_error_handler(void);
 void asis_note_surroundings(asis_call *call);
 void asis_copy_output(asis_capture *capture);
 
@@ -349,6 +393,9 @@ extern const zend_function_entry asis_static_functions[];
 extern const zend_function_entry asis_stage_functions[];
 extern const zend_function_entry asis_serve_functions[];
 extern const zend_function_entry asis_confine_functions[];
+extern const zend_function_entry asis_relocation_functions[];
+extern const zend_function_entry asis_platform_functions[];
+extern const zend_function_entry asis_incident_functions[];
 extern const zend_function_entry asis_mutant_functions[];
 extern const zend_function_entry asis_probe_functions[];
 extern const zend_function_entry asis_survey_functions[];

@@ -65,18 +65,20 @@ enum {
 	ASIS_THIS = 1, ASIS_CLASS, ASIS_ARGUMENT, ASIS_NAMED_ARGUMENT, ASIS_ROOT, ASIS_VIA_PARENT,
 	ASIS_STRICT, ASIS_SEND, ASIS_NODE, ASIS_STATE, ASIS_PROPERTY, ASIS_OUTCOME, ASIS_RETURN,
 	ASIS_THROW, ASIS_EXIT, ASIS_FATAL, ASIS_YIELD, ASIS_PRINTED, ASIS_WARNING, ASIS_RELEASED,
-	ASIS_RESPONSE = 26,
+	ASIS_RESPONSE = 26, ASIS_HANDLER,
 };
 
 enum {
 	ASIS_ROOT_SETTING = 1, ASIS_ROOT_GLOBAL, ASIS_ROOT_PROPERTY, ASIS_ROOT_VARIABLE, ASIS_ROOT_CONSTANT,
-	ASIS_ROOT_LOCAL, ASIS_ROOT_TYPES,
+	ASIS_ROOT_LOCAL, ASIS_ROOT_TYPES, ASIS_ROOT_PHP,
 };
 
 enum {
 	ASIS_UNTAPED, ASIS_READ, ASIS_FETCH, ASIS_EFFECT, ASIS_HASH, ASIS_COLLABORATOR, ASIS_CALLBACK,
 	ASIS_WATCHED,
 };
+
+enum { ASIS_HANDLER_STARTS = 1, ASIS_HANDLER_ENDS, ASIS_FOREIGN_HANDLER_ENDS };
 
 enum { ASIS_KIND_OBJECT = 1, ASIS_KIND_CLOSURE, ASIS_KIND_REFERENCE, ASIS_KIND_OPAQUE };
 
@@ -206,6 +208,8 @@ void asis_set_plan(asis_bytes plan);
 
 /* src/ffi/secrets.rs */
 bool asis_wants_secrets(void);
+bool asis_is_untraced_new(uint32_t function);
+void asis_declare_untraced(uint32_t index, const asis_function *function);
 uint32_t asis_secret_parameter(uint32_t function, uint32_t nth);
 bool asis_is_secret_name(asis_bytes name);
 void asis_tell_argument(uint32_t function, uint32_t nth, asis_bytes key, asis_bytes value);

@@ -69,7 +69,7 @@ void asis_unwatch_output(void)
 	sapi_write = NULL;
 }
 
-static const void *error_handler(void)
+const void *asis_error_handler(void)
 {
 	return Z_TYPE(EG(user_error_handler)) >= IS_STRING ? Z_COUNTED(EG(user_error_handler)) : NULL;
 }
@@ -79,7 +79,7 @@ void asis_note_surroundings(asis_call *call)
 	call->buffer = OG(active);
 	call->buffered = OG(active) ? OG(active)->buffer.used : 0;
 	call->buffer_level = php_output_get_level();
-	call->error_handler = error_handler();
+	call->error_handler = asis_error_handler();
 	call->error_reporting = EG(error_reporting);
 }
 
@@ -137,7 +137,7 @@ static bool is_under_at_sign(const zend_execute_data *frame)
  * error_reporting(), is not the call's behaviour. */
 static bool is_hidden_by(const asis_call *call, int level)
 {
-	if (error_handler() != call->error_handler || (level & call->error_reporting & ~EG(error_reporting))) {
+	if (asis_error_handler() != call->error_handler || (level & call->error_reporting & ~EG(error_reporting))) {
 		return true;
 	}
 	for (const zend_execute_data *frame = EG(current_execute_data); frame; frame = frame->prev_execute_data) {

@@ -43,6 +43,7 @@ void asis_fence_stop(asis_bytes builtin, asis_bytes domain)
 	asis_append(&name, asis_c_string(" ("));
 	asis_append(&name, domain);
 	asis_append(&name, asis_c_string(")"));
+	asis_note_departure();
 	if (!asis_fence.stopped.length) {
 		asis_fence.stopped = name;
 	}
@@ -59,8 +60,12 @@ static void on_error(int level, zend_string *file, const uint32_t line, zend_str
 	if (asis_fence_level_for(EG(current_execute_data)) != ASIS_FENCE_OPEN) {
 		PG(log_errors) = false;
 	}
+	file = file ? asis_as_recorded(file) : NULL;
+	message = asis_as_recorded(message);
 	asis_note_served_error(level, message);
 	engine_error(level, file, line, message);
+	zend_tmp_string_release(file);
+	zend_string_release(message);
 }
 
 /* After every extension has started, so that no other one's handler comes first. */

@@ -45,7 +45,8 @@ static const zend_op_array *declared_form(const zend_op_array *function)
 	return function;
 }
 
-static uint32_t declare(uint64_t key, const zend_op_array *function)
+/* With an `untraced` index, the core only learns which parameters are for secrets. */
+static uint32_t declare(uint64_t key, const zend_op_array *function, uint32_t untraced)
 {
 	uint32_t count = function->num_args + !!(function->fn_flags & ZEND_ACC_VARIADIC);
 	asis_parameter *parameters = calloc(count + 1, sizeof *parameters);
@@ -59,7 +60,7 @@ static uint32_t declare(uint64_t key, const zend_op_array *function)
 	}
 	asis_name name = {.length = 0};
 	asis_append_function(&name, (const zend_function *) function);
-	uint32_t index = asis_declare_function(key, &(asis_function){
+	const asis_function described = {
 		.name = {name.text, name.length},
 		.file = asis_string(function->filename),
 		.parameters = parameters,
@@ -67,7 +68,13 @@ static uint32_t declare(uint64_t key, const zend_op_array *function)
 		.first_line = function->line_start,
 		.last_line = function->line_end,
 		.flags = flags_of(function),
-	});
+	};
+	uint32_t index = untraced;
+	if (untraced) {
+		asis_declare_untraced(untraced, &described);
+	} else {
+		index = asis_declare_function(key, &described);
+	}
 	free(parameters);
 	return index;
 }
@@ -77,7 +84,17 @@ uint32_t asis_function_index(const zend_op_array *function)
 	uint64_t key = key_of(function);
 	uint32_t index = asis_find_function(key);
 	if (index == ASIS_NO_FUNCTION && asis_is_traced(zend_string_hash_val(function->filename), asis_string(function->filename))) {
-		return declare(key, declared_form(function));
+		return declare(key, declared_form(function), 0);
+	}
+	return index;
+}
+
+/* Stands for a function that is not traced, where secrets are concerned. No traced one has it. */
+uint32_t asis_untraced_index(const zend_op_array *function)
+{
+	uint32_t index = key_of(function) >> 34 | 1u << 31;
+	if (asis_is_untraced_new(index)) {
+		declare(0, function, index);
 	}
 	return index;
 }

@@ -8,6 +8,7 @@ typedef struct {
 	zif_handler handler;
 	const asis_rule *rules;
 	asis_bytes domain;
+	bool tells_paths;
 	size_t length;
 	char name[];
 } gate;
@@ -32,6 +33,17 @@ bool asis_intercept(asis_outside *call, zval *result)
 	return true;
 }
 
+static void run(const gate *gate, const asis_rule *rule, INTERNAL_FUNCTION_PARAMETERS)
+{
+	if (rule->leave != ASIS_LEAVE_ALWAYS) {
+		asis_pass_todays_paths(execute_data);
+	}
+	gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (gate->tells_paths) {
+		asis_tell_as_recorded(return_value);
+	}
+}
+
 static void pass(const gate *gate, asis_fence_level level, bool is_taping, INTERNAL_FUNCTION_PARAMETERS)
 {
 	const asis_rule *rule = gate->rules;
@@ -45,10 +57,13 @@ static void pass(const gate *gate, asis_fence_level level, bool is_taping, INTER
 	}
 	if (level < ASIS_FENCE_CALL || rule->kind == ASIS_UNTAPED || !asis_answer(&call, return_value)) {
 		if (asis_fence_permits(rule, level)) {
-			gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+			run(gate, rule, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 		} else {
 			asis_fence_stop(call.name, gate->domain);
 		}
+	} else if (level == ASIS_FENCE_REQUEST && asis_is(call.name, "header_register_callback")) {
+		/* PHP calls it by itself, as the response starts. */
+		gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	}
 	asis_close_exchange(&call, return_value);
 	asis_note_bindings(&call);
@@ -60,7 +75,11 @@ static ZEND_NAMED_FUNCTION(at_gate)
 	asis_fence_level level = asis_fence_level_for(execute_data);
 	bool is_taping = asis_is_taping();
 	if (level == ASIS_FENCE_OPEN && !is_taping) {
-		gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+		const asis_rule *usual = gate->rules;
+		while (usual->condition != ASIS_IF_ALWAYS) {
+			usual++;
+		}
+		run(gate, usual, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	} else {
 		pass(gate, level, is_taping, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	}
@@ -92,7 +111,8 @@ static bool add_gates(HashTable *functions)
 		if (!found.rules) {
 			return false;
 		}
-		if (needs_gate(found.rules)) {
+		found.tells_paths = gates_are_essential && asis_tells_paths((asis_bytes){name.text, name.length});
+		if (found.tells_paths || needs_gate(found.rules)) {
 			gate *kept = memcpy(pemalloc(sizeof found + name.length, true), &found, sizeof found);
 			memcpy(kept->name, name.text, name.length);
 			builtin->reserved[gate_slot] = kept;

@@ -30,11 +30,13 @@ static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
 	return class;
 }
 
-/* Not every server marks it. */
+/* Not every server marks it, and the built-in one does not even name its router. */
 static bool is_entry_script(const zend_file_handle *file)
 {
 	const char *requested = SG(request_info).path_translated;
-	return file->primary_script || (!EG(current_execute_data) && requested && !strcmp(ZSTR_VAL(file->filename), requested));
+	bool is_router = !strcmp(sapi_module.name, "cli-server") && zend_hash_num_elements(&EG(included_files)) <= 1;
+	return file->primary_script
+		|| (!EG(current_execute_data) && (is_router || (requested && !strcmp(ZSTR_VAL(file->filename), requested))));
 }
 
 static void report(const zend_file_handle *file, const zend_op_array *code)
@@ -57,6 +59,9 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 	/* The compiler would put the values of known constants in the place of their names. */
 	CG(compiler_options) |= asis_is_recording() ? ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION : 0;
 	zend_op_array *code = engine_compile(file, type);
+	if (code && (asis_is_recording() || asis_fence.level != ASIS_FENCE_OPEN)) {
+		asis_learn_class_needs();
+	}
 	if (code && asis_is_recording()) {
 		asis_name_closures_of(code);
 		report(file, code);

@@ -83,7 +83,7 @@ void asis_copy_constant(asis_bytes name)
 }
 
 /* An unqualified name in a namespace falls back on the global constant. */
-static void copy_named_constant(const zend_string *name, bool may_be_global)
+void asis_copy_named_constant(const zend_string *name, bool may_be_global)
 {
 	asis_name key;
 	const char *last = memrchr(ZSTR_VAL(name), '\\', ZSTR_LEN(name));
@@ -116,6 +116,12 @@ static void copy_global(const zend_string *name)
 	}
 }
 
+static bool copy_class(const zend_op *op, uint8_t type, znode_op node)
+{
+	const zend_string *name = literal(op, type, node);
+	return name && asis_copy_named_class_needs(name);
+}
+
 /* Returns whether the opcode mentions a root. */
 static bool copy_mention(zend_execute_data *frame, const zend_op *op)
 {
@@ -135,16 +141,19 @@ static bool copy_mention(zend_execute_data *frame, const zend_op *op)
 			return true;
 		case ASIS_ANY_STATIC_PROP:
 			copy_static_property(frame, op);
+			copy_class(op, op->op2_type, op->op2);
 			return true;
+		case ZEND_NEW: case ZEND_FETCH_CLASS_CONSTANT:
+			return copy_class(op, op->op1_type, op->op1);
 		case ZEND_FETCH_CONSTANT:
-			copy_named_constant(literal(op, IS_CONST, op->op2), op->op1.num & IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
+			asis_copy_named_constant(literal(op, IS_CONST, op->op2), op->op1.num & IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
 			return true;
 		case ZEND_DEFINED:
 			asis_copy_constant(asis_string(literal(op, IS_CONST, op->op1)));
 			return true;
 		case ZEND_RECV_INIT:
 			if (Z_TYPE_P(RT_CONSTANT(op, op->op2)) == IS_CONSTANT_AST) {
-				asis_each_constant(Z_ASTVAL_P(RT_CONSTANT(op, op->op2)), copy_named_constant);
+				asis_each_constant(Z_ASTVAL_P(RT_CONSTANT(op, op->op2)), asis_copy_named_constant);
 				return true;
 			}
 	}
@@ -167,7 +176,7 @@ static bool copy_static_variables(const zend_function *function)
 	ZEND_HASH_FOREACH_STR_KEY_VAL(function->op_array.static_variables, name, initial) {
 		copy_member(ASIS_ROOT_VARIABLE, &owner, name);
 		if (Z_TYPE_P(initial) == IS_CONSTANT_AST) {
-			asis_each_constant(Z_ASTVAL_P(initial), copy_named_constant);
+			asis_each_constant(Z_ASTVAL_P(initial), asis_copy_named_constant);
 		}
 	} ZEND_HASH_FOREACH_END();
 	return true;
@@ -178,8 +187,16 @@ bool asis_copy_mentions(zend_execute_data *frame)
 {
 	const zend_op_array *code = &frame->func->op_array;
 	bool has_any = copy_static_variables(frame->func);
+	if (code->scope) {
+		has_any |= asis_copy_class_needs(zend_get_called_scope(frame));
+	}
 	for (const zend_op *op = code->opcodes; op < code->opcodes + code->last; op++) {
 		has_any |= copy_mention(frame, op);
+	}
+	for (uint32_t i = 0; code->function_name && i < ZEND_CALL_NUM_ARGS(frame); i++) {
+		if (Z_TYPE_P(asis_argument(frame, i)) == IS_OBJECT) {
+			has_any |= asis_copy_class_needs(Z_OBJCE_P(asis_argument(frame, i)));
+		}
 	}
 	return has_any;
 }

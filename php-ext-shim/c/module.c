@@ -10,6 +10,7 @@ static char session[MAXPATHLEN];
 PHP_INI_BEGIN()
 	PHP_INI_ENTRY("asis.mode", "record", PHP_INI_SYSTEM, NULL)
 	PHP_INI_ENTRY("asis.session", "", PHP_INI_SYSTEM, NULL)
+	PHP_INI_ENTRY("asis.root", "", PHP_INI_SYSTEM, NULL)
 PHP_INI_END()
 
 static PHP_MINIT_FUNCTION(asis)
@@ -21,6 +22,7 @@ static PHP_MINIT_FUNCTION(asis)
 	asis_core_startup();
 	asis_watch_autoloading();
 	asis_gates_startup(mode != MODE_RECORD);
+	asis_error_handlers_startup();
 	/* Probing records too, when it carves calls out of a request. */
 	if (mode != MODE_REPLAY) {
 		asis_observer_startup();
@@ -35,9 +37,11 @@ static PHP_MINIT_FUNCTION(asis)
 	}
 	asis_fence_startup();
 	asis_stage_startup();
+	asis_relocation_startup(module_number);
 	const zend_function_entry *const groups[] = {
 		asis_engine_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions,
-		asis_stage_functions, asis_serve_functions, asis_confine_functions,
+		asis_stage_functions, asis_serve_functions, asis_confine_functions, asis_relocation_functions,
+		asis_platform_functions,
 	};
 	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 		zend_register_functions(NULL, groups[i], NULL, type);
@@ -46,6 +50,8 @@ static PHP_MINIT_FUNCTION(asis)
 		asis_probe_startup();
 		asis_survey_startup();
 		asis_reach_startup();
+		asis_incidents_startup();
+		zend_register_functions(NULL, asis_incident_functions, NULL, type);
 		zend_register_functions(NULL, asis_reach_functions, NULL, type);
 		zend_register_functions(NULL, asis_mutant_functions, NULL, type);
 		zend_register_functions(NULL, asis_probe_functions, NULL, type);
@@ -68,10 +74,12 @@ static PHP_MSHUTDOWN_FUNCTION(asis)
 static PHP_RINIT_FUNCTION(asis)
 {
 	asis_autoload_depth = 0;
+	asis_forget_class_needs();
 	if (mode == MODE_RECORD) {
 		asis_observer_start_request(session);
 	} else {
 		asis_stage_start_request();
+		asis_relocation_start_request(INI_STR("asis.root"));
 	}
 	return SUCCESS;
 }
@@ -90,6 +98,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(asis)
 {
 	asis_observer_end_request();
 	asis_forget_bindings();
+	asis_error_handlers_end_request();
 	return SUCCESS;
 }
 

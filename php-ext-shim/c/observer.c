@@ -79,7 +79,8 @@ static zend_always_inline function_note *note_in(const zend_op_array *function)
 
 static zend_never_inline void set_index(zend_op_array *function, uint32_t index)
 {
-	bool has_secrets = index != ASIS_NO_FUNCTION && asis_has_secret_parameters(index);
+	bool has_secrets = (function->num_args || (function->fn_flags & ZEND_ACC_VARIADIC))
+		&& asis_has_secret_parameters(index == ASIS_NO_FUNCTION ? asis_untraced_index(function) : index);
 	*note_in(function) = (function_note){.index = index, .epoch = epoch, .has_secrets = has_secrets};
 }
 
@@ -161,7 +162,7 @@ static zend_never_inline void begin_in_full(zend_execute_data *frame)
 	}
 	function_note note = note_of(&frame->func->op_array);
 	if (UNEXPECTED(note.has_secrets)) {
-		asis_tell_arguments(note.index, frame);
+		asis_tell_arguments(note.index == ASIS_NO_FUNCTION ? asis_untraced_index(&frame->func->op_array) : note.index, frame);
 	}
 	if (UNEXPECTED(calls_to_pass)) {
 		calls_to_pass--;

@@ -99,6 +99,7 @@ ZEND_END_ARG_INFO()
 static ZEND_NAMED_FUNCTION(watch)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
+	asis_watch_compiling();
 	for (int opcode = 0; opcode <= ZEND_VM_LAST_OPCODE; opcode++) {
 		if (asis_is_watchable(opcode)) {
 			zend_set_user_opcode_handler(opcode, on_opcode);
@@ -118,6 +119,7 @@ static ZEND_NAMED_FUNCTION(coverage)
 	array_init(return_value);
 	add_next_index_stringl(return_value, report.length ? report.start : "", report.length);
 	add_next_index_bool(return_value, wrote_static_property);
+	asis_touch_class_needs();
 	asis_bytes names = asis_take_names();
 	add_next_index_stringl(return_value, names.length ? names.start : "", names.length);
 	wrote_static_property = false;

@@ -29,6 +29,7 @@ static void start(const zend_op_array *code)
 	}
 	asis_put_field(capture, ASIS_CLASS, sapi_module.name);
 	asis_copy_settings(capture);
+	asis_copy_platform(capture);
 	static const char *const settings[] = {
 		"default_charset", "disable_functions", "display_errors", "error_reporting", "html_errors",
 		"include_path", "output_buffering",

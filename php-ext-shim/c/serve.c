@@ -14,6 +14,7 @@ static zval errors;
 static size_t collect(const char *text, size_t length)
 {
 	smart_str_appendl(&body, text, length);
+	asis_note_write(ZSTR_LEN(body.s));
 	return length;
 }
 
@@ -97,44 +98,62 @@ static zend_execute_data *global_frame(zend_execute_data *frame)
 	return frame;
 }
 
-static void run_request(zend_long buffer_bytes)
+/* zlib reads the encodings that the client accepts from PHP's own copy of $_SERVER. */
+static void adopt_server_variables(void)
+{
+	zval *server = zend_hash_str_find_ind(&EG(symbol_table), ZEND_STRL("_SERVER"));
+	if (server) {
+		zval_ptr_dtor(&PG(http_globals)[TRACK_VARS_SERVER]);
+		ZVAL_COPY_DEREF(&PG(http_globals)[TRACK_VARS_SERVER], server);
+	}
+}
+
+static void run_request(zend_long buffer_bytes, zend_string *handler)
 {
 	zend_output_globals outer_output = output_globals;
 	size_t (*outer_write)(const char *, size_t) = sapi_module.ub_write;
 	php_output_activate();
-	SG(headers_sent) = true;
+	adopt_server_variables();
+	SG(headers_sent) = SG(request_info).no_headers = false;
 	sapi_module.ub_write = collect;
 	/* A recorder that carves calls out of the request must see the output first. */
 	asis_unwatch_output();
 	if (asis_is_recording()) {
 		asis_watch_output();
 	}
-	if (buffer_bytes) {
+	if (ZSTR_LEN(handler)) {
+		zval name;
+		ZVAL_STR(&name, handler);
+		php_output_start_user(&name, 0, PHP_OUTPUT_HANDLER_STDFLAGS);
+	} else if (buffer_bytes) {
 		php_output_start_user(NULL, buffer_bytes > 1 ? buffer_bytes : 0, PHP_OUTPUT_HANDLER_STDFLAGS);
 	}
 	survive(run_script);
 	survive(php_call_shutdown_functions);
 	survive(call_destructors);
 	survive(php_output_end_all);
+	SG(headers_sent) = true;
 	sapi_module.ub_write = outer_write;
 	output_globals = outer_output;
 }
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(serve_signature, 0, 3, IS_ARRAY, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(serve_signature, 0, 4, IS_ARRAY, 0)
 	ZEND_ARG_TYPE_INFO(0, script, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, sapi, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, outputBuffering, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, outputHandler, IS_STRING, 0)
 ZEND_END_ARG_INFO()
 
 /* Returns the exit status, the output, and each error's level and message. */
 static ZEND_NAMED_FUNCTION(serve)
 {
-	zend_string *sapi;
+	zend_string *sapi, *handler;
 	zend_long buffer_bytes;
-	ZEND_PARSE_PARAMETERS_START(3, 3)
+	ZEND_PARSE_PARAMETERS_START(4, 4)
 		Z_PARAM_PATH_STR(script)
 		Z_PARAM_STR(sapi)
 		Z_PARAM_LONG(buffer_bytes)
+		Z_PARAM_STR(handler)
 	ZEND_PARSE_PARAMETERS_END();
 
 	zval *sapi_constant = zend_get_constant_str(ZEND_STRL("PHP_SAPI"));
@@ -161,7 +180,7 @@ static ZEND_NAMED_FUNCTION(serve)
 	EG(exit_status) = 0;
 	array_init(&errors);
 
-	run_request(buffer_bytes);
+	run_request(buffer_bytes, handler);
 
 	EG(current_execute_data) = execute_data;
 	array_init(return_value);

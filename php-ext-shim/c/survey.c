@@ -21,8 +21,9 @@ static void on_begin(zend_execute_data *frame)
 static void on_end(zend_execute_data *frame, zval *result)
 {
 	if (!asis_backstage) {
-		if (result && asis_survey_wants(ASIS_ADDRESS(frame))) {
-			asis_touch_result(result);
+		if (asis_survey_wants(ASIS_ADDRESS(frame))) {
+			asis_touch_result(result ?: &EG(uninitialized_zval));
+			asis_touch_class_needs();
 		}
 		asis_wants_names = asis_survey_leave(ASIS_ADDRESS(frame), asis_opcodes_run) || names_throughout;
 	}

@@ -46,9 +46,9 @@ static void watch(const asis_outside *call)
 		return;
 	}
 	asis_bytes name = asis_string(Z_STR_P(subject));
-	if (!asis_contains(call->name, "ini_")) {
+	if (asis_contains(call->name, "define") || asis_is(call->name, "constant")) {
 		asis_copy_constant(name);
-	} else if (!asis_is(name, "date.timezone")) {
+	} else if (asis_contains(call->name, "ini_") && !asis_is(name, "date.timezone")) {
 		asis_copy_root(ASIS_ROOT_SETTING, name);
 		asis_copy_request_root(ASIS_ROOT_SETTING, name);
 	}
@@ -104,7 +104,7 @@ void asis_open_exchange(asis_outside *call)
 	}
 	asis_put_nodes(capture);
 	call->outer_capture = asis_running_exchange;
-	call->floor = tape_floor;
+	call->floor = notes->floor = tape_floor;
 	asis_running_exchange = capture;
 	tape_floor = notes->calls_back ? tape_floor : asis_capture_depth();
 }
@@ -185,6 +185,50 @@ void asis_close_exchange(asis_outside *call, zval *result)
 	asis_running_exchange = call->outer_capture;
 	tape_floor = call->floor;
 	asis_end_exchange(capture, call->kind, call->name, has_caller ? tape_floor : UINT32_MAX);
+}
+
+static void note_handler(asis_capture *capture, int phase)
+{
+	asis_open_note(capture);
+	asis_put_code(capture, ASIS_HANDLER);
+	asis_put_int(capture, phase);
+	asis_close_note(capture);
+}
+
+/* Tells the copies that get the running exchange. A call that found the handler in place is
+ * replayed without it. */
+static void note_handlers(uint32_t floor, const void *handler, bool starts)
+{
+	asis_capture *capture;
+	for (uint32_t i = 0; i + MAX(floor, 1) < asis_capture_depth() && (capture = asis_open_capture(i)); i++) {
+		bool is_foreign = ((asis_call *) asis_scratch(capture))->error_handler == handler;
+		note_handler(capture, starts ? ASIS_HANDLER_STARTS : is_foreign ? ASIS_FOREIGN_HANDLER_ENDS : ASIS_HANDLER_ENDS);
+	}
+	if (!floor && (capture = asis_request_capture())) {
+		note_handler(capture, starts ? ASIS_HANDLER_STARTS : ASIS_HANDLER_ENDS);
+	}
+}
+
+/* Replay raises a built-in's warnings again, so what the error handler does belongs on the tape. */
+bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute_data *builtin)
+{
+	const asis_call *running = asis_running_exchange && asis_is_recording() ? asis_scratch(asis_running_exchange) : NULL;
+	if (!running || running->frame != builtin) {
+		return false;
+	}
+	*interruption = (asis_interruption){asis_running_exchange, tape_floor};
+	tape_floor = running->floor;
+	note_handlers(tape_floor, running->error_handler, true);
+	return true;
+}
+
+void asis_resume_exchange(const asis_interruption *interruption)
+{
+	if (asis_is_recording() && asis_running_exchange == interruption->exchange) {
+		const asis_call *running = asis_scratch(asis_running_exchange);
+		note_handlers(running->floor, running->error_handler, false);
+		tape_floor = interruption->floor;
+	}
 }
 
 /* For a function that starts while a built-in is running. */

@@ -119,6 +119,17 @@ codes! {
         Identified = 25,
         /// The HTTP status, and a list of headers.
         Response = 26,
+        /// A [`HandlerPhase`] of an error handler that runs within a built-in, whose `Exchange` comes later.
+        Handler = 27,
+    }
+}
+
+codes! {
+    HandlerPhase {
+        Starts = 1,
+        Ends = 2,
+        /// It was in place before the call began.
+        ForeignEnds = 3,
     }
 }
 
@@ -137,6 +148,8 @@ codes! {
         Local = 6,
         /// The parents and interfaces of a collaborator's class.
         Types = 7,
+        /// A fact about the PHP that runs a request.
+        Php = 8,
     }
 }
 

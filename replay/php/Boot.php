@@ -50,7 +50,7 @@ final class Boot
     {
         [$plan, self::$plan] = [self::$plan, null];
         if ($plan !== null) {
-            self::findClassesIn($plan['classes']);
+            self::prepare($plan);
             self::beforeOtherAutoloaders(static fn (): array => array_map(self::step(...), $plan['steps']));
         }
     }
@@ -83,7 +83,8 @@ final class Boot
     /** @param list<string> $ignoredSinks */
     public static function start(string $root, array $ignoredSinks): void
     {
-        Text::$root = $root;
+        Text::$root = Location::$today = $root;
+        Location::pretend(null);
         Sinks::$patterns = $ignoredSinks;
         ExitGuard::install();
         Fence::coverXmlEntities();
@@ -92,10 +93,15 @@ final class Boot
         unset($superglobals);
     }
 
-    /** @param array<string, string> $classes Files by class, for what the project's autoloaders miss. */
-    public static function findClassesIn(array $classes): void
+    /**
+     * Comes before a plan's steps. Its `classes` are files by class, for what the project's autoloaders miss.
+     *
+     * @param array{classes: array<string, string>, recordedRoot?: ?string} $plan
+     */
+    public static function prepare(array $plan): void
     {
-        $classes = array_change_key_case($classes);
+        Location::pretend($plan['recordedRoot'] ?? null);
+        $classes = array_change_key_case($plan['classes']);
         spl_autoload_register(static function (string $class) use ($classes): void {
             $file = $classes[strtolower($class)] ?? null;
             if ($file !== null && is_file(self::path($file))) {
@@ -140,7 +146,7 @@ final class Boot
 
     public static function path(string $file): string
     {
-        return str_starts_with($file, '/') ? $file : Text::$root . "/$file";
+        return str_starts_with($file, '/') ? $file : Location::$today . "/$file";
     }
 
     /** Legacy files expect the global scope, so their variables are tied to the globals. */

@@ -13,6 +13,8 @@ struct Held {
     signature: u64,
     id: u128,
     place: Place,
+    /// Stands for its place in its recording, and so says nothing of what it holds.
+    label: u64,
 }
 
 /// Its calls wait in a temporary file.
@@ -46,6 +48,15 @@ impl Recorded {
             .enumerate()
             .for_each(|(at, it)| kinds.entry(it.signature).or_default().push(at));
         kinds.into_values().collect()
+    }
+
+    /// What `asis explain` knows a call by.
+    pub fn id(&self, position: usize) -> String {
+        format!("{:012x}", self.held[position].label >> 16)
+    }
+
+    pub fn find(&self, id: &str) -> Option<Call> {
+        (0..self.held.len()).find(|&at| self.id(at) == id).map(|at| self.call(at))
     }
 
     pub fn call(&self, position: usize) -> Call {
@@ -83,12 +94,18 @@ impl Corpus {
                 return Ok(None);
             }
             let place = spool.put(&recording::encode_call(&call))?;
-            Ok(Some((Held { signature: call.signature, id: call.id(), place }, call.function)))
+            Ok(Some((
+                Held { signature: call.signature, id: call.id(), place, label: 0 },
+                call.function,
+            )))
         };
+        let (mut origin, mut count) = (0, 0_u64);
         records.digest(hold, |record| {
+            count += u64::from(matches!(record, Digested::Call(_)));
             match record {
                 Digested::Call(Some((held, function))) if ids.insert(held.id) => {
-                    corpus.of(&function, &spool).held.push(held);
+                    let label = xxhash_rust::xxh3::xxh3_64_with_seed(&count.to_le_bytes(), origin);
+                    corpus.of(&function, &spool).held.push(Held { label, ..held });
                 }
                 Digested::Call(_) => {}
                 Digested::Other(record) => match *record {
@@ -98,6 +115,7 @@ impl Corpus {
                     Record::Source(source) if sources.insert(source.clone()) => {
                         corpus.sources.push(source);
                     }
+                    Record::Origin(random) => (origin, count) = (random as u64, 0),
                     Record::Root(root) => corpus.root = Some(root),
                     _ => {}
                 },

@@ -7,6 +7,7 @@ pub mod amplify;
 pub mod author;
 pub mod check;
 pub mod corpus;
+pub mod explain;
 pub mod fixture;
 pub mod generate;
 pub mod git;

@@ -43,11 +43,11 @@ impl Reason {
         match self {
             Self::OutsideCall => (
                 "makes an outside call that the tape does not hold",
-                "Record again. If the built-in cannot be taped, call it from a class that is not traced, which then gets a double",
+                "If the code has changed, generate from the code that was recorded. If the built-in cannot be taped, call it from a class that is not traced, which then gets a double",
             ),
             Self::Differs => (
                 "gives another outcome than was recorded",
-                "If the code has changed, record again. Otherwise generate with the PHP version and extensions that were recorded",
+                "Generate from the code, and with the PHP version and extensions, that were recorded. If those are the same, it depends on something that asis does not capture, which the difference shows",
             ),
             Self::ChangesState => (
                 "leaves a handler, a buffer or other state behind that a test cannot check",
@@ -62,8 +62,8 @@ impl Reason {
                 "Record a caller that uses the value and returns plain data",
             ),
             Self::Unstable => (
-                "depends on the order of tests, on object ids or on the project's path",
-                "Find the static, global, spl_object_id() or path that it depends on, and pass it in",
+                "depends on the order of tests or on object ids",
+                "Find the static, global or spl_object_id() that it depends on, and pass it in",
             ),
             Self::Timeout => (
                 "did not end in time when replayed",
@@ -103,7 +103,7 @@ impl Reason {
             ),
             Self::Lost => (
                 "lost its samples while recording",
-                "See `asis list` for the kind of loss, and record again",
+                "`asis list` gives the kind of loss, and the setting that prevents it",
             ),
             Self::NeverEnded => (
                 "had no call that ended in the process that began it",
@@ -115,7 +115,7 @@ impl Reason {
             ),
             Self::LargeState => (
                 "reads more state than is copied in a request, and no request that calls it could be replayed",
-                "See why the requests have no test, and record again",
+                "Mend what stops the requests, which `generate` lists first",
             ),
             Self::ScriptGone => (
                 "is no longer there",

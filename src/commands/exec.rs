@@ -17,7 +17,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let launcher = args.line.launcher(&config)?;
+    let launcher = args.line.launcher(&config)?.of_project(&config.root);
     let mut command = launcher.command(Mode::Replay, &args.line.command)?;
     // The suite may hold tests that a model wrote.
     command.env_remove(author::KEY_VARIABLE);

@@ -109,9 +109,10 @@ fn conclude(report: &Report, options: &Options) -> Exit {
     workbench::warn_of_edits(&report.edited_files);
     if report.tests == 0 {
         terminal::note("Nothing could be locked, so nothing was written.");
-        return Exit::Finding;
+    } else {
+        workbench::say_written(report.files_changed, &options.out);
+        workbench::say_how_to_run(&options.testing, options.framework, &options.out);
     }
-    workbench::say_written(report.files_changed, &options.out);
-    workbench::say_how_to_run(&options.testing, options.framework, &options.out);
-    if report.changed.is_empty() { Exit::Fine } else { Exit::Finding }
+    skipped::alarm(report).into_iter().for_each(terminal::warn);
+    if report.tests > 0 && report.changed.is_empty() { Exit::Fine } else { Exit::Finding }
 }

@@ -7,6 +7,7 @@ pub mod check;
 pub mod completions;
 pub mod doctor;
 pub mod exec;
+pub mod explain;
 pub mod export;
 pub mod ext;
 pub mod generate;

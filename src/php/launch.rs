@@ -28,10 +28,17 @@ pub struct Launcher {
     pub extension: PathBuf,
     /// PHP's own ini files load the extension, and loading it twice would print a warning.
     pub is_installed: bool,
+    /// The project's, which replay must know before PHP compiles any of its files.
+    root: Option<PathBuf>,
     scratch: Scratch,
 }
 
 impl Launcher {
+    pub fn of_project(mut self, root: &Path) -> Self {
+        self.root = Some(root.into());
+        self
+    }
+
     pub fn new(program: &Path) -> Result<Self> {
         let php = Php::identify(program)?;
         // Private, since an ini file names the session's folder.
@@ -40,6 +47,7 @@ impl Launcher {
             extension: extension::ensure(&php)?,
             is_installed: php.loads_asis()?,
             scratch: scratch.context("cannot make a temporary folder; check TMPDIR")?,
+            root: None,
             php,
         })
     }
@@ -88,7 +96,10 @@ impl Launcher {
                 path_setting("asis.session", session),
                 NO_INLINING.into(),
             ]),
-            Mode::Replay => settings.push("asis.mode=replay".into()),
+            Mode::Replay => {
+                settings.push("asis.mode=replay".into());
+                settings.extend(self.root.iter().map(|root| path_setting("asis.root", root)));
+            }
             Mode::Probe => settings.push("asis.mode=probe".into()),
         }
         settings

@@ -30,12 +30,18 @@ impl SuiteArgs {
     }
 
     fn launcher(&self, config: &Config) -> Result<Launcher> {
-        Launcher::new(config.php(self.php.as_deref()))
+        Ok(Launcher::new(config.php(self.php.as_deref()))?.of_project(&config.root))
     }
 
     /// Whether a suite was named, or lies in the usual place.
     pub fn is_expected(&self, config: &Config) -> bool {
         self.out.is_some() || generate::has_fixtures(&config.out)
+    }
+
+    /// As [`Self::open`], where there may be no suite yet.
+    pub fn open_if_any(&self, config: &Config) -> Result<(Setting, Launcher)> {
+        let launcher = self.launcher(config)?;
+        Ok((setting(config, self.out(config), &launcher)?, launcher))
     }
 
     /// The setting is good for as long as the launcher is kept.
@@ -71,7 +77,7 @@ pub fn setting(
     let _ = recordings::prepare(config);
     Ok(Setting {
         root: config.root.clone(),
-        out: out.canonicalize()?,
+        out: workbench::resolved(out)?,
         state: config.root.join(STATE_FOLDER),
         php: workbench::php(launcher, Mode::Probe)?,
         php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),

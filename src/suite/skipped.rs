@@ -1,7 +1,7 @@
 //! The result of `generate` in words: what has no test and why, what changed, and the totals.
 
 use crate::terminal::{count, escape};
-use asis_replay::generate::{FunctionReport, Report, Skipped};
+use asis_replay::generate::{FunctionReport, Incident, Place, Report, Skipped, Unheld};
 use asis_replay::reason::Reason;
 use bytesize::ByteSize;
 use std::collections::BTreeMap;
@@ -19,6 +19,41 @@ fn group(reason: Reason, functions: &[&FunctionReport]) -> String {
     lines.join("\n")
 }
 
+fn incident(label: &str, Incident { kind, detail, at }: &Incident) -> String {
+    let place = at.as_ref().map(|Place { file, line }| format!(" at {file}:{line}"));
+    format!("  {label}{kind}{}: {detail}", place.unwrap_or_default())
+}
+
+/// Why a request or a call does not hold.
+pub fn unheld(it: &Unheld) -> String {
+    let story = &it.story;
+    let mut lines = vec![format!("{} ({}, id {}) {}:", it.subject, it.function, it.id, it.meaning)];
+    let places = [("at", &story.at), ("after", &story.after)];
+    for (word, Place { file, line }) in places.iter().filter_map(|it| Some((it.0, it.1.as_ref()?)))
+    {
+        lines.push(format!("  It leaves the recording {word} {file}:{line}"));
+    }
+    lines.extend((!it.detail.is_empty()).then(|| format!("  {}", it.detail)));
+    let labels = ["Before that: "].into_iter().chain(std::iter::repeat("Then: "));
+    lines.extend(labels.zip(&story.before).map(|(label, it)| incident(label, it)));
+    lines.extend(story.php.iter().map(|difference| format!("  PHP differs: {difference}")));
+    lines.push(format!("  Remedy: {}.", it.remedy));
+    Vec::from_iter(lines.into_iter().map(escape)).join("\n")
+}
+
+/// What must not be overlooked, however many tests were written.
+pub fn alarm(report: &Report) -> Option<String> {
+    let first =
+        report.unheld.first().filter(|_| report.unheld.len() * 2 > report.requests_tried)?;
+    Some(format!(
+        "most requests could not be replayed: {} of {}. The suite does not cover them, and will \
+         miss bugs in the code that they run. Start with `asis explain {}`",
+        report.unheld.len(),
+        report.requests_tried,
+        first.id
+    ))
+}
+
 pub fn describe(report: &Report) -> String {
     let mut by_reason: BTreeMap<Reason, Vec<&FunctionReport>> = BTreeMap::new();
     for function in report.functions.iter().filter(|function| function.tests == 0) {
@@ -30,10 +65,11 @@ pub fn describe(report: &Report) -> String {
     groups.sort_by_key(|(reason, functions)| {
         (*reason != Reason::NotPublic, std::cmp::Reverse(functions.len()))
     });
-    let mut parts: Vec<String> =
-        groups.iter().map(|(reason, functions)| group(*reason, functions)).collect();
-
-    for script in report.requests.iter().filter(|script| script.tests == 0) {
+    // A request that does not hold is the cause, and the functions that it costs are the effect.
+    let mut parts = Vec::from_iter(report.unheld.iter().map(|it| unheld(it) + "\n"));
+    let is_told =
+        |script: &FunctionReport| report.unheld.iter().any(|it| it.function == script.name);
+    for script in report.requests.iter().filter(|it| it.tests == 0 && !is_told(it)) {
         let Skipped { reason, detail, .. } = &script.skipped[0];
         let joint = if detail.is_empty() { "" } else { ": " };
         let line = format!(
@@ -43,6 +79,7 @@ pub fn describe(report: &Report) -> String {
         );
         parts.push(format!("{}\n  Remedy: {}.\n", escape(line), reason.remedy()));
     }
+    parts.extend(groups.iter().map(|(reason, functions)| group(*reason, functions)));
     if !report.changed.is_empty() {
         parts.push(format!(
             "Current behaviour changed in {}, whose tests are now red:",

@@ -111,7 +111,7 @@ fn a_damaged_or_newer_fixture_is_refused_with_its_place() {
         .asis(&["generate"])
         .assert()
         .code(2)
-        .says("has format 9, and this asis reads up to 2");
+        .says("has format 9, and this asis reads up to 3");
 }
 
 #[test]

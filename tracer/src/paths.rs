@@ -4,31 +4,47 @@ use crate::model::{ROOT_MARK, Text};
 use memchr::memmem::Finder;
 
 /// The project's root as PHP sees it.
-pub struct ProjectRoot(Finder<'static>);
+pub struct ProjectRoot {
+    path: Text,
+    /// Of the root and its aliases, the longest first.
+    finders: Vec<Finder<'static>>,
+}
 
 impl ProjectRoot {
     pub fn new(path: &[u8]) -> Self {
-        Self(Finder::new(path.strip_suffix(b"/").unwrap_or(path)).into_owned())
+        Self::with_aliases(path, &[])
+    }
+
+    /// For code that is replayed, and so believes that it lies at one of the `aliases`.
+    pub fn with_aliases(path: &[u8], aliases: &[Text]) -> Self {
+        let path = path.strip_suffix(b"/").unwrap_or(path).to_vec();
+        let mut all = Vec::from_iter(aliases.iter().chain([&path]));
+        all.sort_by_key(|it| std::cmp::Reverse(it.len()));
+        Self { finders: all.into_iter().map(|it| Finder::new(it).into_owned()).collect(), path }
     }
 
     pub fn path(&self) -> &[u8] {
-        self.0.needle()
+        &self.path
     }
 
     /// A file's path relative to the root, or unchanged if it lies outside.
     pub fn relative(&self, file: &[u8]) -> Text {
-        asis_shim::filter::relative(self.0.needle(), file).unwrap_or(file).to_vec()
+        asis_shim::filter::relative(&self.path, file).unwrap_or(file).to_vec()
     }
 
     /// Puts [`ROOT_MARK`] wherever the root is a whole path, or the start of one, in `text`.
     pub fn mark(&self, text: &mut Text) {
-        let length = self.0.needle().len();
+        self.finders.iter().for_each(|root| Self::mark_one(root, text));
+    }
+
+    fn mark_one(root: &Finder, text: &mut Text) {
+        let length = root.needle().len();
         // The root `/` has length 0: it would be found in every path, and moves nowhere.
         if length == 0 || text.len() < length {
             return;
         }
         let (mut marked, mut copied) = (Vec::new(), 0);
-        for start in self.0.find_iter(text) {
+        for start in root.find_iter(text) {
             let neighbours = [text[..start].last(), text.get(start + length)];
             if !neighbours.into_iter().flatten().any(continues_name) {
                 marked.extend_from_slice(&text[copied..start]);

@@ -112,24 +112,30 @@ extern "C" fn asis_find_function(key: u64) -> u32 {
     with_recorder(None, |recorder| recorder.functions.find(key)).map_or(NO_FUNCTION, |it| it as u32)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn asis_declare_function(key: u64, function: &Function) -> u32 {
+fn declaration(function: &Function) -> Declaration<'_> {
     // SAFETY: C passes an array, never null, of `parameter_count` entries that outlives the call.
     let parameters = unsafe {
         std::slice::from_raw_parts(function.parameters, function.parameter_count as usize)
     };
-    let index = with_recorder(None, |recorder| {
-        let declaration = Declaration {
-            name: function.name.get(),
-            file: function.file.get(),
-            first_line: function.first_line,
-            last_line: function.last_line,
-            flags: function.flags,
-            parameters: parameters.iter().map(|it| (it.name.get(), it.flags)).collect(),
-        };
-        recorder.declare(key, &declaration)
-    });
+    Declaration {
+        name: function.name.get(),
+        file: function.file.get(),
+        first_line: function.first_line,
+        last_line: function.last_line,
+        flags: function.flags,
+        parameters: parameters.iter().map(|it| (it.name.get(), it.flags)).collect(),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_declare_function(key: u64, function: &Function) -> u32 {
+    let index = with_recorder(None, |recorder| recorder.declare(key, &declaration(function)));
     index.map_or(NO_FUNCTION, |index| index as u32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_declare_untraced(index: u32, function: &Function) {
+    with_recorder((), |recorder| recorder.secrets.declare(index as usize, &declaration(function)));
 }
 
 #[unsafe(no_mangle)]

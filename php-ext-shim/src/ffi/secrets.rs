@@ -12,6 +12,11 @@ extern "C" fn asis_wants_secrets() -> bool {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn asis_is_untraced_new(function: u32) -> bool {
+    with_recorder(false, |recorder| recorder.secrets.is_untraced_new(function))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn asis_secret_parameter(function: u32, nth: u32) -> u32 {
     with_recorder(None, |recorder| recorder.secrets.parameter(function as usize, nth as usize))
         .unwrap_or(NO_PARAMETER)

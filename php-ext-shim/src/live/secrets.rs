@@ -27,6 +27,8 @@ pub struct Secrets {
     /// By the hash of a name.
     verdicts: WordMap<bool>,
     told: WordSet,
+    /// The functions that are not traced, and whose parameters have been judged.
+    untraced: WordSet,
 }
 
 impl Secrets {
@@ -51,6 +53,10 @@ impl Secrets {
         if !parameters.is_empty() {
             self.watched.insert(index as u64, Watched { name: function.name.into(), parameters });
         }
+    }
+
+    pub fn is_untraced_new(&mut self, index: u32) -> bool {
+        self.are_wanted() && self.untraced.insert(index.into())
     }
 
     /// The position of a function's `nth` parameter for secrets.

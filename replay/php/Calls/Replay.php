@@ -9,6 +9,7 @@ use Asis\Engine;
 use Asis\Fence;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Location;
 use Asis\Tape\Outside;
 use Asis\Values\Builder;
 use Asis\Values\Snapshot;
@@ -87,6 +88,9 @@ final class Replay
 
     private function run(): void
     {
+        if ($this->observation->sapi !== null) {
+            Location::pretend($this->observation->root);
+        }
         $backstage = new Surroundings();
         $rewinds = $this->observation->needsExtension();
         if ($rewinds) {
@@ -126,13 +130,14 @@ final class Replay
             throw new Unavailable("the script $given->function is not there");
         }
         $this->outside = new Outside($given);
+        $this->roots = new Roots($given);
+        $this->roots->setPlainConstants();
         $this->builder = new Builder($given->nodes, $this->outside->handles);
         [$receiver, $input, $this->sends, $state, $handles, $objectIds] = $this->builder->build(
             [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds],
         );
         $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
         $this->outside->introduce($handles, $objectIds);
-        $this->roots = new Roots($given);
         $this->roots->set($state);
         foreach ($given->released as $id) {
             unset($this->builder->built[$id]);
@@ -143,8 +148,9 @@ final class Replay
 
     private function call(): void
     {
-        $surroundings = new Surroundings($this->observation->settings, $this->roots->names['globals']);
+        $surroundings = new Surroundings($this->settings(), $this->roots->names['globals']);
         $this->outside->listen($surroundings->settings, $this->roots);
+        $this->outside->platform->enter();
         $status = Fence::call(function (): void {
             try {
                 $this->results[0] = ($this->invoke)();
@@ -155,6 +161,7 @@ final class Replay
                 [$this->outcome->ending, $this->results[0]] = [Outcome::THREW, $thrown];
             }
         });
+        $this->outside->platform->leave();
         $this->stopped = Fence::stopped();
         $this->departures = $this->outside->finish($this->stopped === null);
         $surroundings->leave();
@@ -170,12 +177,23 @@ final class Replay
 
     private function serve(): void
     {
-        $settings = new Settings($this->observation->settings, true);
+        $settings = new Settings($this->settings(), true);
+        $this->outside->environment->install();
         $this->outside->listen($settings, null);
-        $this->results[0] = Request::serve($this->observation, $this->outcome);
+        $this->results[0] = Request::serve($this->observation, $this->outside->platform, $this->outcome);
         $this->stopped = Fence::stopped();
         $this->departures = $this->outside->finish($this->stopped === null);
         $settings->restore();
+    }
+
+    /** @return array<string, string> */
+    private function settings(): array
+    {
+        $differs = static fn (string $value, string $name): bool => ini_get($name) !== $value;
+        $ofPhp = $this->observation->php['settings'] ?? [];
+        // Where a request has no zone of its own, it ran in UTC.
+        unset($ofPhp['date.timezone']);
+        return $this->observation->settings + array_filter($ofPhp, $differs, ARRAY_FILTER_USE_BOTH);
     }
 
     private function drive(\Generator $generator): void

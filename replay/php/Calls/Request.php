@@ -8,13 +8,13 @@ use Asis\Boot;
 use Asis\Engine;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Fixtures\Text;
+use Asis\Location;
 
 /** Runs an entry script as its request did, in a process that has loaded none of the project. */
 final class Request
 {
     /** Returns the exit status or the fatal error's message, and fills in the rest of the outcome. */
-    public static function serve(Observation $observation, Outcome $outcome): int|string
+    public static function serve(Observation $observation, Platform $platform, Outcome $outcome): int|string
     {
         $script = Boot::path($observation->function);
         if ($observation->sapi !== 'cli') {
@@ -26,13 +26,20 @@ final class Request
         [$folder, $loaders] = [getcwd(), spl_autoload_functions()];
         $strangers = array_filter($loaders, self::isStranger(...));
         array_map(spl_autoload_unregister(...), $strangers);
-        chdir($observation->sapi === 'cli' ? Text::$root : dirname($script));
+        $recorded = Location::asToday($observation->php['directory'] ?? '');
+        chdir(is_dir($recorded) ? $recorded : ($observation->sapi === 'cli' ? Location::$today : dirname($script)));
         $buffering = (int) ($observation->settings['output_buffering'] ?? 0);
+        $settings = $observation->php['settings'] ?? [];
+        $isCompressed = !in_array(strtolower($settings['zlib.output_compression'] ?? ''), ['', '0', 'off'], true);
+        $handler = $isCompressed ? 'ob_gzhandler' : $settings['output_handler'] ?? '';
 
-        [$result, $outcome->printed, $errors] = Engine\serve($script, $observation->sapi, $buffering);
+        $platform->enter();
+        [$result, $body, $errors] = Engine\serve($script, $observation->sapi, $buffering, $handler);
+        $platform->leave();
 
         chdir($folder);
         array_map(static fn (callable $loader): bool => spl_autoload_register($loader, true, true), $strangers);
+        $outcome->printed = self::readable($observation, $body);
         $outcome->ending = Outcome::EXITED;
         foreach ($errors as [$level, $message]) {
             if (!isset(Surroundings::LEVELS[$level]) && $result === 255) {
@@ -42,6 +49,13 @@ final class Request
             }
         }
         return $result;
+    }
+
+    /** A body as the client reads it. Its compressed bytes depend on the version of zlib. */
+    public static function readable(Observation $observation, string $body): string
+    {
+        $isCompressed = $observation->php !== [] && str_starts_with($body, "\x1f\x8b") && function_exists('gzdecode');
+        return $isCompressed && ($plain = @gzdecode($body)) !== false ? $plain : $body;
     }
 
     /** A fatal error's message without its stack trace. */
@@ -54,6 +68,6 @@ final class Request
     private static function isStranger(mixed $loader): bool
     {
         $file = is_callable($loader) ? (string) (new \ReflectionFunction($loader(...)))->getFileName() : '';
-        return $file !== '' && !str_starts_with($file, Text::$root . '/') && dirname($file) !== dirname(__DIR__);
+        return $file !== '' && !str_starts_with($file, Location::$today . '/') && dirname($file) !== dirname(__DIR__);
     }
 }

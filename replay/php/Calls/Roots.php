@@ -61,6 +61,15 @@ final class Roots
         }
     }
 
+    /** A class may need these for its defaults, before any of its objects can be built. */
+    public function setPlainConstants(): void
+    {
+        foreach (array_filter($this->observation->state['constants'] ?? [], is_scalar(...)) as $name => $value) {
+            $this->remember('constants', (string) $name);
+            self::write('constants', (string) $name, [$value]);
+        }
+    }
+
     /** The call is about to define this constant. */
     public function watchConstant(string $name): void
     {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Fixtures;
 
+use Asis\Location;
 use Asis\Values\Hinted;
 use Asis\Values\Node;
 use Asis\Values\Tag;
@@ -41,7 +42,14 @@ final class Decoder
                 "This observation has format $found, which this code cannot read. Run `asis generate`.",
             );
         }
-        return self::call($entry);
+        // A request has a root of its own. Calls share the one at which the code was loaded.
+        $outer = Text::$root;
+        Text::$root = isset($entry['sapi']) ? Location::seen($entry['root'] ?? null) : $outer;
+        try {
+            return self::call($entry);
+        } finally {
+            Text::$root = $outer;
+        }
     }
 
     /**
@@ -81,6 +89,8 @@ final class Decoder
         $given->state = array_intersect_key($state, array_flip(self::ROOTS));
         $given->tape = $entry['tape'] ?? [];
         $given->sapi = $entry['sapi'] ?? null;
+        $given->root = $entry['root'] ?? null;
+        $given->php = $state['php'] ?? [];
         $given->released = $entry['released'] ?? [];
         $given->gaps = $entry['incomplete'] ?? [];
         $this->table($entry['objects'] ?? []);

@@ -58,6 +58,12 @@ final class Observation
     /** What ran the entry script, if this is a whole request. */
     public ?string $sapi = null;
 
+    /** Where the project lay in the recording, if the code must see it there. */
+    public ?string $root = null;
+
+    /** @var array<string, mixed> The recorded PHP's version, extensions, settings, environment and directory. */
+    public array $php = [];
+
     /** @var array<int, Node> */
     public array $nodes = [];
 
@@ -75,7 +81,7 @@ final class Observation
     public function needsExtension(): bool
     {
         $groups = $this->state + $this->outcome->state;
-        return $this->tape !== [] || $this->objectIds !== []
+        return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
             || isset($groups['variables']) || isset($groups['constants'])
             || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true);
     }

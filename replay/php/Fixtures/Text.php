@@ -4,12 +4,14 @@ declare(strict_types=1);
 
 namespace Asis\Fixtures;
 
+use Asis\Location;
+
 /** Strings as fixtures store them, as tests compare them and as messages show them. */
 final class Text
 {
     public const ROOT_MARK = '%{root}';
 
-    /** The project's root, where it is today. */
+    /** The project's root as its code sees it, which may be where it was recorded. */
     public static string $root = '';
 
     /** Undoes the percent-escapes of an "@text" string. */
@@ -75,6 +77,7 @@ final class Text
     /** Escapes control characters, and every byte past ASCII if they are not printable UTF-8. */
     public static function forTerminal(string $text): string
     {
+        $text = Location::asToday($text);
         return addcslashes($text, preg_match('/^[^\x80-\x9f]*$/u', $text) ? "\0..\37\177" : "\0..\37\177..\377");
     }
 
@@ -92,6 +95,8 @@ final class Text
      */
     public static function contrast(string $expected, string $actual): array
     {
+        $moved = [Location::asToday($expected), Location::asToday($actual)];
+        [$expected, $actual] = $moved[0] === $moved[1] ? [$expected, $actual] : $moved;
         $common = strspn($expected ^ $actual, "\0");
         $from = $common < 70 ? 0 : $common - 30;
         return [self::quote($expected, $from), self::quote($actual, $from)];

@@ -74,7 +74,7 @@ final class Cases
             if (!$this->isLoaded && $observation->sapi === null) {
                 $this->isLoaded = true;
                 Engine\allow($this->patienceMs);
-                Boot::findClassesIn($this->plan['classes']);
+                Boot::prepare($this->plan);
                 array_map(Boot::step(...), $this->plan['steps']);
             }
             if (isset($this->costs[$case])) {

@@ -39,7 +39,7 @@ final class Checker
         try {
             set_time_limit(self::LOADING_SECONDS);
             if ($job['plan'] !== null) {
-                Boot::findClassesIn($job['plan']['classes']);
+                Boot::prepare($job['plan']);
                 array_map(Boot::step(...), $job['plan']['steps']);
             }
             return null;

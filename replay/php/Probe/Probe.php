@@ -37,7 +37,7 @@ final class Probe
         if (($refusal = self::obstacle($replay)) !== null) {
             return $refusal;
         }
-        if ($observation->state !== []) {
+        if ($observation->state !== [] || $observation->php !== []) {
             $verdict += ['names' => $names, 'loaded' => Roots::asLoaded($observation)];
         }
         if ($observation->gaps !== [] || Judge::differences($observation, $replay) !== []) {

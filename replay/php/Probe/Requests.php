@@ -30,7 +30,7 @@ final class Requests
                 : [null, Worker::json(Worker::mishap($ending, $reports))];
         };
         if (!isset($job['wishes'])) {
-            $examine = static fn (Observation $it): string => Worker::json(self::examine($it, $job['watches']));
+            $examine = static fn (Observation $it): string => Worker::json(self::examine($it, $job));
             return implode($inFork($examine));
         }
         [$plan] = $inFork(static fn (Observation $it): string => self::plan($it, $job['wishes']));
@@ -40,25 +40,55 @@ final class Requests
         return 'null';
     }
 
-    /** @return array<string, mixed> As Probe::examine(), with `calls` from the survey and the fields to `amend`. */
-    private static function examine(Observation $observation, bool $watches): array
+    /**
+     * @param array<string, mixed> $job
+     * @return array<string, mixed> As Probe::examine(), with `calls` from the survey and the fields to `amend`.
+     */
+    private static function examine(Observation $observation, array $job): array
     {
-        if ($watches) {
+        if ($job['watches']) {
             Engine\watch();
             Engine\survey('');
         }
+        Engine\follow();
         $replay = Replay::of($observation);
         [$coverage, , $names] = Engine\coverage();
-        $amend = $observation->gaps === [] ? [] : self::amend($observation, $replay->outcome);
-        $differences = Judge::differences($observation, $replay);
-        return Probe::obstacle($replay) ?? ($differences === []
-            ? ['coverage' => $coverage, 'names' => $names, 'calls' => Engine\surveyed(), 'amend' => (object) $amend]
-            : Probe::refusal('differs', Text::forTerminal($differences[0])));
+        $amend = $job['amends'] ? self::amend($observation, $replay->outcome) : [];
+        return self::refusal($observation, $replay)
+            ?? ['coverage' => $coverage, 'names' => $names, 'calls' => Engine\surveyed(), 'amend' => (object) $amend];
+    }
+
+    /** @return array<string, mixed>|null With its `story`. */
+    private static function refusal(Observation $observation, Replay $replay): ?array
+    {
+        $difference = Judge::differences($observation, $replay)[0] ?? null;
+        $refusal = Probe::obstacle($replay)
+            ?? ($difference === null ? null : Probe::refusal('differs', Text::forTerminal($difference)));
+        return $refusal === null ? null : $refusal + ['story' => Story::of($observation, $replay)];
     }
 
     /**
-     * The recording does not see a request's warnings. Its body may hold what was computed from a
-     * secret, and stand-ins keep their lengths.
+     * Why a request or a call does not hold; null if it does.
+     *
+     * @param array<string, mixed> $job
+     */
+    public static function explain(array $job, int $patienceMs): string
+    {
+        [$ending, $reports] = Engine\isolate(static function () use ($job): void {
+            $observation = Decoder::observation($job['observation']);
+            Engine\follow();
+            $replay = Replay::of($observation);
+            if ($job['amends']) {
+                self::amend($observation, $replay->outcome);
+            }
+            Engine\report(Worker::json(self::refusal($observation, $replay)));
+        }, self::PATIENCE_FACTOR * $patienceMs);
+        return $ending === 'returned' ? $reports[0] : Worker::json(Worker::mishap($ending, $reports));
+    }
+
+    /**
+     * The recording does not see a request's warnings. In one of format 1, which is redacted, the
+     * body may hold what was computed from a secret, and stand-ins keep their lengths.
      *
      * @return array<string, mixed>
      */
@@ -68,6 +98,9 @@ final class Requests
         $fields = ['warnings' => $recorded->warnings = $actual->warnings];
         if ($recorded->ending === Outcome::FATAL) {
             $fields['fatal'] = $recorded->value = Request::gist($recorded->value);
+        }
+        if (($body = Request::readable($observation, $recorded->printed)) !== $recorded->printed) {
+            $fields['printed'] = $recorded->printed = $body;
         }
         $isAlike = $recorded->printed !== $actual->printed && strlen($recorded->printed) === strlen($actual->printed);
         $holdsOwnSecret = str_replace($observation->standIns, '', $recorded->printed) !== $recorded->printed;

@@ -9,6 +9,7 @@ use Asis\Calls\Replay;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Fixtures\Text;
+use Asis\Location;
 use Asis\Values\Node;
 
 /** What a test would say of one locked observation, in parts that a report can lay out. */
@@ -56,7 +57,7 @@ final class Verdict
      */
     public static function failure(string $kind, string $message, array $differences = []): array
     {
-        $clean = static fn (string $text): string => Text::forTerminal(str_replace(Text::$root . '/', '', $text));
+        $clean = static fn (string $text): string => Text::forTerminal(Location::relative($text));
         $differences = array_map(static fn (array $parts): array => array_map($clean, $parts), $differences);
         return ['kind' => $kind, 'message' => $clean($message), 'differences' => $differences];
     }

@@ -38,6 +38,7 @@ final class Worker
                 'probe' => $this->inFork(Probe::examine(...), $request['observations']),
                 'check' => $this->inFork(Probe::check(...), $request['observations']),
                 'request' => Requests::answer($request, $this->patienceMs),
+                'explain' => Requests::explain($request, $this->patienceMs),
                 'load' => Checker::load($request),
                 'replay' => Checker::replay($request, $this->patienceMs),
                 'declarations' => Declarations::describe($request, $this->patienceMs),
@@ -71,7 +72,7 @@ final class Worker
             return [];
         }
         Engine\watch();
-        Boot::findClassesIn($request['classes']);
+        Boot::prepare($request);
         Outline::$offLimits = array_map(Boot::path(...), $request['drivers']);
         array_map(Boot::step(...), $request['steps']);
         return [];

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Source;
 
+use Asis\Location;
 use Asis\Values\Unavailable;
 
 /**
@@ -36,19 +37,24 @@ final class Outline
     /** @var array<string, int> */
     private array $counts = [];
 
+    /** The file's path as the code sees it. */
+    private readonly string $seen;
+
     private string $namespace = '';
     private string $imports = '';
     private bool $isStrict = false;
 
     private function __construct(private readonly string $file, private Tokens $tokens)
     {
-        $this->walk(0, count($tokens->all) - 1, $file, $file, null);
+        $this->seen = Location::asSeen($file);
+        $this->walk(0, count($tokens->all) - 1, $this->seen, $this->seen, null);
         // Each token is an object, and they would slow every fork and every search for destructors.
         unset($this->tokens);
     }
 
     public static function of(string $file): ?self
     {
+        $file = Location::asToday($file);
         return self::$known[$file] ??= is_file($file) && !in_array($file, self::$offLimits, true)
             ? new self($file, new Tokens(self::$mutated[$file] ?? file_get_contents($file)))
             : null;
@@ -91,7 +97,7 @@ final class Outline
      */
     private function walk(int $index, int $last, string $owner, string $classOwner, ?string $class): void
     {
-        $isTop = $owner === $this->file && $class === null;
+        $isTop = $owner === $this->seen && $class === null;
         for (; $index <= $last; $index++) {
             $index = match ($this->tokens->all[$index]->id) {
                 T_FUNCTION, T_FN => $this->atFunction($index, $owner, $classOwner, $class),
@@ -146,7 +152,7 @@ final class Outline
         $end = $isArrow ? $tokens->endOfExpression($body + 1) : $tokens->partner($body);
         if ($open - 1 > $index && $tokens->all[$open - 1]->text !== '&') {
             $name = $class === null ? $this->qualified($open - 1) : "$class::" . $tokens->all[$open - 1]->text;
-            if ($class === null && $owner === $this->file) {
+            if ($class === null && $owner === $this->seen) {
                 $this->declare("function $name", $index, $end);
             }
             $this->walk($body, $end, $name, str_starts_with($name, self::ANONYMOUS) ? $classOwner : $name, null);

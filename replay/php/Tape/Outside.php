@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
+use Asis\Calls\Platform;
 use Asis\Calls\Roots;
 use Asis\Calls\Settings;
 use Asis\Engine;
@@ -16,7 +17,11 @@ final class Outside
     /** The extension's code for built-ins that read state. */
     private const WATCHED = 7;
 
+    private const OF_PLATFORM = ['extension_loaded', 'get_loaded_extensions', 'phpversion'];
+
     public readonly ?Handles $handles;
+    public readonly Platform $platform;
+    public readonly Environment $environment;
     private readonly Tape $tape;
     private readonly ObjectIds $objectIds;
 
@@ -24,7 +29,9 @@ final class Outside
     {
         $handles = new Handles($observation->doubles);
         $this->handles = $observation->tape === [] ? null : $handles;
-        $this->tape = new Tape($observation, $handles);
+        $this->platform = new Platform($observation);
+        $this->environment = new Environment($observation);
+        $this->tape = new Tape($observation, $handles, $this->environment);
     }
 
     /**
@@ -56,6 +63,7 @@ final class Outside
     {
         [$subject, $value] = $arguments + [null, null];
         $answer = match (true) {
+            in_array($name, self::OF_PLATFORM, true) => $this->platform->answer($name, $subject),
             is_object($subject) => $this->objectIds->answer($name, $subject),
             !is_string($subject) => null,
             $name === 'define' => $roots?->watchConstant($subject),

@@ -52,8 +52,11 @@ final class Tape
     private readonly Clock $clock;
     private readonly Sinks $sinks;
 
-    public function __construct(Observation $observation, private readonly Handles $handles)
-    {
+    public function __construct(
+        Observation $observation,
+        private readonly Handles $handles,
+        private readonly Environment $environment,
+    ) {
         [$this->callbacks, $this->clock, $this->sinks] = [new Callbacks(), new Clock(), new Sinks()];
         $this->standIns = array_map(static fn (string $it): string => addcslashes($it, '"\\'), $observation->standIns);
         $this->pinned = $observation->pinned;
@@ -63,6 +66,7 @@ final class Tape
             $known += $exchange->made;
             $question = $exchange->question;
             $this->clock->learn($exchange);
+            $environment->learn($exchange);
             match ($this->sinks->drops($exchange) ? null : $exchange->kind) {
                 null => null,
                 Exchange::READ => $this->reads[$question->text][count($this->effects)][] = $exchange,
@@ -97,8 +101,15 @@ final class Tape
             : $this->effect($question) ?? $this->fetch($question) ?? $this->read($question, $name);
         if ($found !== null) {
             $this->callbacks->remember($name, $arguments);
+            $name === 'putenv' && $this->environment->put((string) $arguments[0]);
             $this->cursors = array_fill_keys(array_keys($found->made), $found->position) + $this->cursors;
             return $found->answer($this->handles, $receiver, $arguments);
+        }
+        if ($name === 'getenv' && ($value = $this->environment->answer($arguments)) !== null) {
+            return $value;
+        }
+        if ($name === 'getenv' && $this->departures === [] && $this->environment->withholds($arguments)) {
+            $this->departures = self::sideBySide('it was set, but its value is not stored', $question->text);
         }
         $guess = $kind === self::HASH ? null : $this->clock->answer($name, $receiver, $arguments);
         if ($guess === null && $kind !== self::HASH && $this->departures === []) {

@@ -5,6 +5,7 @@ mod trial;
 
 pub use crate::verify::carve::Carving;
 pub use crate::verify::phpunit::Runner;
+pub use crate::verify::story::{Incident, Place, Story, Unheld};
 pub use report::{Change, FunctionReport, Report, Skipped};
 
 use crate::corpus::{self, Corpus};

@@ -3,6 +3,7 @@
 use crate::corpus::Recorded;
 use crate::reason::{Reason, Refusal};
 use crate::suite::Framework;
+use crate::verify::story::Unheld;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,6 +13,9 @@ pub struct Report {
     pub functions: Vec<FunctionReport>,
     /// Entry scripts, whose tests are whole requests.
     pub requests: Vec<FunctionReport>,
+    /// The recorded requests that were replayed, and those of them that did not hold.
+    pub requests_tried: usize,
+    pub unheld: Vec<Unheld>,
     pub tests: usize,
     pub new_tests: usize,
     /// By `--minimize`.

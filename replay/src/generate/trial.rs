@@ -10,7 +10,8 @@ use crate::select::{self, Budget, Candidate};
 use crate::verify::boot::{Booted, Plan};
 use crate::verify::points::Map;
 use crate::verify::probe::{Probed, Prober};
-use crate::verify::{Lab, Worker, order};
+use crate::verify::story::Unheld;
+use crate::verify::{Lab, Worker, elsewhere, order};
 use crate::verify::{carve, requests};
 use anyhow::Result;
 use asis_tracer::model::LoadCause;
@@ -33,6 +34,8 @@ pub struct Trial<'a> {
     /// Those among the names above that are entry scripts.
     scripts: BTreeSet<String>,
     changed: Vec<Change>,
+    unheld: Vec<Unheld>,
+    requests_tried: usize,
 }
 
 fn change(function: &str, id: &str, refusal: Refusal) -> Change {
@@ -99,7 +102,7 @@ impl<'a> Trial<'a> {
         progress: &dyn Progress,
     ) -> Result<Self> {
         let map = Map::new(lab.root, corpus);
-        let prober = Prober { lab, plan: &booted.plan, map: &map };
+        let prober = Prober { lab, plan: &booted.plan, map: &map, php: requests::php_of(corpus) };
         let (scripts, functions): (Vec<_>, Vec<_>) =
             locked.keys().partition(|name| locked[*name][0].is_request());
         let wanted = corpus.functions.keys().filter(|name| options.wants(name));
@@ -154,6 +157,8 @@ impl<'a> Trial<'a> {
             refusals,
             scripts,
             changed,
+            unheld: served.unheld,
+            requests_tried: served.tried,
         };
         for (name, probed) in probed.into_iter().chain(served.probed) {
             trial.candidates.extend(probed.candidates);
@@ -172,6 +177,11 @@ impl<'a> Trial<'a> {
         let mut tested = BTreeSet::new();
         loop {
             let chosen = select::choose(&self.candidates, budget);
+            let due = self.candidates.iter_mut().enumerate().filter(|(index, it)| {
+                let is_new_call = !it.is_locked && !it.is_request && !it.is_protected;
+                is_new_call && chosen.contains(index)
+            });
+            elsewhere::anchor(self.lab, self.plan, due.map(|it| it.1).collect(), progress)?;
             if self.protect(&chosen, gate, progress)? {
                 continue;
             }
@@ -284,6 +294,7 @@ impl<'a> Trial<'a> {
         (report.requests, report.functions) =
             self.refusals.iter().map(describe).partition(|it| self.scripts.contains(&it.name));
         report.changed = self.changed;
+        (report.unheld, report.requests_tried) = (self.unheld, self.requests_tried);
     }
 }
 

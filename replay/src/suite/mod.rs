@@ -84,6 +84,13 @@ impl Suite {
         let way_up =
             pathdiff::diff_paths(root, folder).context("the suite's folder must be absolute")?;
         let mut boot = json!({"$comment": NOTICE, "root": way_up, "steps": plan.steps, "classes": plan.classes, "ignoreSinks": plan.ignore_sinks});
+        let root_of = |call: &'_ Entry| match call.is_stub() {
+            true => plan.root.clone(),
+            false => call.root().map(String::from),
+        };
+        if let Some(root) = entries().filter(|it| !it.is_request()).find_map(root_of) {
+            boot["recordedRoot"] = root.into();
+        }
         if style.framework != Framework::default() {
             boot["framework"] = json!(style.framework);
         }

@@ -22,6 +22,9 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Files by class, where the project's autoloader is not among the steps.
     pub classes: BTreeMap<String, String>,
+    /// Where the code believes that the project lies. A suite has it only if some call needs it.
+    #[serde(default, rename = "recordedRoot")]
+    pub root: Option<String>,
     /// Scripts that drove a recording. No test may need their source, as they are often deleted.
     #[serde(skip)]
     pub drivers: Vec<String>,
@@ -98,7 +101,10 @@ pub fn find(lab: &Lab, wishes: &Wishes) -> Result<Booted> {
 impl<'a> Planner<'a> {
     /// Loads the bootstrap, or else what the recorded program included before its first call.
     fn start(lab: &Lab<'a>, wishes: &'a Wishes, classes: BTreeMap<String, String>) -> Result<Self> {
-        let plan = Plan { classes, ignore_sinks: lab.ignore_sinks.to_vec(), ..Plan::default() };
+        let recorded = wishes.corpus.root.clone().and_then(|it| String::from_utf8(it).ok());
+        let root = wishes.earlier.root.clone().or(recorded).filter(|it| !it.is_empty());
+        let ignore_sinks = lab.ignore_sinks.to_vec();
+        let plan = Plan { classes, root, ignore_sinks, ..Plan::default() };
         let mut planner = Self {
             wishes,
             root: lab.root,

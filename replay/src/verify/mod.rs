@@ -2,11 +2,13 @@
 
 pub mod boot;
 pub mod carve;
+pub mod elsewhere;
 pub mod order;
 pub mod phpunit;
 pub mod points;
 pub mod probe;
 pub mod requests;
+pub mod story;
 mod worker;
 
 pub use asis_tracer::parallel::share;

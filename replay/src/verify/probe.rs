@@ -7,7 +7,7 @@ use crate::fixture::{Entry, Fields, Usage};
 use crate::reason::{Reason, Refusal};
 use crate::select::Candidate;
 use anyhow::Result;
-use asis_tracer::model::{Call, Ending, Gap};
+use asis_tracer::model::{Call, Ending, Gap, Root, Value};
 use serde::Deserialize;
 use std::collections::HashSet;
 
@@ -41,6 +41,8 @@ pub struct Prober<'a> {
     pub lab: &'a Lab<'a>,
     pub plan: &'a Plan,
     pub map: &'a Map<'a>,
+    /// The `php` state of some request, for the calls that hold only on that PHP.
+    pub php: Option<serde_json::Value>,
 }
 
 #[derive(Default)]
@@ -160,12 +162,6 @@ impl<'a> Prober<'a> {
             Some(outcome) => entry.completed(outcome),
             None => entry,
         };
-        // The whole root is stored as a mark. Without its first slash, it would be stored as it is.
-        let trimmed = self.lab.root.to_str().map(|root| root.trim_start_matches('/'));
-        if entry.shows_any(trimmed.filter(|root| root.contains('/'))) {
-            let detail = "its outcome holds part of the project's path".into();
-            return Err(Refusal { reason: Reason::Unstable, detail });
-        }
         let points = self.map.points(&coverage, entry.function());
         (!entry.only_relays())
             .then_some(Holding { entry, points, usage })
@@ -227,22 +223,28 @@ impl<'a> Prober<'a> {
             was_fruitful || (!signatures.contains(&call.signature) && barren_bytes < BARREN_BYTES)
         }) {
             let (mut batch, mut tried, mut bytes) = (Vec::new(), Vec::new(), 0);
-            while let Some(call) = calls
+            while let Some(mut call) = calls
                 .next_if(|_| batch.len() < 2 || (batch.len() < BATCH_CALLS && bytes < BATCH_BYTES))
             {
                 signatures.insert(call.signature);
+                // It is replayed at the plan's root, and gets one of its own only if it needs it.
+                call.given.state.extend(self.plan.root.as_ref().map(|_| (Root::Project, Value::Null)));
                 if let Some(reason) = evident_reason(&call) {
                     probed.refusals.push(reason.into());
                 } else if let Some(entry) = form(&call) {
                     bytes += entry.to_json().len();
                     tried.push(call.id());
                     // Most calls do not depend on the settings that were recorded with them.
-                    batch.push(entry.without_settings().into_iter().chain([entry]).collect());
+                    let usual = entry.without_settings();
+                    let as_recorded = self.php.as_ref().map(|php| entry.on_php(php));
+                    batch.push(usual.into_iter().chain([entry]).chain(as_recorded).collect());
                 }
             }
             let (known, mut holding) = (seen.len(), Vec::new());
             was_fruitful = false;
-            let is_final = |_, verdict: &Verdict| !verdict.is(Reason::Differs);
+            let is_final = |_, verdict: &Verdict| {
+                !verdict.is(Reason::Differs) && !verdict.is(Reason::OutsideCall)
+            };
             let judged = self.first_of(worker, batch, is_final)?.into_iter().flatten();
             for ((entry, verdict), id) in judged.zip(tried) {
                 // A call that was copied as it ended is only a guess at its input.

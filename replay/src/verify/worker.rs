@@ -71,6 +71,7 @@ impl<'a> Lab<'a> {
             "root": self.root.to_str().context("the project's path must be UTF-8")?,
             "steps": plan.map(|plan| &plan.steps),
             "classes": plan.map(|plan| &plan.classes),
+            "recordedRoot": plan.map(|plan| &plan.root),
             "drivers": plan.map(|plan| &plan.drivers),
             "ignoreSinks": self.ignore_sinks,
             "patienceMs": self.patience.as_millis() as u64,

@@ -4,8 +4,8 @@ use super::tape::Tape;
 use super::value::Values;
 use crate::ProjectRoot;
 use crate::model::{
-    Argument, Call, Effect, Ending, Exchange, ExchangeKind, Function, Gap, Given, Node, NodeKind,
-    Outcome, Parameter, Root, Value,
+    Argument, Call, Effect, Ending, Exchange, ExchangeKind, Function, FunctionKind, Gap, Given,
+    Node, NodeKind, Outcome, Parameter, Root, Value,
 };
 use asis_shim::session::Limits;
 use asis_shim::wire::{self, Cursor, Item};
@@ -35,6 +35,9 @@ impl CallMessage<'_> {
         let mut call =
             Call { function: function.clone(), signature: self.signature, given, outcome };
         call.visit_texts(&mut |text| root.mark(text));
+        if function.kind == FunctionKind::Script && !root.path().is_empty() {
+            call.given.state.push((Root::Project, Value::Text(root.path().into())));
+        }
         Some(call)
     }
 }
@@ -67,6 +70,7 @@ impl<'a> Items<'a> {
             wire::RootKind::Constant => Root::Constant(name),
             wire::RootKind::Local => Root::Local(name),
             wire::RootKind::Types => Root::Types,
+            wire::RootKind::Php => Root::Php(name),
         };
         Some((root, self.values.value()?))
     }
@@ -151,6 +155,7 @@ impl<'a> Items<'a> {
                 }
                 Item::Exchange if !self.is_exchange => self.read_exchange()?,
                 Item::Enter => self.tape.enter(),
+                Item::Handler => self.tape.handler(wire::HandlerPhase::from_code(values.int()?)?),
                 Item::Handles => self.tape.handles = values.list(Values::int)?,
                 Item::Identified => self.tape.identified.push(values.int()?),
                 item @ (Item::Node | Item::State | Item::Property) => {

@@ -3,6 +3,7 @@
 use crate::model::{
     Array, Effect, Exchange, ExchangeKind, Given, Node, NodeKind, Outcome, Root, Value,
 };
+use asis_shim::wire::HandlerPhase;
 use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
@@ -10,6 +11,10 @@ pub struct Tape {
     exchanges: Vec<Exchange>,
     /// Where the collaborators' calls that have not ended began.
     entered: Vec<usize>,
+    /// For each error handler that is running: where it began, and what was `deferred` then.
+    handlers: Vec<(usize, Vec<Exchange>)>,
+    /// What error handlers did within the built-in that ends next. In replay they run after it.
+    deferred: Vec<Exchange>,
     /// The engine's number for each node, in order of id.
     pub handles: Vec<i64>,
     /// The objects whose id the code asked for.
@@ -26,6 +31,17 @@ impl Tape {
         self.entered.push(self.exchanges.len());
     }
 
+    pub fn handler(&mut self, phase: HandlerPhase) {
+        if phase == HandlerPhase::Starts {
+            return self.handlers.push((self.exchanges.len(), std::mem::take(&mut self.deferred)));
+        }
+        let Some((start, earlier)) = self.handlers.pop() else { return };
+        let own = self.exchanges.split_off(start.min(self.exchanges.len()));
+        self.entered.retain(|&at| at <= start);
+        self.deferred = earlier;
+        self.deferred.extend(own.into_iter().filter(|_| phase == HandlerPhase::Ends));
+    }
+
     /// A collaborator's call was too large to copy.
     pub fn skip(&mut self) -> Option<()> {
         self.entered.pop();
@@ -39,6 +55,7 @@ impl Tape {
             exchange.inner = (self.exchanges.len() - start).try_into().ok()?;
         }
         self.exchanges.push(exchange);
+        self.exchanges.append(&mut self.deferred);
         Some(())
     }
 
@@ -66,7 +83,7 @@ impl Tape {
                 || receiver(exchange).is_some_and(|handle| known.contains(&handle));
             if is_kept && exchange.kind == ExchangeKind::Collaborator {
                 known.extend(exchange.outcome.nodes.iter().filter_map(Node::handle));
-                exchange.inner = kept - kept_before[at - exchange.inner as usize];
+                exchange.inner = kept - kept_before[at.saturating_sub(exchange.inner as usize)];
             }
             kept_before.push(kept + u32::from(is_kept));
             is_kept

@@ -62,6 +62,11 @@ pub enum Root {
     ObjectIds,
     /// The stand-ins for secrets that came from the code itself, and so differ in replay.
     StandIns,
+    /// The `version`, `extensions`, `settings`, `environment`, `directory` or `request` line of
+    /// the PHP that ran a script.
+    Php(Text),
+    /// Where a request's project lay: what [`super::ROOT_MARK`] stands for in it.
+    Project,
 }
 
 impl Root {
@@ -72,8 +77,9 @@ impl Root {
             | Self::Property(name)
             | Self::Variable(name)
             | Self::Constant(name)
-            | Self::Local(name) => Some(name),
-            Self::Types | Self::Handles | Self::ObjectIds | Self::StandIns => None,
+            | Self::Local(name)
+            | Self::Php(name) => Some(name),
+            Self::Types | Self::Handles | Self::ObjectIds | Self::StandIns | Self::Project => None,
         }
     }
 }

@@ -51,6 +51,17 @@ impl Session {
         Self::start_in(&Storage::default(), settings, readers, out)
     }
 
+    /// As [`Session::start`], for replayed code that believes that it lies at one of `roots`.
+    pub fn start_relocated(
+        settings: &Settings,
+        roots: &[Vec<u8>],
+        readers: &[PublicKey],
+        out: impl Write + Send + 'static,
+    ) -> Result<Self> {
+        let root = ProjectRoot::with_aliases(&settings.root, roots);
+        Self::start_at(&Storage::default(), settings, root, readers, out)
+    }
+
     /// As [`Session::start`], with the rings in `storage`.
     pub fn start_in(
         storage: &Storage,
@@ -58,10 +69,20 @@ impl Session {
         readers: &[PublicKey],
         out: impl Write + Send + 'static,
     ) -> Result<Self> {
+        Self::start_at(storage, settings, ProjectRoot::new(&settings.root), readers, out)
+    }
+
+    fn start_at(
+        storage: &Storage,
+        settings: &Settings,
+        root: ProjectRoot,
+        readers: &[PublicKey],
+        out: impl Write + Send + 'static,
+    ) -> Result<Self> {
         let gauges = Arc::new(Gauges::default());
         let out = Metered(out, gauges.clone());
         let writer = Writer::new(out, readers).context("cannot write the recording")?;
-        let collector = Collector::new(writer, ProjectRoot::new(&settings.root), gauges.clone());
+        let collector = Collector::new(writer, root, gauges.clone());
         let folder = Folder::create(storage, settings)?;
         let path = folder.for_php.clone();
         let (events, inbox) = queue::open(gauges.clone());

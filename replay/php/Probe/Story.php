@@ -1,0 +1,62 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Probe;
+
+use Asis\Calls\Platform;
+use Asis\Calls\Replay;
+use Asis\Calls\Surroundings;
+use Asis\Engine;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Text;
+use Asis\Location;
+
+/** Tells where a replay left its recording, and what went wrong before that. */
+final class Story
+{
+    /**
+     * For a replay that was made after Engine\follow().
+     *
+     * @return array<string, mixed>
+     */
+    public static function of(Observation $observation, Replay $replay): array
+    {
+        [$incidents, $stop, $lastAnswer, $writes] = Engine\followed();
+        [$expected, $actual] = [$observation->outcome->printed, $replay->outcome->printed];
+        $alike = strspn($expected ^ $actual, "\0");
+        $isPast = static fn (int $end): bool => $end > $alike && $expected !== $actual;
+        $write = $replay->departures === [] ? current(array_filter($writes, $isPast, ARRAY_FILTER_USE_KEY)) : [];
+        $at = self::place($stop ?: $write ?: []);
+        return [
+            'at' => $at,
+            'after' => $at === null && $replay->departures !== [] ? self::place($lastAnswer) : null,
+            'before' => array_map(self::incident(...), array_values($incidents)),
+            'php' => (new Platform($observation))->differences(),
+        ];
+    }
+
+    /**
+     * @param array{int|string, string, string, int} $incident
+     * @return array<string, mixed>
+     */
+    private static function incident(array $incident): array
+    {
+        [$kind, $message, $file, $line] = $incident;
+        return [
+            'kind' => is_int($kind) ? Surroundings::LEVELS[$kind] ?? 'Fatal error' : explode("\0", $kind)[0],
+            'detail' => Text::forTerminal(Location::relative($message)),
+            'at' => self::place([$file, $line]),
+        ];
+    }
+
+    /**
+     * @param array{0?: string, 1?: int} $place
+     * @return array{file: string, line: int}|null
+     */
+    private static function place(array $place): ?array
+    {
+        $isKnown = ($place[0] ?? '') !== '' && !str_starts_with($place[0], dirname(__DIR__) . '/');
+        return $isKnown ? ['file' => Location::relative($place[0]), 'line' => $place[1]] : null;
+    }
+}
