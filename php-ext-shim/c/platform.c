@@ -15,12 +15,10 @@ static void put_extensions(asis_capture *capture)
 {
 	const zend_module_entry *module;
 	asis_put_root(capture, ASIS_ROOT_PHP, "extensions");
-	if (asis_open_array(capture, ASIS_TAG_MAP, zend_hash_num_elements(&module_registry) - 1)) {
+	if (asis_open_array(capture, ASIS_TAG_MAP, zend_hash_num_elements(&module_registry))) {
 		ZEND_HASH_FOREACH_PTR(&module_registry, module) {
-			if (strcmp(module->name, "asis")) {
-				asis_put_text(capture, asis_c_string(module->name));
-				asis_put_text(capture, asis_c_string(module->version ?: ""));
-			}
+			asis_put_text(capture, asis_c_string(module->name));
+			asis_put_text(capture, asis_c_string(module->version ?: ""));
 		} ZEND_HASH_FOREACH_END();
 		asis_close_array(capture);
 	}

@@ -7,6 +7,7 @@ use crate::{recordings, terminal};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_replay::explain::{self, Explanation};
+use asis_replay::privacy::Detector;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -32,12 +33,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let (setting, _launcher) = args.suite.open_if_any(&config)?;
-    let corpus = || {
+    let corpus = |detector: &Detector| {
         let paths = match args.recordings.is_empty() {
             true => recordings::of_project(&config)?,
             false => recordings::find(&config, &args.recordings)?,
         };
-        Corpus::gather(recordings::read(&paths), |name| config.root.join(name).is_file())
+        let records = detector.reading(recordings::read(&paths));
+        Corpus::gather(records, |name| config.root.join(name).is_file())
     };
     match explain::run(&setting, &config.generate.ignore_sinks, &args.id, corpus)? {
         Explanation::Holds { function, subject } => {

@@ -41,7 +41,7 @@ impl SuiteArgs {
     /// As [`Self::open`], where there may be no suite yet.
     pub fn open_if_any(&self, config: &Config) -> Result<(Setting, Launcher)> {
         let launcher = self.launcher(config)?;
-        Ok((setting(config, self.out(config), &launcher)?, launcher))
+        Ok((setting(config, self.out(config), &launcher, self.reveal)?, launcher))
     }
 
     /// The setting is good for as long as the launcher is kept.
@@ -82,7 +82,7 @@ pub fn setting(
         php: workbench::php(launcher, Mode::Probe)?,
         php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
         patience: config.generate.case_timeout,
-        privacy: config.privacy(&out.canonicalize()?, reveal)?,
+        privacy: config.privacy(&workbench::resolved(out)?, reveal)?,
     })
 }
 

@@ -39,6 +39,29 @@ impl Locked {
         Self { project, report, run: Self::plain }
     }
 
+    /// Records `run.php` as a whole run, and its calls.
+    pub fn of_run(project: Project) -> Self {
+        project.asis(&["record", "--", "php", "run.php"]).assert().success();
+        Self::generate(project).with_extension()
+    }
+
+    /// The same suite, after its project has been moved.
+    pub fn moved(self, name: &str) -> Self {
+        let elsewhere = Project::named(name, &[]);
+        std::fs::rename(&self.project.root, &elsewhere.root).unwrap();
+        Self { project: elsewhere, ..self }
+    }
+
+    /// Asserts that so many requests were replayed, and that all held.
+    #[track_caller]
+    pub fn holds_requests(self, count: u64) -> Self {
+        assert_eq!(self.report["unheld"], serde_json::json!([]), "{:#}", self.report["unheld"]);
+        assert_eq!(self.report["requests_tried"], count);
+        assert_ne!(self.report["requests"][0]["tests"], 0, "{:#}", self.report);
+        (self.run)(&self).success();
+        self
+    }
+
     /// From here on, the suite runs through `asis exec`.
     pub fn with_extension(self) -> Self {
         Self { run: Self::fenced, ..self }
@@ -81,6 +104,10 @@ impl Locked {
             &self.project.read(&format!("{SUITE}/observations/{folder}/observations.json")),
         )
         .unwrap()
+    }
+
+    pub fn fixture_of_script(&self, script: &str) -> Value {
+        self.fixture(&asis_replay::fixture::store::folder(script))
     }
 
     /// The suite on PHPUnit alone.

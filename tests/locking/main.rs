@@ -4,12 +4,16 @@
 mod common;
 mod locked;
 
+mod callbacks;
 mod calls;
 mod doubles;
+mod explaining;
 mod fence;
 mod files;
 mod large_sites;
 mod loading;
+mod paths;
+mod platform;
 mod requests;
 mod round_trip;
 mod sampling;

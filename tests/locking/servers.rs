@@ -26,27 +26,36 @@ pub struct Web {
 }
 
 impl Web {
-    fn start(mut php: Command) -> Self {
+    fn start(mut php: Command, router: &[&str]) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        php.args(["-d", "display_errors=0", "-q", "-S", &format!("127.0.0.1:{port}")]);
+        php.args(["-d", "display_errors=0", "-q", "-S", &format!("127.0.0.1:{port}")]).args(router);
         let server = Server(Some(Running::start(&mut php)));
         wait_until("the web server", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         Self { port, _server: server }
     }
 
     pub fn recorded(project: &Project) -> Self {
+        Self::recorded_with(project, &[], &[])
+    }
+
+    /// With PHP's own `options`, and perhaps a router script.
+    pub fn recorded_with(project: &Project, options: &[&str], router: &[&str]) -> Self {
         let mut asis = project.command(env!("CARGO_BIN_EXE_asis"));
-        asis.args(["record", "--", "php"]);
-        Self::start(asis)
+        asis.args(["record", "--", "php"]).args(options).env("SHOP_REGION", "north");
+        Self::start(asis, router)
     }
 
     /// The whole response.
     pub fn get(&self, path: &str, cookie: &str) -> String {
+        self.get_with(path, &format!("Cookie: {cookie}"))
+    }
+
+    pub fn get_with(&self, path: &str, header: &str) -> String {
         let (mut stream, mut response) =
-            (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), String::new());
-        write!(stream, "GET {path} HTTP/1.0\r\nCookie: {cookie}\r\n\r\n").unwrap();
-        stream.read_to_string(&mut response).unwrap();
-        response
+            (TcpStream::connect(("127.0.0.1", self.port)).unwrap(), Vec::new());
+        stream.write_all(format!("GET {path} HTTP/1.0\r\n{header}\r\n\r\n").as_bytes()).unwrap();
+        stream.read_to_end(&mut response).unwrap();
+        String::from_utf8_lossy(&response).into()
     }
 }
 
@@ -142,7 +151,7 @@ fn curl_and_http_streams_replay_after_the_server_has_stopped() {
     let project = program(code, "post($argv[1], ['a' => 1]); streamed($argv[1]); put($argv[1]);");
     let api = "<?php http_response_code(201); echo $_SERVER['REQUEST_METHOD'], ' ', file_get_contents('php://input');";
     let remote = Project::new(&[("index.php", api)]);
-    let web = Web::start(remote.command("php"));
+    let web = Web::start(remote.command("php"), &[]);
     project
         .asis(&["record", "--", "php", "run.php", &format!("http://127.0.0.1:{}/", web.port)])
         .assert()

@@ -134,16 +134,3 @@ fn the_fixtures_of_format_2_still_open_and_fit_their_schema() {
     assert!(fit_schema(&project, &format!("{SUITE}/observations.schema.json"), &[fixture]));
     Locked::generate(project).fenced().success().prints("OK (1 test");
 }
-
-#[test]
-fn no_test_depends_on_where_the_project_lies() {
-    let code = "function cache_key(): string { return 'theme-' . md5(__DIR__ . '/theme'); }
-        function slug(): string { return trim(__DIR__, '/'); }";
-    let locked = Locked::new(code, "cache_key(); slug();").skips("slug", "unstable", "path");
-    let elsewhere = Project::named("elsewhere", &[]);
-    std::fs::rename(&locked.project.root, &elsewhere.root).unwrap();
-    Locked::generate(elsewhere)
-        .with_extension()
-        .keeps("'theme-'", "\"theme-\"")
-        .breaks("/theme", "/x");
-}

@@ -122,6 +122,7 @@ fn conceal(report: &mut Report, fixtures: &Fixtures, viewer: &Viewer) {
         let skipped = all.iter_mut().flat_map(|it| &mut it.skipped);
         skipped.for_each(|it| viewer.conceal(&mut it.detail, is_sealed));
     }
+    report.unheld.iter_mut().flat_map(Unheld::texts).for_each(|it| viewer.conceal(it, true));
     for Change { function, id, difference } in &mut report.changed {
         viewer.conceal(
             difference,

@@ -131,8 +131,9 @@ impl Privacy {
     pub(super) fn title(&self, entry: &Entry, matcher: &Matcher) -> Option<String> {
         let server =
             |key: &str| text::of(entry.roots("state", "globals")?.get("_SERVER")?.get(key)?);
-        let (method, uri) = server("REQUEST_METHOD").zip(server("REQUEST_URI"))?;
-        let title: String = format!("{method} {uri}").chars().take(200).collect();
+        let noted = entry.roots("state", "php").and_then(|php| text::of(php.get("request")?));
+        let asked = || Some(format!("{} {}", server("REQUEST_METHOD")?, server("REQUEST_URI")?));
+        let title: String = noted.map(String::from).or_else(asked)?.chars().take(200).collect();
         Some(Veil::new(self.code(self.choices.policy.as_ref()?), matcher, true).cover(&title))
     }
 }

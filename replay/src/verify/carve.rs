@@ -88,7 +88,8 @@ fn record(
     // It lives in memory alone, so a file that is left behind cannot be read.
     let key = PrivateKey::generate();
     let roots = served.roots.iter().map(|root| root.clone().into_bytes());
-    let session = Session::start_relocated(&settings, &Vec::from_iter(roots), &[key.public()], file)?;
+    let session =
+        Session::start_relocated(&settings, &Vec::from_iter(roots), &[key.public()], file)?;
     progress.start("Carving calls out of requests", wishes.len());
     let folder = session.folder();
     let carve = |worker: &mut Worker, (request, wishes): (usize, String)| {

@@ -228,7 +228,9 @@ impl<'a> Prober<'a> {
             {
                 signatures.insert(call.signature);
                 // It is replayed at the plan's root, and gets one of its own only if it needs it.
-                call.given.state.extend(self.plan.root.as_ref().map(|_| (Root::Project, Value::Null)));
+                call.given
+                    .state
+                    .extend(self.plan.root.as_ref().map(|_| (Root::Project, Value::Null)));
                 if let Some(reason) = evident_reason(&call) {
                     probed.refusals.push(reason.into());
                 } else if let Some(entry) = form(&call) {

@@ -1,6 +1,4 @@
 //! Why a request does not hold: where replay left the recording, and what went wrong before that.
-//!
-//! The fields `subject` and `detail` may hold recorded values.
 
 use crate::fixture::{Entry, describe};
 use crate::reason::{Reason, Refusal};
@@ -76,6 +74,12 @@ impl Unheld {
             let (meaning, remedy) = (reason.meaning(), reason.remedy());
             Self { id, function, subject, reason, meaning, detail, story, remedy }
         }
+    }
+
+    /// Those that may hold recorded values.
+    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let incidents = self.story.before.iter_mut().map(|it| &mut it.detail);
+        [&mut self.subject, &mut self.detail].into_iter().chain(incidents)
     }
 
     pub fn refusal(&self) -> Refusal {
