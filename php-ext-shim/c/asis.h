@@ -204,7 +204,6 @@ extern const void *asis_acted_out;
 void asis_incidents_startup(void);
 void asis_note_answer(void);
 void asis_note_departure(void);
-void asis_note_write(size_t end);
 
 /* tape.c */
 extern asis_capture *asis_running_exchange;
@@ -364,6 +363,7 @@ void asis_stage_start_request(void);
 void asis_forget_constant(zend_execute_data *frame);
 
 /* serve.c */
+size_t asis_served_bytes(void);
 void asis_note_served_error(int level, zend_string *message);
 
 /* touches.c */

@@ -12,6 +12,7 @@ const void *asis_acted_out;
 static bool is_following, has_left;
 static zval incidents, last_answer, departure, writes;
 static void (*next_throw_hook)(zend_object *thrown);
+static user_opcode_handler_t next_echo;
 
 static void put_place(zval *list, zend_string *file, zend_long line)
 {
@@ -29,7 +30,7 @@ static bool is_news(void)
 	return is_following && !has_left && !asis_backstage && asis_fence.level >= ASIS_FENCE_CALL;
 }
 
-static void add(zval *kind, zend_string *message)
+static void add(zval *kind, zend_string *message, zend_string *file, uint32_t line)
 {
 	zval incident;
 	HashTable *all = Z_ARRVAL(incidents);
@@ -39,7 +40,7 @@ static void add(zval *kind, zend_string *message)
 	array_init(&incident);
 	add_next_index_zval(&incident, kind);
 	add_next_index_str(&incident, zend_string_copy(message));
-	put_here(&incident);
+	put_place(&incident, file ?: ZSTR_EMPTY_ALLOC(), line);
 	add_next_index_zval(&incidents, &incident);
 }
 
@@ -51,7 +52,8 @@ static void on_throw(zend_object *thrown)
 		const zval *message = OBJ_PROP(thrown, property->offset);
 		zval class;
 		ZVAL_STR_COPY(&class, thrown->ce->name);
-		add(&class, Z_TYPE_P(message) == IS_STRING ? Z_STR_P(message) : ZSTR_EMPTY_ALLOC());
+		add(&class, Z_TYPE_P(message) == IS_STRING ? Z_STR_P(message) : ZSTR_EMPTY_ALLOC(),
+			zend_get_executed_filename_ex(), zend_get_executed_lineno());
 	}
 	if (next_throw_hook) {
 		next_throw_hook(thrown);
@@ -63,7 +65,7 @@ static void on_error(int level, zend_string *file, uint32_t line, zend_string *m
 	if (message != asis_acted_out && is_news() && !(level & (E_DEPRECATED | E_USER_DEPRECATED))) {
 		zval kind;
 		ZVAL_LONG(&kind, level & E_ALL);
-		add(&kind, message);
+		add(&kind, message, file, line);
 	}
 }
 
@@ -83,15 +85,28 @@ void asis_note_departure(void)
 	}
 }
 
-/* `end` is the length of the response so far. */
-void asis_note_write(size_t end)
+static int add_buffered(void *handler, void *sum)
 {
-	if (is_news()) {
-		zval place;
-		array_init(&place);
-		put_here(&place);
-		add_index_zval(&writes, end, &place);
+	*(size_t *) sum += (*(php_output_handler **) handler)->buffer.used;
+	return ZEND_HASH_APPLY_KEEP;
+}
+
+/* Notes where the text will lie in the output, if the buffers pass it on as it is. */
+static int on_echo(zend_execute_data *frame)
+{
+	const zend_op *op = frame->opline;
+	zval *text = op->op1_type == IS_CONST ? RT_CONSTANT(op, op->op1) : ZEND_CALL_VAR(frame, op->op1.var), write;
+	ZVAL_DEREF(text);
+	if (is_news() && Z_TYPE_P(text) >= IS_TRUE && Z_TYPE_P(text) <= IS_STRING) {
+		size_t offset = asis_served_bytes();
+		zend_stack_apply_with_argument(&OG(handlers), ZEND_STACK_APPLY_TOPDOWN, add_buffered, &offset);
+		array_init(&write);
+		put_here(&write);
+		add_next_index_long(&write, offset);
+		add_next_index_str(&write, zval_get_string(text));
+		add_next_index_zval(&writes, &write);
 	}
+	return next_echo ? next_echo(frame) : ZEND_USER_OPCODE_DISPATCH;
 }
 
 void asis_incidents_startup(void)
@@ -110,6 +125,10 @@ static ZEND_NAMED_FUNCTION(follow)
 	ZEND_PARSE_PARAMETERS_NONE();
 	is_following = true;
 	has_left = false;
+	if (zend_get_user_opcode_handler(ZEND_ECHO) != on_echo) {
+		next_echo = zend_get_user_opcode_handler(ZEND_ECHO);
+		zend_set_user_opcode_handler(ZEND_ECHO, on_echo);
+	}
 	array_init(&incidents);
 	array_init(&last_answer);
 	array_init(&departure);
@@ -120,7 +139,7 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(followed_signature, 0, 0, IS_ARRAY, 0)
 ZEND_END_ARG_INFO()
 
 /* Ends that. Gives each incident's class or level, message, file and line; the file and line of the
- * call that was stopped, and of the last that was answered; and those of each write, by its end. */
+ * call that was stopped, and of the last that was answered; and each echo's, with its offset and text. */
 static ZEND_NAMED_FUNCTION(followed)
 {
 	ZEND_PARSE_PARAMETERS_NONE();

@@ -14,8 +14,12 @@ static zval errors;
 static size_t collect(const char *text, size_t length)
 {
 	smart_str_appendl(&body, text, length);
-	asis_note_write(ZSTR_LEN(body.s));
 	return length;
+}
+
+size_t asis_served_bytes(void)
+{
+	return smart_str_get_len(&body);
 }
 
 /* For the errors that no handler of the program took. */

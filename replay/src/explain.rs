@@ -53,6 +53,9 @@ pub fn run(
     if let Some(entry) = stored.fixtures.values().flatten().find(|entry| entry.id() == id) {
         let entry = setting.privacy.vault.open(entry.clone())?;
         let mut told = Explanation::new(id, &entry, replay(setting, &stored.plan, &entry, false)?);
+        if let Explanation::Unheld(unheld) = &mut told {
+            unheld.remedy = "If the change is meant, accept it with `asis review`";
+        }
         setting.privacy.conceal(&entry.to_json(), told.texts());
         return Ok(told);
     }

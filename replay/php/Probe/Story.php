@@ -25,8 +25,10 @@ final class Story
         [$incidents, $stop, $lastAnswer, $writes] = Engine\followed();
         [$expected, $actual] = [$observation->outcome->printed, $replay->outcome->printed];
         $alike = strspn($expected ^ $actual, "\0");
-        $isPast = static fn (int $end): bool => $end > $alike && $expected !== $actual;
-        $write = $replay->departures === [] ? current(array_filter($writes, $isPast, ARRAY_FILTER_USE_KEY)) : [];
+        $isCause = static fn (array $it): bool
+            => $it[2] <= $alike && $it[2] + strlen($it[3]) > $alike
+                && substr($actual, $it[2], strlen($it[3])) === $it[3];
+        $write = $replay->departures === [] && $expected !== $actual ? current(array_filter($writes, $isCause)) : [];
         $at = self::place($stop ?: $write ?: []);
         return [
             'at' => $at,
