@@ -8,4 +8,3 @@ mod list;
 mod merge;
 mod passthrough;
 mod record;
-mod redact;
