@@ -45,6 +45,7 @@ impl Exit {
         terminal::note(format_args!("error: {}", explain::sentence(error)));
         let is_usage = error.is::<UsageError>()
             || error.is::<asis_replay::BadInput>()
+            || error.is::<asis_replay::fixture::sealed::NoKey>()
             || explain::is_wrong_path(error);
         let other = if error.is::<AlreadyRed>() { Self::Finding } else { Self::Failure };
         if is_usage { Self::Usage } else { other }

@@ -83,7 +83,7 @@ fn review_amplify_and_import_write_no_secret() {
     }
 
     project.write("src/code.php", project.read("src/code.php").replace("> 40", "> 0"));
-    let said = project.asis(&["check"]).assert().code(1).prints("now \"/v1*").out();
+    let said = project.asis(&["check"]).assert().code(1).prints("now \"/v1**************\"").out();
     let said = said + &project.asis(&["review", "--accept"]).assert().success().out();
     assert_lacks(&said, "Tq8Lz");
     locked.fenced().success();

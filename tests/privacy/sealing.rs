@@ -8,17 +8,15 @@ use asis_tracer::keys::PrivateKey;
 
 const SITE: &str = r#"<?php
     function double(int $n): int { return 2 * $n; }
-    function page(): void {
-        $db = new PDO('sqlite:' . __DIR__ . '/../site.db', 'shop', require __DIR__ . '/../config.php');
-        echo 'Hello ', $db->query('SELECT name FROM customer')->fetchColumn(), ', you owe ', double(21);
-    }"#;
+    $db = new PDO('sqlite:' . __DIR__ . '/../site.db', 'shop', require __DIR__ . '/../config.php');
+    echo 'Hello ', $db->query('SELECT name FROM customer')->fetchColumn(), ', you owe ', double(21);"#;
 
 /// A site with one request, whose page holds a name that no rule can find.
 pub fn site() -> Locked {
     let project = Project::new(&[
         (CODE, SITE),
         ("config.php", "<?php return 'Db7harbourLamp42';"),
-        ("index.php", &format!("<?php require __DIR__ . '/{CODE}'; page();")),
+        ("index.php", &format!("<?php require __DIR__ . '/{CODE}';")),
     ]);
     let seed = "(new PDO('sqlite:site.db'))->exec(\"CREATE TABLE customer AS SELECT 'Ottilie Quenneville' name\");";
     assert!(project.command("php").args(["-r", seed]).status().unwrap().success());
@@ -26,7 +24,6 @@ pub fn site() -> Locked {
     assert!(web.get("/index.php?page=2&who=Quenneville", "").contains("Hello Ottilie"));
     drop(web);
     std::fs::remove_file(project.path("site.db")).unwrap();
-    project.write("asis.toml", "only = ['index.php', 'double']");
     Locked::generate(project).with_extension()
 }
 

@@ -20,7 +20,8 @@ fn of_a_sealed_request_only_the_words_of_the_code_are_shown() {
     project.asis(&["export", "--only", "index.php", "--out", "exported"]).assert().success();
     let folder = asis_replay::fixture::store::folder("index.php");
     assert_lacks(&project.read(&format!("exported/{folder}/observations.json")), PRIVATE);
-    project.asis(&["mutate", "--html", "mutants.html"]).assert();
+    project.asis(&["mutate", "--stryker", "mutants.json"]).assert().success();
+    assert_lacks(&project.read("mutants.json"), "Ottilie|Quenneville");
 
     project.write(CODE, project.read(CODE).replace("double(21)", "double(22)"));
     let said = out(&["check"]);
@@ -33,7 +34,7 @@ fn of_a_sealed_request_only_the_words_of_the_code_are_shown() {
         out(&["generate"]),
         out(&["review", "--list"]),
         locked.fenced().failure().out(),
-        project.read("report.html").replace("Db7harbourLamp42", ""),
+        project.read("report.html"),
     ];
     assert_lacks(&all.concat(), PRIVATE);
 

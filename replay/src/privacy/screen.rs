@@ -68,21 +68,28 @@ struct Veil<'a> {
 
 impl Veil<'_> {
     fn cover(&self, said: &str) -> String {
-        let (text, mut found) = (said.as_bytes(), self.masker.mask(said).into_bytes());
-        self.matcher.overlay(text, &mut found, &|_| true);
+        let (text, mut covered) = (said.as_bytes(), vec![0; said.len()]);
+        self.matcher.overlay(text, &mut covered, &|_| true);
+        let mut out = self.masker.mask(said).into_bytes();
         // The code's own password has no name in the call that passes it on.
         let has_own = self.cleared.contains("\"standins\"");
-        let is_private = |place: Range<usize>| {
+        for place in words(text) {
             let word = &text[place.clone()];
             let is_noise = word.len() >= SHORTEST_PART
                 && (redact::is_credential(word) || redact::is_random(word));
-            let is_secret =
-                *word != found[place] || (is_noise && (has_own || self.matcher.has_part(word)));
-            let is_cleared =
-                || self.cleared.contains(&String::from_utf8_lossy(word).to_ascii_lowercase());
-            (is_secret && !is_cleared()) || (self.is_sealed && is_foreign(self.code, word))
-        };
-        String::from_utf8(blot(text, is_private)).expect("whole characters were replaced")
+            if self.cleared.contains(&String::from_utf8_lossy(word).to_ascii_lowercase()) {
+                out[place].copy_from_slice(word);
+            } else if word.is_ascii() && covered[place.clone()].iter().any(|it| *it != 0) && !self.is_sealed {
+                place.filter(|at| covered[*at] != 0).for_each(|at| out[at] = b'*');
+            } else if covered[place.clone()].iter().any(|it| *it != 0)
+                || out[place.clone()] != *word
+                || (is_noise && (has_own || self.matcher.has_part(word)))
+                || (self.is_sealed && is_foreign(self.code, word))
+            {
+                out[place].fill(b'*');
+            }
+        }
+        String::from_utf8(out).expect("whole characters were replaced")
     }
 }
 

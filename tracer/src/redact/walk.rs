@@ -205,7 +205,7 @@ impl<'a> Walk<'a> {
             if is_announced {
                 named = stronger(named, announced.take());
             }
-            if let (Value::Text(text), true) = (&*value, announces && !is_strong(&named)) {
+            if let (Value::Text(text), true) = (value, announces && !is_strong(&named)) {
                 announced = self.names.suggested("value for", text, || !array.keys.is_empty());
             }
             self.value(value, &named, visitor);
