@@ -144,7 +144,7 @@ fn what_a_secret_decodes_to_or_is_hashed_into_is_a_secret_in_other_calls() {
         "function load($appKey) { return base64_decode(substr($appKey, 7)); }
         function sign($data, $secret) { return hash_hmac('md5', $data, $secret); }",
         "relay(load('base64:' . base64_encode('plain-marmalade-jar-0123456789ab')));
-        relay(sign('order', 'Zk48-marble-p0Wd'));",
+        relay(sign('order', 'Zk48-marble-p0Wd')); relay('48-marble-p');",
     );
     let locked = Locked::generate(project).locks_all();
     let signature = locked

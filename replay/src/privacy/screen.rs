@@ -79,7 +79,10 @@ impl Veil<'_> {
                 && (redact::is_credential(word) || redact::is_random(word));
             if self.cleared.contains(&String::from_utf8_lossy(word).to_ascii_lowercase()) {
                 out[place].copy_from_slice(word);
-            } else if word.is_ascii() && covered[place.clone()].iter().any(|it| *it != 0) && !self.is_sealed {
+            } else if word.is_ascii()
+                && covered[place.clone()].iter().any(|it| *it != 0)
+                && !self.is_sealed
+            {
                 place.filter(|at| covered[*at] != 0).for_each(|at| out[at] = b'*');
             } else if covered[place.clone()].iter().any(|it| *it != 0)
                 || out[place.clone()] != *word

@@ -9,6 +9,10 @@ use crate::model::Text;
 use std::collections::HashMap;
 
 const SHORTEST_DISGUISED: usize = 6;
+const SHORTEST_PART: usize = 8;
+
+/// Parts are looked for in this much of each secret.
+const SEARCHED_BYTES: usize = 256;
 
 /// One encoding of one secret.
 struct Form {
@@ -27,6 +31,8 @@ pub struct Matcher {
     key: Key,
     forms: Anchors<Form>,
     by_value: HashMap<Text, usize>,
+    /// Where each run of so many bytes lies in a secret, for a text that is a part of one.
+    parts: HashMap<[u8; SHORTEST_PART], (usize, usize)>,
     /// By function, the secrets that are too plain to be searched for anywhere else.
     plain: HashMap<Text, Vec<usize>>,
 }
@@ -47,8 +53,16 @@ impl Matcher {
         {
             secret.functions.iter().for_each(|it| plain.entry(it.clone()).or_default().push(index));
         }
+        let mut parts = HashMap::new();
+        for (index, secret) in
+            secrets.iter().enumerate().filter(|it| !it.1.is_personal && !it.1.is_computed)
+        {
+            for (at, run) in secret.value.windows(SHORTEST_PART).take(SEARCHED_BYTES).enumerate() {
+                parts.entry(run.try_into().expect("it has that length")).or_insert((index, at));
+            }
+        }
         let mut matcher =
-            Self { secrets, stand_ins, key: key.clone(), forms: all, by_value, plain };
+            Self { secrets, stand_ins, key: key.clone(), forms: all, by_value, parts, plain };
         matcher.nest();
         matcher
     }
@@ -165,6 +179,15 @@ impl Matcher {
         wanted: &dyn Fn(usize) -> bool,
     ) -> Vec<usize> {
         let mut secrets = Vec::new();
+        if let Some(&(secret, at)) = text.first_chunk().and_then(|it| self.parts.get(it))
+            && self.secrets[secret].value[at..].starts_with(text)
+            && (looks::is_credential(text) || looks::is_random(text))
+            && !self.by_value.contains_key(text)
+            && wanted(secret)
+        {
+            out.copy_from_slice(&self.stand_ins[secret][at..at + text.len()]);
+            secrets.push(secret);
+        }
         if encodings::is_wrapped(text) {
             let places: Vec<usize> =
                 (0..text.len()).filter(|&at| !b"\r\n".contains(&text[at])).collect();
