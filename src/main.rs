@@ -57,6 +57,7 @@ enum Command {
     Check(commands::check::Args),
     Review(commands::review::Args),
     Rename(commands::rename::Args),
+    Resolve(commands::resolve::Args),
     Import(commands::import::Args),
     Rules(commands::rules::Args),
     Plan(commands::plan::Args),
@@ -73,7 +74,26 @@ enum Command {
     Man(commands::man::Args),
 }
 
+impl Command {
+    fn may_write_a_suite(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Generate(_)
+                | Review(_)
+                | Rename(_)
+                | Resolve(_)
+                | Import(_)
+                | Rules(_)
+                | Amplify(_)
+                | Author(_)
+                | Key(_)
+        )
+    }
+}
+
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
+    let _turn = command.may_write_a_suite().then(suite::take_turn).transpose()?;
     match command {
         Command::Init(args) => commands::init::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
@@ -89,6 +109,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Check(args) => commands::check::run(args),
         Command::Review(args) => commands::review::run(args),
         Command::Rename(args) => commands::rename::run(args),
+        Command::Resolve(args) => commands::resolve::run(args),
         Command::Import(args) => commands::import::run(args),
         Command::Rules(args) => commands::rules::run(args),
         Command::Plan(args) => commands::plan::run(args),

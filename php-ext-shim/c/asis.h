@@ -378,6 +378,9 @@ extern bool asis_wants_names;
 extern uint64_t asis_opcodes_run;
 void asis_survey_startup(void);
 
+/* reads.c */
+void asis_note_read(const zend_execute_data *call);
+
 /* reach.c */
 void asis_reach_startup(void);
 
@@ -400,6 +403,7 @@ extern const zend_function_entry asis_mutant_functions[];
 extern const zend_function_entry asis_probe_functions[];
 extern const zend_function_entry asis_survey_functions[];
 extern const zend_function_entry asis_reach_functions[];
+extern const zend_function_entry asis_read_functions[];
 void asis_probe_startup(void);
 
 #endif

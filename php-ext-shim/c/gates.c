@@ -37,6 +37,7 @@ static void run(const gate *gate, const asis_rule *rule, INTERNAL_FUNCTION_PARAM
 {
 	if (rule->leave != ASIS_LEAVE_ALWAYS) {
 		asis_pass_todays_paths(execute_data);
+		asis_note_read(execute_data);
 	}
 	gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	if (gate->tells_paths) {

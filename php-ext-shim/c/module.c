@@ -53,6 +53,7 @@ static PHP_MINIT_FUNCTION(asis)
 		asis_incidents_startup();
 		zend_register_functions(NULL, asis_incident_functions, NULL, type);
 		zend_register_functions(NULL, asis_reach_functions, NULL, type);
+		zend_register_functions(NULL, asis_read_functions, NULL, type);
 		zend_register_functions(NULL, asis_mutant_functions, NULL, type);
 		zend_register_functions(NULL, asis_probe_functions, NULL, type);
 		zend_register_functions(NULL, asis_survey_functions, NULL, type);

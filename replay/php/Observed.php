@@ -7,6 +7,7 @@ namespace Asis;
 use Asis\Calls\Judge;
 use Asis\Calls\Replay;
 use Asis\Fixtures\Decoder;
+use Asis\Fixtures\File;
 use Asis\Fixtures\Sealed;
 use Asis\Fixtures\Shared;
 use Asis\Fixtures\Text;
@@ -27,7 +28,7 @@ final class Observed
     {
         $file = Boot::$fixtures . "/$folder/observations.json";
         if ($file !== (self::$fixture[0] ?? null)) {
-            self::$fixture = [$file, array_column(Decoder::json(file_get_contents($file)), null, 'id')];
+            self::$fixture = [$file, array_column(File::read($file), null, 'id')];
         }
         if (!isset(self::$fixture[1][$id])) {
             return "$file has no observation $id. Run `asis generate`.";

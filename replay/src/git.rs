@@ -134,6 +134,27 @@ impl Repository {
         self.run(&["cat-file", "--filters", &format!("{}:./{path}", commit.0)])
     }
 
+    /// The files below `folder` that a merge has left in conflict. Each comes as the common ancestor,
+    /// our side and their side have it, if they do.
+    pub fn conflicts(&self, folder: &Path) -> Result<BTreeMap<String, [Option<Vec<u8>>; 3]>> {
+        let folder = format!(":(literal){}", folder.display());
+        let mut conflicts: BTreeMap<_, [Option<Vec<u8>>; 3]> = BTreeMap::new();
+        for line in paths(&self.run(&["ls-files", "-z", "--unmerged", "--", &folder])?) {
+            let parsed = line.split_once('\t').and_then(|(facts, path)| {
+                let [_, blob, stage @ ("1" | "2" | "3")] = Vec::from_iter(facts.split(' '))[..]
+                else {
+                    return None;
+                };
+                Some((path, blob, stage.parse::<usize>().ok()? - 1))
+            });
+            let (path, blob, side) =
+                parsed.with_context(|| format!("cannot understand git's {line:?}"))?;
+            conflicts.entry(path.into()).or_default()[side] =
+                Some(self.run(&["cat-file", "blob", blob])?);
+        }
+        Ok(conflicts)
+    }
+
     /// Tracked files, and untracked ones that are not ignored. A submodule is named by its folder.
     pub fn files(&self) -> Result<Vec<String>> {
         let listed = self.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;

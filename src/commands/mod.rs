@@ -24,6 +24,7 @@ pub mod prompt;
 pub mod record;
 pub mod rename;
 pub mod report;
+pub mod resolve;
 pub mod review;
 pub mod rules;
 pub mod show;

@@ -99,11 +99,14 @@ pub struct Generate {
 impl Config {
     /// Reads the `asis.toml` in the current folder or the nearest above it.
     pub fn load() -> Result<Self> {
+        let root = Self::root()?;
+        if root.join(FILE_NAME).exists() { file::read(&root) } else { Ok(Self::defaults(&root)) }
+    }
+
+    /// The folder of that file, or else the current one.
+    pub fn root() -> Result<PathBuf> {
         let here = current_folder()?;
-        match here.ancestors().find(|folder| folder.join(FILE_NAME).exists()) {
-            Some(root) => file::read(root),
-            None => Ok(Self::defaults(&here)),
-        }
+        Ok(here.ancestors().find(|folder| folder.join(FILE_NAME).exists()).unwrap_or(&here).into())
     }
 
     pub fn defaults(root: &Path) -> Self {

@@ -7,9 +7,10 @@ use crate::config::{Config, Reveal, STATE_FOLDER};
 use crate::exit::{unreadable, usage};
 use crate::php::{Launcher, Mode};
 use crate::{recordings, terminal};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use asis_replay::rerun::Setting;
 use asis_replay::{generate, suite};
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -93,4 +94,16 @@ pub fn finish_despite_signals() -> Result<()> {
         signal_hook::flag::register(signal, Default::default())?;
     }
     Ok(())
+}
+
+/// Waits until no other command may write a suite of this project, and keeps it so until the result
+/// is dropped. The lock is on the project's folder, so it leaves no file and needs no right to write.
+pub fn take_turn() -> Result<File> {
+    let root = Config::root()?;
+    let folder = File::open(&root).map_err(|error| unreadable(&root, error))?;
+    if let Err(TryLockError::WouldBlock) = folder.try_lock() {
+        terminal::note("Waiting for another asis command, which may write this project's suite.");
+    }
+    folder.lock().with_context(|| format!("cannot lock {}", terminal::path(&root)))?;
+    Ok(folder)
 }

@@ -60,10 +60,6 @@ fn whatever_acts_without_being_called_puts_everything_in_question() {
     }
     shop.git(&["checkout", "."]).success();
     assert_eq!(shop.check(&["--changed"])["failed"], 0);
-    shop.0.write("config/rates.json", "{}");
-    shop.asis(&["check", "--changed"]).success().prints("config/rates.json has changed");
-    shop.0.write("config/observations.json", "{}");
-    shop.asis(&["check", "--changed"]).success().prints("config/observations.json has changed");
 }
 
 #[test]

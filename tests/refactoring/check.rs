@@ -32,7 +32,7 @@ fn a_cache_that_misleads_another_function_is_red_as_in_phpunit() {
     shop.edit(HELPERS, "return strtoupper($name)", "static $it; return $it ??= strtoupper($name)");
     for _ in 0..2 {
         let report = shop.check(&["--changed"]);
-        assert_eq!(column(&report["findings"][0]["failures"], "kind"), ["order"]);
+        assert_eq!(column(&report["findings"][0]["failures"], "kind"), ["order"; 2]);
     }
 }
 

@@ -6,6 +6,8 @@ mod common;
 mod changed;
 mod check;
 mod formats;
+mod merging;
 mod rename;
 mod review;
 mod shop;
+mod verdicts;

@@ -104,13 +104,19 @@ final class Roots
         return $terms;
     }
 
-    /** Having no value and having the declared one are the same, and so are a null global and none. */
+    /**
+     * Having no value and having the declared one are the same. So are a null global and none, if the
+     * call was given none, since `global $x` makes it null.
+     */
     private function term(Snapshot $snapshot, string $group, int|string $name): mixed
     {
         [$expected, $unset] = [self::expected($this->observation, $group, $name), Tag::of(Tag::UNSET)];
         $value = self::read($group, (string) $name);
         if ($group === 'globals' && $this->isReference(self::given($this->observation, $group, $name))) {
             return $value === [] ? $unset : self::given($this->observation, $group, $name);
+        }
+        if ($group === 'globals' && self::given($this->observation, $group, $name) !== $unset) {
+            return $value === [] ? $unset : $snapshot->term($value[0]);
         }
         if ($value === []) {
             return [$expected] === self::declared($group, (string) $name) ? $expected : $unset;

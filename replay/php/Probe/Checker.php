@@ -31,6 +31,7 @@ final class Checker
     {
         Boot::$fixtures = $job['fixtures'];
         self::$told = array_flip(get_included_files());
+        Engine\take_reads();
         match ($job['watch']) {
             'nothing' => null,
             'points' => Engine\watch(),
@@ -65,7 +66,8 @@ final class Checker
             foreach ($job['observations'] as $entry) {
                 Engine\report(Worker::json(self::judge($entry, $job['adopts'])));
             }
-            Engine\report(Worker::json(self::news() + ['leaves' => !$isRequest && Engine\state() !== $state]));
+            $now = $isRequest ? [] : Engine\state();
+            Engine\report(Worker::json(self::news() + ['leaves' => $now === $state ? null : crc32(serialize($now))]));
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
         }, $patienceMs * ($isRequest ? self::REQUEST_FACTOR : 1));
         $fork = 'null';
@@ -75,7 +77,7 @@ final class Checker
                 Worker::warmUp(...unserialize($loaded));
                 $later = self::news();
                 $worker = ['coverage' => $worker['coverage'] . $later['coverage']]
-                    + ['files' => [...$worker['files'], ...$later['files']]];
+                    + array_merge_recursive($worker, $later);
             }
         } else {
             ['reason' => $kind, 'detail' => $detail] = Worker::mishap($ending, $reports);
@@ -86,14 +88,19 @@ final class Checker
         return sprintf($answer, implode(',', $reports), $fork, Worker::json($worker));
     }
 
-    /** @return array{coverage: string, files: list<string>} What has run and been loaded since the last time. */
+    /**
+     * What has run, been loaded and been read since the last time.
+     *
+     * @return array{coverage: string, files: list<string>, reads: list<string>}
+     */
     private static function news(): array
     {
         $files = array_diff_key(array_flip(get_included_files()), self::$told);
         self::$told += $files;
         $isForeign = static fn (string $file): bool => !str_starts_with($file, dirname(__DIR__) . '/');
         $files = array_values(array_filter(array_keys($files), $isForeign));
-        return ['coverage' => Engine\coverage()[0], 'files' => $files];
+        $reads = array_values(array_filter(Engine\take_reads(), $isForeign));
+        return ['coverage' => Engine\coverage()[0], 'files' => $files, 'reads' => $reads];
     }
 
     /**

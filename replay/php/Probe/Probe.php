@@ -13,6 +13,7 @@ use Asis\Fixtures\Outcome;
 use Asis\Fixtures\Text;
 use Asis\Values\Comparison;
 use Asis\Values\Node;
+use Asis\Values\Properties;
 use Asis\Values\Tag;
 
 /** Decides whether a recorded observation can be a test, and finds what code it runs. */
@@ -33,7 +34,7 @@ final class Probe
         Engine\coverage();
         $replay = Replay::of($observation);
         [$coverage, , $names] = Engine\coverage();
-        $verdict = ['coverage' => $coverage];
+        $verdict = ['coverage' => $coverage, 'defaults' => self::defaults($observation)];
         if (($refusal = self::obstacle($replay)) !== null) {
             return $refusal;
         }
@@ -49,6 +50,24 @@ final class Probe
         return self::opaqueResult($observation, $replay->outcome)
             ?? self::changedState($observation, $before)
             ?? $verdict;
+    }
+
+    /**
+     * The given objects' properties that have their declared defaults. They are left to the code,
+     * so that an edit of a declaration shows.
+     *
+     * @return list<array{int, string}> Each with its object's id.
+     */
+    private static function defaults(Observation $observation): array
+    {
+        $found = [];
+        foreach ($observation->nodes as $id => $node) {
+            if ($node->kind === Node::OBJECT && class_exists($node->label, false)) {
+                $names = Properties::of($node->label)->atTheirDefaults($node->properties);
+                array_push($found, ...array_map(static fn (string $name): array => [$id, $name], $names));
+            }
+        }
+        return $found;
     }
 
     /** @return array<string, string> The same for an observation that must hold as it stands. */

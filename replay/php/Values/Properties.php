@@ -107,6 +107,31 @@ final class Properties
         return $property !== null && $property->hasDefaultValue() && $property->getDefaultValue() === $term;
     }
 
+    /**
+     * @param array<mixed> $terms
+     * @return list<string> The names of those that a class of the program's declares with just that value.
+     */
+    public function atTheirDefaults(array $terms): array
+    {
+        $names = [];
+        foreach (array_intersect_key($this->declared, $terms) as $name => $property) {
+            try {
+                $value = $property->hasDefaultValue() ? [$property->getDefaultValue()] : [];
+            } catch (\Error) {
+                continue; // It names a constant that only the call was given.
+            }
+            $term = static fn (mixed $it): mixed => match (true) {
+                $it instanceof \UnitEnum => Tag::of(Tag::ENUM, $it::class . "::$it->name"),
+                \is_float($it) => Tag::ofFloat($it),
+                default => $it,
+            };
+            if (array_map($term, $value) === [$terms[$name]] && $property->getDeclaringClass()->isUserDefined()) {
+                $names[] = $name;
+            }
+        }
+        return $names;
+    }
+
     public function set(object $object, int|string $name, mixed $value): void
     {
         $property = $this->declared[$name] ?? null;

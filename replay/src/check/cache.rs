@@ -5,6 +5,7 @@ use super::files::{self, Stamp};
 use super::outline::Outline;
 use crate::fixture::store;
 use crate::rerun::{Setting, Trace};
+use crate::suite::FIXTURES;
 use anyhow::Result;
 use asis_tracer::parallel;
 use serde::{Deserialize, Serialize};
@@ -43,6 +44,8 @@ pub struct Record {
     pub reach: Reach,
     /// It held, and nothing that it reaches has changed since.
     pub is_settled: bool,
+    /// The state that it leaves behind, which every other call has been seen to bear.
+    pub leaves: Option<u32>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,6 +54,8 @@ pub struct Cache {
     stamps: BTreeMap<String, Stamp>,
     /// Of the files that some replay loaded.
     pub outlines: BTreeMap<String, Outline>,
+    /// What else some replay really read, with a digest of each.
+    reads: BTreeMap<String, u64>,
     pub places: Vec<Place>,
     /// What loading the project runs.
     pub boot: Reach,
@@ -116,17 +121,18 @@ impl Cache {
             return Some("no earlier check of this suite is cached".into());
         }
         let minds_comments = self.outlines.values().any(|it| it.reads_comments);
-        let (mut edited, mut in_question) = (BTreeSet::new(), Vec::new());
+        let mut edited = BTreeSet::new();
         for (file, is_new) in self.restamp(&setting.root, files) {
             if self.records.remove(&file).is_some() || files::is_fixture(setting, &file) {
                 continue;
             }
             let Some(old) = self.outlines.remove(&file) else {
-                match files::is_php(&file) {
-                    true => doubts.extend(is_new.then(|| format!("{file} is new"))),
-                    false if is_new && files::is_generated(setting, &file) => {}
-                    false => in_question.push(file),
-                }
+                let is_part_of_fixture =
+                    setting.root.join(&file).starts_with(setting.out.join(FIXTURES));
+                doubts.extend(match is_new {
+                    true => files::is_php(&file).then(|| format!("{file} is new")),
+                    false => is_part_of_fixture.then(|| format!("{file} has changed")),
+                });
                 continue;
             };
             let Ok(new) = fs::read(setting.root.join(&file)).map(Outline::of) else {
@@ -142,17 +148,19 @@ impl Cache {
             edited.extend(new.edited_since(&old).map(|unit| Place::new(&file, &unit.name)));
             self.outlines.insert(file, new);
         }
-        let read = in_question.into_iter().find(|file| self.may_be_read(setting, file));
+        let read = self.reads.iter().find(|(read, known)| files::digest_of_read(read) != **known);
+        let read = read.map(|(read, _)| files::name(&setting.root, read));
         let numbers = self.numbers_of(&edited);
         self.edited.extend(edited);
         let doubt = (doubts.into_iter().next())
-            .or(read.map(|file| format!("{file} has changed, and may be read as the code loads")))
+            .or(read.map(|file| format!("{file} has changed, and is read as the code loads")))
             .or(self.runs_at_boot(&numbers));
         for record in self.records.values_mut().flatten() {
             record.is_settled &= doubt.is_none() && record.reach.is_disjoint(&numbers);
         }
         if doubt.is_some() {
             self.boot.clear();
+            self.reads.clear();
         }
         doubt
     }
@@ -163,18 +171,11 @@ impl Cache {
         names.find(|it| !it.is_empty()).map(|name| format!("{name} runs as the code loads"))
     }
 
-    /// Reports and tools' settings gather in the root, so a file there must be named by the code.
-    fn may_be_read(&self, setting: &Setting, file: &str) -> bool {
-        let path = setting.root.join(file);
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        let is_named_in = |source: &String| {
-            let text = fs::read(setting.root.join(source)).unwrap_or_default();
-            memchr::memmem::find(&text, name).is_some()
-        };
-        let is_loose = [&setting.root, &setting.out].iter().any(|it| path.parent() == Some(it));
-        let is_settings = name.starts_with(b".env")
-            || [".ini", ".yml", ".yaml", ".neon"].iter().any(|it| file.ends_with(it));
-        !is_loose || is_settings || self.outlines.keys().any(is_named_in)
+    /// Watches what was read, but for the code, whose outlines say more.
+    pub fn learn_reads(&mut self, root: &Path, reads: &[String]) {
+        for read in reads.iter().filter(|it| !self.outlines.contains_key(&files::name(root, it))) {
+            self.reads.entry(read.clone()).or_insert_with(|| files::digest_of_read(read));
+        }
     }
 
     /// Outlines the files that are loaded for the first time.

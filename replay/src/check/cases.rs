@@ -17,6 +17,10 @@ pub struct Case {
 }
 
 impl Case {
+    pub fn place(&self) -> (String, usize) {
+        (self.file.clone(), self.index)
+    }
+
     pub fn record<'a>(&self, cache: &'a mut Cache) -> &'a mut Record {
         &mut cache.records.get_mut(&self.file).expect("it was entered when read")[self.index]
     }

@@ -11,7 +11,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A larger file is known by its size and times alone.
 const MOST_READ: u64 = 256 << 20;
@@ -42,6 +42,24 @@ impl Stamp {
     }
 }
 
+/// A digest of what loading would find there today. `read` is spelled as by `c/reads.c`.
+pub fn digest_of_read(read: &str) -> u64 {
+    if let Some(variable) = read.strip_prefix('$') {
+        return std::env::var_os(variable).map_or(0, |it| xxh3_64(it.as_encoded_bytes()));
+    }
+    let Some(folder) = read.strip_suffix('/') else {
+        let other = || u64::from(Path::new(read).exists());
+        return Stamp::of(read.as_ref(), None).map_or_else(other, |it| it.digest);
+    };
+    // A pattern may match anything below its first wildcard.
+    let is_pattern = |it: &&Path| it.to_string_lossy().contains(['*', '?', '[', '{']);
+    let depth = Path::new(folder).ancestors().filter(is_pattern).count();
+    let top = Path::new(folder).ancestors().nth(depth).unwrap_or(folder.as_ref());
+    let entries =
+        WalkDir::new(top).max_depth(depth.max(1)).sort_by_file_name().into_iter().flatten();
+    entries.fold(0, |seed, it| xxh3_64_with_seed(it.path().as_os_str().as_encoded_bytes(), seed))
+}
+
 /// Relative to the root, or absolute if it lies outside.
 pub fn name(root: &Path, path: impl AsRef<Path>) -> String {
     let path = path.as_ref();
@@ -65,7 +83,7 @@ pub fn is_fixture(setting: &Setting, file: &str) -> bool {
     path.starts_with(setting.out.join(FIXTURES)) && path.ends_with(store::FILE_NAME)
 }
 
-/// The files that code may read as it loads: those that git does not ignore, and all in the root.
+/// The project's own files: those that git does not ignore, and all in the root.
 pub fn of_project(
     setting: &Setting,
     repository: Option<&Repository>,

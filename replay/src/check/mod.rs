@@ -20,7 +20,6 @@ use anyhow::Result;
 use cache::{Cache, Record};
 use cases::Case;
 use diff::Diff;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// Waiting out an endless loop that every test runs into would take hours.
@@ -134,22 +133,10 @@ pub(crate) fn with_plan(
     let mut run = runner.run(&batches, progress)?;
     settle(setting, &mut cache, &cases, &batches, &run.batches, &run.boot)?;
     let is_cut_short = run.batches.iter().any(|ran| ran.verdicts.is_empty());
-    if !is_cut_short && run.batches.iter().any(|ran| ran.leaves && !ran.fails()) {
-        if observations <= together::SMALL_SUITE {
-            let is_left = |it: &Record| it.request.is_none() && it.is_settled && options.wants(it);
-            let (more, their_batches) = cases::read(setting, &mut cache, &fixtures, is_left)?;
-            let known: BTreeSet<String> = cases.iter().map(|case| case.file.clone()).collect();
-            for (case, batch) in
-                more.into_iter().zip(their_batches).filter(|it| !known.contains(&it.0.file))
-            {
-                let verdicts = batch.entries.iter().map(|_| Default::default()).collect();
-                run.batches.push(Ran { verdicts, ..Ran::default() });
-                cases.push(case);
-                batches.push(batch);
-            }
-        }
-        let disturbed = together::run(&runner, &batches, &mut run.batches, observations, progress)?;
-        disturbed.into_iter().for_each(|it| cases[it].record(&mut cache).is_settled = false);
+    if !is_cut_short {
+        let all =
+            together::All { cases: &mut cases, batches: &mut batches, runs: &mut run.batches };
+        all.disturb(setting, &runner, &mut cache, &fixtures, |it| options.wants(it), progress)?;
     }
 
     let doubt = doubt.filter(|_| options.only_changed);
@@ -205,6 +192,7 @@ fn settle(
 ) -> Result<()> {
     let loaded = runs.iter().flat_map(|ran| &ran.files).chain(&boot.files).map(String::as_str);
     cache.learn(&setting.root, loaded)?;
+    cache.learn_reads(&setting.root, &boot.reads);
     let at_boot = cache.reach(&setting.root, &boot.coverage, &boot.files);
     cache.boot.extend(at_boot);
     for ((case, batch), ran) in cases.iter().zip(batches).zip(runs) {

@@ -1,39 +1,124 @@
-//! PHPUnit runs every call in one process, where a cache that one fills can mislead another. So
-//! the calls that leave state behind are run once more, in one fork.
+//! PHPUnit runs every call in one process, where state that one leaves can mislead another. So the
+//! calls run once more, in one fork, after those that leave state behind.
 
+use super::cache::{Cache, Record};
+use super::cases::{self, Case};
 use crate::Progress;
-use crate::rerun::{Batch, Failure, Ran, Runner};
+use crate::rerun::{Batch, Failure, Ran, Runner, Setting};
 use anyhow::Result;
+use asis_tracer::parallel;
+use std::collections::BTreeSet;
 
-/// In a suite up to this size, every call is also run after those that leave state behind.
-pub const SMALL_SUITE: usize = 500;
+/// The batches of a check, each at the same position in all three.
+pub struct All<'a> {
+    pub cases: &'a mut Vec<Case>,
+    pub batches: &'a mut Vec<Batch>,
+    pub runs: &'a mut Vec<Ran>,
+}
 
-/// Enters the failures in `runs`. If there is any, it returns all the batches that took part.
-pub fn run(
+impl All<'_> {
+    /// Enters the failures in the runs. State that is new may mislead any call. Other state can
+    /// mislead only the calls that were in question anyway.
+    pub fn disturb(
+        self,
+        setting: &Setting,
+        runner: &Runner,
+        cache: &mut Cache,
+        fixtures: &[String],
+        is_wanted: impl Fn(&Record) -> bool + Sync,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let Self { cases, batches, runs } = self;
+        let holding = |batches: &[Batch], runs: &[Ran]| {
+            Vec::from_iter(
+                (0..runs.len()).filter(|&it| !batches[it].is_request && !runs[it].fails()),
+            )
+        };
+        let (replayed, own) = (holding(batches, runs), runs.len());
+        let is_new = |&it: &usize| {
+            runs[it].leaves.is_some() && runs[it].leaves != cases[it].record(cache).leaves
+        };
+        let has_new_state = replayed.iter().any(is_new);
+        if replayed.is_empty() {
+            return Ok(());
+        }
+
+        let known = BTreeSet::from_iter(cases.iter().map(Case::place));
+        let takes_part = |it: &Record| {
+            it.request.is_none()
+                && it.is_settled
+                && is_wanted(it)
+                && (has_new_state || it.leaves.is_some())
+        };
+        let (more, their_batches) = cases::read(setting, cache, fixtures, takes_part)?;
+        for (case, batch) in
+            more.into_iter().zip(their_batches).filter(|it| !known.contains(&it.0.place()))
+        {
+            let verdicts = batch.entries.iter().map(|_| Default::default()).collect();
+            runs.push(Ran { verdicts, leaves: case.record(cache).leaves, ..Ran::default() });
+            cases.push(case);
+            batches.push(batch);
+        }
+
+        let all = holding(batches, runs);
+        let (leaving, others): (Vec<usize>, Vec<usize>) =
+            all.iter().partition(|it| runs[**it].leaves.is_some());
+        let fails =
+            !leaving.is_empty() && after(runner, &leaving, &others, batches, runs, progress)?;
+        for index in all {
+            let record = cases[index].record(cache);
+            // After a failure all of them are due again, and their state is new again.
+            (record.leaves, record.is_settled) =
+                (runs[index].leaves.filter(|_| !fails), record.is_settled && !fails);
+        }
+        // Those that were only brought in are reported only if they fail.
+        if !fails {
+            cases.truncate(own);
+            batches.truncate(own);
+            runs.truncate(own);
+        }
+        Ok(())
+    }
+}
+
+/// Runs the `others` after the batches that leave state, a share on each core. Those run forwards
+/// in one fork and backwards in the next. Returns whether any call failed.
+fn after(
     runner: &Runner,
+    leaving: &[usize],
+    others: &[usize],
     batches: &[Batch],
     runs: &mut [Ran],
-    observations: usize,
     progress: &dyn Progress,
-) -> Result<Vec<usize>> {
-    let takes_part = |index: &usize| {
-        let ran = &runs[*index];
-        !batches[*index].is_request && !ran.fails() && (ran.leaves || observations <= SMALL_SUITE)
+) -> Result<bool> {
+    let forks = parallel::cores().min(others.len()).max(2);
+    let order = |fork: usize| {
+        let mut order = leaving.to_vec();
+        if fork % 2 == 1 {
+            order.reverse();
+        }
+        order.extend(others.iter().skip(fork).step_by(forks));
+        order
     };
-    let mut order: Vec<usize> = (0..batches.len()).filter(takes_part).collect();
-    order.sort_by_key(|index| !runs[*index].leaves);
-    let entries = order.iter().flat_map(|index| batches[*index].entries.clone()).collect();
-    progress.start("Replaying in one process", 0);
-    let together = runner.run(&[Batch { is_request: false, entries }], progress)?.batches.remove(0);
-    let fails = together.fails();
-    let mut verdicts = together.verdicts.into_iter();
-    for index in &order {
-        for (alone, after) in runs[*index].verdicts.iter_mut().zip(&mut verdicts) {
-            alone.failure = after.failure.map(|failure| Failure {
-                differences: failure.differences,
-                ..Failure::of_order(&failure.message)
-            });
+    let orders = Vec::from_iter((0..forks).map(order));
+    let joined = |order: &Vec<usize>| Batch {
+        is_request: false,
+        entries: order.iter().flat_map(|index| batches[*index].entries.clone()).collect(),
+    };
+    progress.start("Replaying in one process", forks);
+    let together = runner.run(&Vec::from_iter(orders.iter().map(joined)), progress)?.batches;
+    let fails = together.iter().any(Ran::fails);
+    for (order, ran) in orders.iter().zip(together) {
+        let mut verdicts = ran.verdicts.into_iter();
+        for index in order {
+            for (alone, after) in runs[*index].verdicts.iter_mut().zip(&mut verdicts) {
+                let failure = after.failure.map(|failure| Failure {
+                    differences: failure.differences,
+                    ..Failure::of_order(&failure.message)
+                });
+                alone.failure = alone.failure.take().or(failure);
+            }
         }
     }
-    Ok(if fails { order } else { Vec::new() })
+    Ok(fails)
 }

@@ -95,8 +95,8 @@ pub struct Ran {
     pub verdicts: Vec<Verdict>,
     /// The files that the batch loaded.
     pub files: Vec<String>,
-    /// Whether it left a static or a global changed, for later tests to find.
-    pub leaves: bool,
+    /// A digest of the statics and globals, if it left any changed for later tests to find.
+    pub leaves: Option<u32>,
 }
 
 impl Ran {
@@ -121,7 +121,8 @@ struct Answer {
 #[derive(Deserialize)]
 struct Fork {
     files: Vec<String>,
-    leaves: bool,
+    reads: Vec<String>,
+    leaves: Option<u32>,
 }
 
 /// What the threads of a run have in common.
@@ -315,7 +316,8 @@ impl<'a> Runner<'a> {
                     boot.absorb(answer.worker);
                     if let Some(fork) = answer.fork {
                         ran.files.extend(fork.files);
-                        ran.leaves |= fork.leaves;
+                        ran.leaves = fork.leaves.or(ran.leaves);
+                        boot.reads.extend(fork.reads);
                     }
                 }
                 Err(death) => {

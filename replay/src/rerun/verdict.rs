@@ -96,12 +96,15 @@ impl Failure {
 pub struct Trace {
     pub coverage: String,
     pub files: Vec<String>,
+    /// What loading really read, as `c/reads.c` spells it.
+    pub reads: Vec<String>,
 }
 
 impl Trace {
     pub fn absorb(&mut self, other: Self) {
         self.coverage += &other.coverage;
         self.files.extend(other.files);
+        self.reads.extend(other.reads);
     }
 
     /// Each file of a coverage, with its points as `(line, branch)`. The line itself is branch 0.

@@ -10,6 +10,7 @@ mod known_bugs;
 mod method;
 pub mod ownership;
 mod pest;
+pub mod resolve;
 mod stored;
 
 pub(crate) use code::{BASE, EXTENSION_GROUP, GROUP};
@@ -131,10 +132,12 @@ fn read<T: Default + DeserializeOwned>(folder: &Path, file: &str) -> Result<T> {
         return Ok(T::default());
     }
     let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    fixture::parse(&bytes).map_err(|error| {
-        let advice = "Repair it, or restore it from version control";
-        crate::BadInput(format!("{}: {error}. {advice}", path.display())).into()
-    })
+    let shaped = |it| {
+        serde_json::from_value(it)
+            .map_err(|error| format!("{error}. Repair it, or restore it from version control"))
+    };
+    let read = fixture::strict::parse(&bytes).and_then(shaped);
+    read.map_err(|fault| crate::BadInput(format!("{}: {fault}", path.display())).into())
 }
 
 /// The plan of the suite in `folder`, or an empty one.

@@ -39,14 +39,23 @@ fn inspect(path: &Path) -> Result<Found> {
         return Ok(Found::Nothing);
     }
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let Some((before, after)) = text.split_once(MARK) else { return Ok(Found::Foreign) };
-    Ok(match after.split_at_checked(BLANK.len()) {
+    Ok(judge(&bytes))
+}
+
+/// Whether asis wrote this, and nobody has edited it since.
+pub(super) fn is_generated(bytes: &[u8]) -> bool {
+    matches!(judge(bytes), Found::Generated(_))
+}
+
+fn judge(bytes: &[u8]) -> Found {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    let Some((before, after)) = text.split_once(MARK) else { return Found::Foreign };
+    match after.split_at_checked(BLANK.len()) {
         Some((sum, rest)) if sum == checksum(&format!("{before}{MARK}{BLANK}{rest}")) => {
             Found::Generated(text)
         }
         _ => Found::Edited,
-    })
+    }
 }
 
 /// Fails if a person's file has one of these paths.

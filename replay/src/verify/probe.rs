@@ -273,7 +273,8 @@ impl<'a> Prober<'a> {
                 }
             }
             barren_bytes = if seen.len() > known { 0 } else { barren_bytes + bytes };
-            for Holding { entry, points, .. } in self.slim(worker, holding)? {
+            for Holding { entry, points, usage } in self.slim(worker, holding)? {
+                let entry = entry.without_defaults(&usage);
                 if ids.insert(entry.id().to_owned()) {
                     probed.own.extend(points.iter().filter(|it| it.is_own).map(|it| it.key));
                     probed.candidates.push(Candidate::new(&entry.arranged(), &points));
