@@ -34,7 +34,8 @@ static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
 static bool is_entry_script(const zend_file_handle *file)
 {
 	const char *requested = SG(request_info).path_translated;
-	bool is_router = !strcmp(sapi_module.name, "cli-server") && zend_hash_num_elements(&EG(included_files)) <= 1;
+	bool is_router = !strcmp(sapi_module.name, "cli-server") && zend_hash_num_elements(&EG(included_files)) <= 1
+		&& !asis_is(asis_string(file->filename), INI_STR("auto_prepend_file") ?: "");
 	return file->primary_script
 		|| (!EG(current_execute_data) && (is_router || (requested && !strcmp(ZSTR_VAL(file->filename), requested))));
 }

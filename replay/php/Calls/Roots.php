@@ -64,7 +64,12 @@ final class Roots
     /** A class may need these for its defaults, before any of its objects can be built. */
     public function setPlainConstants(): void
     {
-        foreach (array_filter($this->observation->state['constants'] ?? [], is_scalar(...)) as $name => $value) {
+        $constants = array_filter($this->observation->state['constants'] ?? [], is_scalar(...));
+        // One that a class's file defines as it loads must outlast this call.
+        foreach ($constants === [] ? [] : $this->observation->nodes as $node) {
+            $node->kind === Node::OBJECT && !str_contains($node->label, '@') && class_exists($node->label);
+        }
+        foreach ($constants as $name => $value) {
             $this->remember('constants', (string) $name);
             self::write('constants', (string) $name, [$value]);
         }
