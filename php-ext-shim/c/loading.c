@@ -40,10 +40,30 @@ static bool is_entry_script(const zend_file_handle *file)
 		|| (!EG(current_execute_data) && (is_router || (requested && !strcmp(ZSTR_VAL(file->filename), requested))));
 }
 
-static void report(const zend_file_handle *file, const zend_op_array *code)
+static bool declares_as_it_runs(const zend_op_array *code)
+{
+	for (const zend_op *op = code->opcodes; op < code->opcodes + code->last; op++) {
+		if (op->opcode == ZEND_DECLARE_CONST || op->opcode == ZEND_DECLARE_FUNCTION) {
+			return true;
+		}
+	}
+	for (int i = 0; i < code->last_literal; i++) {
+		if (Z_TYPE(code->literals[i]) == IS_STRING && zend_string_equals_literal(Z_STR(code->literals[i]), "define")) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static void report(const zend_file_handle *file, const zend_op_array *code, bool has_functions)
 {
 	const zend_execute_data *includer = EG(current_execute_data);
 	asis_bytes path = asis_string(code->filename), none = {NULL, 0};
+	/* No autoloader finds functions and constants, so whether a test had them would depend on the
+	 * tests before it. They are loaded from the start. */
+	if (asis_autoload_depth && (has_functions || declares_as_it_runs(code)) && asis_is_in_project(path)) {
+		asis_report_source(ASIS_CAUSE_INCLUDED, path, none);
+	}
 	if (wanted_class) {
 		asis_report_source(ASIS_CAUSE_AUTOLOADED, path, asis_string(wanted_class));
 		wanted_class = NULL;
@@ -59,13 +79,14 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 {
 	/* The compiler would put the values of known constants in the place of their names. */
 	CG(compiler_options) |= asis_is_recording() ? ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION : 0;
+	uint32_t functions = zend_hash_num_elements(EG(function_table));
 	zend_op_array *code = engine_compile(file, type);
 	if (code && (asis_is_recording() || asis_fence.level != ASIS_FENCE_OPEN)) {
 		asis_learn_class_needs();
 	}
 	if (code && asis_is_recording()) {
 		asis_name_closures_of(code);
-		report(file, code);
+		report(file, code, zend_hash_num_elements(EG(function_table)) > functions);
 		asis_request_compiled(code, is_entry_script(file));
 	}
 	return code;

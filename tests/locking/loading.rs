@@ -131,3 +131,22 @@ fn what_an_autoloader_notes_for_itself_is_no_change_of_state() {
     project.record();
     assert_eq!(Locked::generate(project).with_extension().locks_all().tests("notify"), 1);
 }
+
+#[test]
+fn functions_and_constants_that_come_with_a_class_are_there_for_every_test() {
+    let code = r#"<?php spl_autoload_register(fn ($class) => require __DIR__ . "/../vendor/$class.php");
+        function first(): int { return (new Counter())->next(); }
+        function second(): int { return tally() * STEP; }"#;
+    let counter = "<?php if (!defined('STEP')) { define('STEP', 2); }
+        class Counter { public function next(): int { return tally(); } }
+        function tally(): int { static $count = 0; return ++$count; }";
+    let run = "<?php require 'src/code.php'; first(); second();";
+    let project =
+        Project::new(&[("src/code.php", code), ("vendor/Counter.php", counter), ("run.php", run)]);
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    let locked = Locked::generate(project).with_extension().locks_all();
+    let configuration = "tests/current-behaviour/phpunit.xml";
+    let phpunit = crate::common::phpunit();
+    let alone = ["exec", "--", "php", &phpunit, "-c", configuration, "--filter", "second"];
+    locked.project.asis(&alone).assert().success();
+}
