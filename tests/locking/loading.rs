@@ -134,7 +134,7 @@ fn what_an_autoloader_notes_for_itself_is_no_change_of_state() {
 
 #[test]
 fn functions_and_constants_that_come_with_a_class_are_there_for_every_test() {
-    let code = r#"<?php spl_autoload_register(fn ($class) => require __DIR__ . "/../vendor/$class.php");
+    let code = r#"<?php spl_autoload_register(fn ($class) => $class === 'Counter' && require __DIR__ . "/../vendor/$class.php");
         function first(): int { return (new Counter())->next(); }
         function second(): int { return tally() * STEP; }"#;
     let counter = "<?php if (!defined('STEP')) { define('STEP', 2); }
