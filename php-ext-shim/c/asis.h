@@ -327,13 +327,18 @@ void asis_report_loaded_files(void);
 void asis_gates_startup(bool are_essential);
 bool asis_intercept(asis_outside *call, zval *result);
 
-/* fence.c and confine.c */
+/* fence.c */
+/* As the level that is set, ASIS_FENCE_OPEN leaves the decision to callers.c. */
 typedef enum { ASIS_FENCE_OPEN, ASIS_FENCE_LOADING, ASIS_FENCE_CALL, ASIS_FENCE_REQUEST } asis_fence_level;
 
 typedef struct {
 	asis_fence_level level;
 	/* Whether a stopped call may end the code as `exit` does, because we catch that. */
 	bool may_unwind;
+	/* Whether the support code has begun to run the project's. */
+	bool has_suite;
+	/* A file whose code is fenced at the level of a call, wherever it runs. */
+	zend_string *unread;
 	/* The test class whose own methods are fenced at the level of a call. */
 	const zend_class_entry *test;
 	/* The first built-in that was stopped, if any. */
@@ -342,11 +347,29 @@ typedef struct {
 
 extern asis_fence_state asis_fence;
 asis_fence_level asis_fence_level_for(const zend_execute_data *call);
-asis_fence_level asis_confined_level(const zend_execute_data *call);
 bool asis_fence_permits(const asis_rule *rule, asis_fence_level level);
+asis_name asis_fence_note(asis_bytes name, asis_bytes domain);
 void asis_fence_stop(asis_bytes name, asis_bytes domain);
 void asis_fence_startup(void);
 void asis_fence_shutdown(void);
+
+/* callers.c */
+void asis_callers_startup(const char *project);
+asis_fence_level asis_level_by_callers(const zend_execute_data *call);
+bool asis_is_runners_turn(void);
+bool asis_sets_up_autoloading(const zend_function *code);
+
+/* preloads.c */
+void asis_watch_preloads(void);
+
+/* kernel.c */
+void asis_raise_kernel_fence(void);
+
+/* deputy.c */
+bool asis_start_deputy(void);
+bool asis_delegate(void (*work)(void *), void *context);
+bool asis_starts_program(asis_bytes builtin);
+void asis_start_program(zif_handler handler, INTERNAL_FUNCTION_PARAMETERS);
 
 /* answers.c */
 bool asis_answer(asis_outside *call, zval *result);
@@ -371,6 +394,7 @@ void asis_touch_operands(zend_execute_data *frame);
 void asis_touch_result(zval *result);
 
 /* engine.c */
+void asis_enter_suite(void);
 void asis_set_objects_apart(void);
 
 /* survey.c */
@@ -395,7 +419,8 @@ extern const zend_function_entry asis_answer_functions[];
 extern const zend_function_entry asis_static_functions[];
 extern const zend_function_entry asis_stage_functions[];
 extern const zend_function_entry asis_serve_functions[];
-extern const zend_function_entry asis_confine_functions[];
+extern const zend_function_entry asis_preload_functions[];
+extern const zend_function_entry asis_kernel_functions[];
 extern const zend_function_entry asis_relocation_functions[];
 extern const zend_function_entry asis_platform_functions[];
 extern const zend_function_entry asis_incident_functions[];

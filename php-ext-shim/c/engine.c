@@ -2,6 +2,12 @@
 #include "asis.h"
 #include "zend_exceptions.h"
 
+void asis_enter_suite(void)
+{
+	asis_fence.has_suite = true;
+	asis_raise_kernel_fence();
+}
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(run_signature, 0, 2, IS_LONG, 1)
 	ZEND_ARG_TYPE_INFO(0, code, IS_CALLABLE, 0)
 	ZEND_ARG_TYPE_INFO(0, loading, _IS_BOOL, 0)
@@ -18,6 +24,7 @@ static ZEND_NAMED_FUNCTION(run)
 		Z_PARAM_BOOL(is_loading)
 	ZEND_PARSE_PARAMETERS_END();
 
+	asis_enter_suite();
 	asis_fence_level outer_level = asis_fence.level;
 	bool outer_may_unwind = asis_fence.may_unwind;
 	int outer_status = EG(exit_status);
@@ -41,25 +48,39 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(guard_signature, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, test, IS_OBJECT, 1)
 ZEND_END_ARG_INFO()
 
-/* Fences whatever the methods of this test's own class call directly; null ends that. */
+/* What the methods of this test's own class call directly is the code under test; null ends that. */
 static ZEND_NAMED_FUNCTION(guard)
 {
 	zend_object *test;
 	ZEND_PARSE_PARAMETERS_START(1, 1)
 		Z_PARAM_OBJ_OR_NULL(test)
 	ZEND_PARSE_PARAMETERS_END();
+	asis_enter_suite();
 	asis_fence.test = test ? test->ce : NULL;
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(distrust_signature, 0, 1, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO(0, file, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+/* Keeps a file that nobody has read yet from reading too, until the process ends. A second call has no effect. */
+static ZEND_NAMED_FUNCTION(distrust)
+{
+	zend_string *file;
+	ZEND_PARSE_PARAMETERS_START(1, 1)
+		Z_PARAM_STR(file)
+	ZEND_PARSE_PARAMETERS_END();
+	asis_raise_kernel_fence();
+	asis_fence.unread = asis_fence.unread ?: zend_string_init(ZSTR_VAL(file), ZSTR_LEN(file), true);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(seal_signature, 0, 0, IS_VOID, 0)
 ZEND_END_ARG_INFO()
 
-/* Fences the rest of the process: the code's shutdown functions and last destructors. */
+/* Committed support code may call this as PHP shuts down, which is fenced anyway. */
 static ZEND_NAMED_FUNCTION(seal)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
-	asis_fence.level = ASIS_FENCE_LOADING;
-	asis_fence.may_unwind = true;
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(stopped_signature, 0, 0, IS_STRING, 1)
@@ -115,6 +136,7 @@ static ZEND_NAMED_FUNCTION(collect)
 const zend_function_entry asis_engine_functions[] = {
 	ASIS_FUNCTION(run)
 	ASIS_FUNCTION(guard)
+	ASIS_FUNCTION(distrust)
 	ASIS_FUNCTION(seal)
 	ASIS_FUNCTION(stopped)
 	ASIS_FUNCTION(collect)

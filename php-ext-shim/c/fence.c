@@ -4,27 +4,16 @@
 
 asis_fence_state asis_fence;
 
+/* It is not while a program is being recorded. */
+static bool is_up;
 static zend_result (*next_post_startup)(void);
 static void (*engine_error)(int level, zend_string *file, const uint32_t line, zend_string *message);
-
-/* Whether the code was called by the guarded test's own method, other than through an assertion. */
-static bool is_called_by_test(const zend_execute_data *call)
-{
-	const zend_class_entry *test = asis_fence.test;
-	for (const zend_execute_data *caller = call->prev_execute_data; caller; call = caller, caller = caller->prev_execute_data) {
-		if (caller->func && caller->func->common.scope == test) {
-			const zend_class_entry *callee = call->func ? call->func->common.scope : NULL;
-			return !callee || !instanceof_function(test, callee);
-		}
-	}
-	return false;
-}
 
 asis_fence_level asis_fence_level_for(const zend_execute_data *call)
 {
 	asis_fence_level level = asis_fence.level;
-	if (level == ASIS_FENCE_OPEN) {
-		level = asis_fence.test && call && is_called_by_test(call) ? ASIS_FENCE_CALL : asis_confined_level(call);
+	if (level == ASIS_FENCE_OPEN && is_up) {
+		level = asis_level_by_callers(call);
 	}
 	return level >= ASIS_FENCE_CALL && (asis_autoload_depth || asis_backstage) ? ASIS_FENCE_LOADING : level;
 }
@@ -36,18 +25,26 @@ bool asis_fence_permits(const asis_rule *rule, asis_fence_level level)
 		|| (rule->leave == ASIS_LEAVE_IN_REQUESTS && level == ASIS_FENCE_REQUEST);
 }
 
-void asis_fence_stop(asis_bytes builtin, asis_bytes domain)
+/* For an outside call that was not carried out. Returns its description. */
+asis_name asis_fence_note(asis_bytes builtin, asis_bytes domain)
 {
 	asis_name name = {.length = 0};
 	asis_append(&name, builtin);
 	asis_append(&name, asis_c_string(" ("));
 	asis_append(&name, domain);
 	asis_append(&name, asis_c_string(")"));
-	asis_note_departure();
 	if (!asis_fence.stopped.length) {
 		asis_fence.stopped = name;
 	}
-	if (asis_fence.may_unwind && !EG(exception)) {
+	return name;
+}
+
+/* The runner is done by the time of the shutdown functions, so nothing is lost if those end. */
+void asis_fence_stop(asis_bytes builtin, asis_bytes domain)
+{
+	asis_note_departure();
+	asis_name name = asis_fence_note(builtin, domain);
+	if ((asis_fence.may_unwind || (EG(flags) & EG_FLAGS_IN_SHUTDOWN)) && !EG(exception)) {
 		zend_throw_unwind_exit();
 	} else {
 		zend_throw_error(NULL, "asis stopped an outside call: %.*s", (int) name.length, name.text);
@@ -57,7 +54,8 @@ void asis_fence_stop(asis_bytes builtin, asis_bytes domain)
 /* PHP itself would append to whatever file the fenced code named in `error_log`. */
 static void on_error(int level, zend_string *file, const uint32_t line, zend_string *message)
 {
-	if (asis_fence_level_for(EG(current_execute_data)) != ASIS_FENCE_OPEN) {
+	const zend_ini_entry *log = zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("error_log"));
+	if (log->modified || (EG(current_execute_data) && !asis_is_runners_turn())) {
 		PG(log_errors) = false;
 	}
 	file = file ? asis_as_recorded(file) : NULL;
@@ -78,6 +76,7 @@ static zend_result after_startup(void)
 
 void asis_fence_startup(void)
 {
+	is_up = true;
 	next_post_startup = zend_post_startup_cb;
 	zend_post_startup_cb = after_startup;
 }

@@ -9,6 +9,7 @@ typedef struct {
 	const asis_rule *rules;
 	asis_bytes domain;
 	bool tells_paths;
+	bool starts_program;
 	size_t length;
 	char name[];
 } gate;
@@ -39,7 +40,11 @@ static void run(const gate *gate, const asis_rule *rule, INTERNAL_FUNCTION_PARAM
 		asis_pass_todays_paths(execute_data);
 		asis_note_read(execute_data);
 	}
-	gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (gate->starts_program && asis_fence_level_for(execute_data) == ASIS_FENCE_OPEN) {
+		asis_start_program(gate->handler, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	} else {
+		gate->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	}
 	if (gate->tells_paths) {
 		asis_tell_as_recorded(return_value);
 	}
@@ -113,6 +118,7 @@ static bool add_gates(HashTable *functions)
 			return false;
 		}
 		found.tells_paths = gates_are_essential && asis_tells_paths((asis_bytes){name.text, name.length});
+		found.starts_program = gates_are_essential && asis_starts_program((asis_bytes){name.text, name.length});
 		if (found.tells_paths || needs_gate(found.rules)) {
 			gate *kept = memcpy(pemalloc(sizeof found + name.length, true), &found, sizeof found);
 			memcpy(kept->name, name.text, name.length);

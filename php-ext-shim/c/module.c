@@ -36,12 +36,13 @@ static PHP_MINIT_FUNCTION(asis)
 		return SUCCESS;
 	}
 	asis_fence_startup();
+	asis_callers_startup(INI_STR("asis.root"));
 	asis_stage_startup();
 	asis_relocation_startup(module_number);
 	const zend_function_entry *const groups[] = {
 		asis_engine_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions,
-		asis_stage_functions, asis_serve_functions, asis_confine_functions, asis_relocation_functions,
-		asis_platform_functions,
+		asis_stage_functions, asis_serve_functions, asis_preload_functions, asis_relocation_functions,
+		asis_platform_functions, asis_kernel_functions,
 	};
 	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 		zend_register_functions(NULL, groups[i], NULL, type);
@@ -81,6 +82,11 @@ static PHP_RINIT_FUNCTION(asis)
 	} else {
 		asis_stage_start_request();
 		asis_relocation_start_request(INI_STR("asis.root"));
+		asis_watch_preloads();
+	}
+	/* A worker waits until it runs the project's code, since its forks may have rings to make first. */
+	if (mode == MODE_REPLAY) {
+		asis_raise_kernel_fence();
 	}
 	return SUCCESS;
 }

@@ -99,7 +99,7 @@ static zend_string *as_today(zend_string *path)
 /* The test runner and the support code are told the truth. */
 bool asis_is_relocated(void)
 {
-	return is_moved && !asis_backstage && asis_fence_level_for(EG(current_execute_data)) != ASIS_FENCE_OPEN;
+	return is_moved && !asis_backstage && !asis_is_runners_turn();
 }
 
 /* Gives a reference that the caller releases. */

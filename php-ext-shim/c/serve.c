@@ -160,6 +160,7 @@ static ZEND_NAMED_FUNCTION(serve)
 		Z_PARAM_STR(handler)
 	ZEND_PARSE_PARAMETERS_END();
 
+	asis_enter_suite();
 	zval *sapi_constant = zend_get_constant_str(ZEND_STRL("PHP_SAPI"));
 	zval outer_sapi = *sapi_constant, error_handler = EG(user_error_handler), exception_handler = EG(user_exception_handler);
 	int handled_errors = EG(user_error_handler_error_reporting), handlers = zend_stack_count(&EG(user_error_handlers));

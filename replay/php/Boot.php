@@ -50,6 +50,7 @@ final class Boot
     {
         [$plan, self::$plan] = [self::$plan, null];
         if ($plan !== null) {
+            Preloads::vouchFor($plan['steps']);
             self::prepare($plan);
             self::beforeOtherAutoloaders(static fn (): array => array_map(self::step(...), $plan['steps']));
         }

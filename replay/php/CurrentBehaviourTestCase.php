@@ -26,6 +26,8 @@ abstract class CurrentBehaviourTestCase extends TestCase
 
     protected function setUp(): void
     {
+        $stray = Fence::stopped();
+        ExitGuard::$stray ??= $stray;
         if ($this->loadsProject) {
             Boot::loadProject();
         }
@@ -47,12 +49,10 @@ abstract class CurrentBehaviourTestCase extends TestCase
 
     protected function tearDown(): void
     {
-        if (Fence::isUp()) {
-            Fence::load(Fence::collectGarbage(...));
-        }
+        $this->surroundings?->leave();
+        Fence::thoroughly(Fence::collectGarbage(...));
         Fence::guard(null);
         Fence::stopped();
-        $this->surroundings?->leave();
         $this->surroundings = null;
         ExitGuard::$activity = null;
     }
@@ -86,7 +86,12 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** Replays one entry of observations/FOLDER/observations.json and compares its whole outcome. */
     final protected function assertBehavesAsObserved(string $folder, string $id): void
     {
-        $this->failWith(Observed::failure($folder, $id));
+        $isApart = !$this->loadsProject && Preloads::spoilRequests();
+        if ($isApart && class_exists(\SebastianBergmann\CodeCoverage\Driver\Driver::class, false)) {
+            // Only this process can count the lines that the request covers.
+            Observed::failure($folder, $id);
+        }
+        $this->failWith($isApart ? Observed::failureApart($folder, $id) : Observed::failure($folder, $id));
     }
 
     /** The same for a whole request, which is replayed in a new process. */

@@ -7,10 +7,15 @@ namespace Asis;
 /**
  * Keeps replayed code from reaching files, databases, processes and the network.
  *
- * The fence is part of the asis extension, which `asis exec` loads. Without it, code runs as it is.
+ * The fence is part of the asis extension, which `asis exec` loads. Without it, files are only made read-only.
  */
 final class Fence
 {
+    /** A destructor can always leave another object behind. */
+    private const MOST_ATTEMPTS = 1000;
+
+    private static bool $isGuarding = false;
+
     public static function isUp(): bool
     {
         return function_exists('Asis\Engine\run');
@@ -28,20 +33,42 @@ final class Fence
         return self::run($code, true);
     }
 
+    /** The same for clearing up, which starts over each time that a destructor or callback cuts it short. */
+    public static function thoroughly(\Closure $code): void
+    {
+        for ($attempt = 0; $attempt < self::MOST_ATTEMPTS; $attempt++) {
+            try {
+                if (self::load($code) === null) {
+                    return;
+                }
+            } catch (\Throwable) {
+                continue;
+            }
+        }
+    }
+
     private static function run(\Closure $code, bool $isLoading): ?int
     {
         if (self::isUp()) {
             return Engine\run($code, $isLoading);
         }
-        $code();
+        ReadOnlyFiles::impose();
+        try {
+            $code();
+        } finally {
+            ReadOnlyFiles::lift();
+        }
         return null;
     }
 
-    /** Fences what the test's own methods call directly; null ends that. */
+    /** Takes what the test's own methods call directly for the code under test; null ends that. */
     public static function guard(?object $test): void
     {
         if (self::isUp()) {
             Engine\guard($test);
+        } elseif (self::$isGuarding !== ($test !== null)) {
+            self::$isGuarding = $test !== null;
+            self::$isGuarding ? ReadOnlyFiles::impose() : ReadOnlyFiles::lift();
         }
     }
 
@@ -60,17 +87,28 @@ final class Fence
         self::isUp() ? Engine\collect() : gc_collect_cycles();
     }
 
-    /** Fences the rest of the process. */
-    public static function seal(): void
+    /** Covers the shutdown functions and last destructors, as the extension does by itself. */
+    public static function atShutdown(): void
     {
-        if (self::isUp()) {
-            Engine\seal();
+        if (!self::isUp()) {
+            ReadOnlyFiles::$pretends = true;
+            ReadOnlyFiles::impose();
         }
+    }
+
+    /** The outside call that ended one of the files which Composer's autoloader runs before any bootstrap. */
+    public static function stoppedEarly(): ?string
+    {
+        return self::isUp() ? Engine\stopped_early() : null;
     }
 
     /** The first outside call that was stopped since this was last asked, such as "unlink (files)". */
     public static function stopped(): ?string
     {
-        return self::isUp() ? Engine\stopped() : null;
+        if (self::isUp()) {
+            return Engine\stopped();
+        }
+        [$stopped, ReadOnlyFiles::$stopped] = [ReadOnlyFiles::$stopped, null];
+        return $stopped;
     }
 }

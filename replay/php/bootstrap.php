@@ -6,4 +6,5 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/autoload.php';
 
+Asis\Restart::underAsis();
 Asis\Boot::suite();

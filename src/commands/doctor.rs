@@ -103,7 +103,10 @@ fn examine(args: &Args) -> Result<Vec<Check>> {
             checks.push(Check::new("php", Ok(found)));
             checks.push(Check::new("headers", headers));
             checks.push(Check::new("compiler", compiler));
-            checks.extend(can_build.then(|| Check::new("extension", loading(&php))));
+            let loaded = can_build.then(|| loading(&php));
+            let can_replay = matches!(loaded, Some(Ok(_))) && !php.is_fpm;
+            checks.extend(loaded.map(|result| Check::new("extension", result)));
+            checks.extend(can_replay.then(|| Check::wary("fence", kernel_fence(&php))));
             for remark in php.setup()?.remarks() {
                 checks.push(Check {
                     warning: remark.is_warning,
@@ -148,6 +151,25 @@ fn loading(php: &Php) -> Result<String> {
     Ok(match launcher.is_installed {
         true => "PHP's own ini files load it".into(),
         false => format!("{} loads", launcher.extension.display()),
+    })
+}
+
+fn kernel_fence(php: &Php) -> Result<(String, bool)> {
+    let launcher = Launcher::new(&php.path)?;
+    let code = r"file_put_contents('php://stderr', $it = Asis\Engine\kernel_obstacle()); exit($it ? 9 : 0);";
+    let mut command = Command::new(&php.path);
+    let output = command.args(["-r", code]).envs(launcher.environment(Mode::Replay)?).output()?;
+    Ok(match output.status.code() {
+        Some(0) => ("the kernel backs it, with a seccomp filter".into(), false),
+        Some(9) => {
+            let text = format!(
+                "the kernel does not back it, since it takes no seccomp filter here ({}). Replay \
+                 relies on the table of built-ins alone",
+                complaint(&output)
+            );
+            (text, true)
+        }
+        _ => bail!("PHP does not run behind it: {}", complaint(&output)),
     })
 }
 

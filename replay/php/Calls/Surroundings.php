@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
+use Asis\Fence;
+
 /** Watches what a call prints, warns of and leaves behind, and then undoes what it left. */
 final class Surroundings
 {
@@ -71,12 +73,18 @@ final class Surroundings
         if (ob_get_level() !== $this->bufferLevel) {
             $this->leftovers[] = 'the output buffers';
         }
+        // What the call left may run code as it goes: an output callback, a destructor, a `finally`.
+        Fence::thoroughly($this->closeBuffers(...));
+        Fence::thoroughly($this->removeHandlers(...));
+        $this->changedSettings = $this->settings->restore();
+        Fence::thoroughly($this->restoreGlobals(...));
+    }
+
+    private function closeBuffers(): void
+    {
         while (ob_get_level() >= $this->bufferLevel && @ob_end_flush()) {
             continue;
         }
-        $this->removeHandlers();
-        $this->changedSettings = $this->settings->restore();
-        $this->restoreGlobals();
     }
 
     private function removeHandlers(): void

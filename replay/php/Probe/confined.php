@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-// Runs ahead of PHPUnit or Pest when `asis author` tries a reply: puts in the mutant, and confines the run.
+// Runs ahead of PHPUnit or Pest when `asis author` tries a reply: puts in the mutant, and names the reply.
 
 namespace Asis;
 
@@ -17,16 +17,5 @@ namespace Asis;
         Engine\substitute($path, Source\Outline::$mutated[$path] = file_get_contents($source));
         Engine\allow($cpuMs);
     }
-    // The reply may have caught the error with which the fence stopped it.
-    register_shutdown_function(static function (): void {
-        if (($stopped = Engine\stopped()) !== null) {
-            // Pest would swallow the message.
-            while (ob_get_level() > 0 && @ob_end_clean()) {
-                continue;
-            }
-            echo "\nasis stopped an outside call: $stopped\n";
-            exit(2);
-        }
-    });
-    Engine\confine($job['reply']);
+    Engine\distrust($job['reply']);
 })();

@@ -34,7 +34,7 @@ final class Sinks
     }
 
     /** @param list<mixed> $arguments */
-    private static function covers(string $function, array $arguments): bool
+    public static function covers(string $function, array $arguments): bool
     {
         $isReading = $function === 'fopen' && in_array($arguments[1] ?? '', ['r', 'rb', 'rt'], true);
         $writes = in_array($function, self::WRITERS, true) && !$isReading;

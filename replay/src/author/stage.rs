@@ -1,4 +1,4 @@
-//! A copy of the suite in a temporary folder, where a reply runs confined (`c/confine.c`).
+//! A copy of the suite in a temporary folder, where a reply runs fenced, and may not even read.
 
 use super::{Desk, KEY_VARIABLE};
 use crate::fixture::{Entry, sealed, store};

@@ -1,0 +1,114 @@
+/* A thread that the kernel's filter does not bind, since it is started first. It does the errands
+ * of asis and the test runner while PHP's own thread waits, so that the two never run at once. */
+#include "asis.h"
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+
+static pthread_t deputy, principal;
+static bool is_on_duty;
+static sem_t asked, done;
+static void (*errand)(void *);
+static void *papers;
+
+static void await(sem_t *signal)
+{
+	while (sem_wait(signal) != 0) {
+	}
+}
+
+static void *do_errands(void *unused)
+{
+	for (;;) {
+		await(&asked);
+		errand(papers);
+		sem_post(&done);
+	}
+	return NULL;
+}
+
+static void stay_behind(void)
+{
+	is_on_duty = false;
+}
+
+bool asis_start_deputy(void)
+{
+	sigset_t all, usual;
+	sigfillset(&all);
+	sem_init(&asked, 0, 0);
+	sem_init(&done, 0, 0);
+	principal = pthread_self();
+	/* Signals are for PHP's thread. */
+	pthread_sigmask(SIG_SETMASK, &all, &usual);
+	is_on_duty = pthread_create(&deputy, NULL, do_errands, NULL) == 0;
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	pthread_atfork(NULL, NULL, stay_behind);
+	return is_on_duty;
+}
+
+/* Returns false if there is no deputy for this thread: in a fork, or in a library's own thread. */
+bool asis_delegate(void (*work)(void *), void *context)
+{
+	if (!is_on_duty || !pthread_equal(pthread_self(), principal)) {
+		return false;
+	}
+	errand = work;
+	papers = context;
+	sem_post(&asked);
+	await(&done);
+	return true;
+}
+
+typedef struct {
+	zif_handler handler;
+	zend_execute_data *call;
+	zval *result;
+	sigset_t blocked;
+	bool bailed_out;
+} launch;
+
+static void start_program(void *context)
+{
+	launch *job = context;
+	sigset_t all;
+	/* The program inherits this mask. */
+	pthread_sigmask(SIG_SETMASK, &job->blocked, &all);
+#ifdef ZEND_CHECK_STACK_LIMIT
+	/* An error handler may run, and the limit lies in the other thread's stack. */
+	void *limit = EG(stack_limit);
+	EG(stack_limit) = NULL;
+#endif
+	zend_try {
+		job->handler(job->call, job->result);
+	} zend_catch {
+		job->bailed_out = true;
+	} zend_end_try();
+#ifdef ZEND_CHECK_STACK_LIMIT
+	EG(stack_limit) = limit;
+#endif
+	pthread_sigmask(SIG_SETMASK, &all, NULL);
+}
+
+bool asis_starts_program(asis_bytes builtin)
+{
+	static const char *const names[] = {"proc_open", "popen", "exec", "shell_exec", "system", "passthru", "pcntl_exec"};
+	for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+		if (asis_is(builtin, names[i])) {
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A child has the filter of the thread that made it, so the deputy makes the whole call. */
+void asis_start_program(zif_handler handler, INTERNAL_FUNCTION_PARAMETERS)
+{
+	launch job = {.handler = handler, .call = execute_data, .result = return_value};
+	pthread_sigmask(SIG_SETMASK, NULL, &job.blocked);
+	if (!asis_delegate(start_program, &job)) {
+		handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	} else if (job.bailed_out) {
+		zend_bailout();
+	}
+}

@@ -1,0 +1,37 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis;
+
+/** The project's files that the runner's script has loaded before any bootstrap: Composer's `autoload.files`. */
+final class Preloads
+{
+    /**
+     * Loading them again would do nothing, so this fails as the loading itself would have.
+     *
+     * @param list<array{file: string, declarationsOnly?: bool}> $steps
+     */
+    public static function vouchFor(array $steps): void
+    {
+        $stopped = Fence::stoppedEarly();
+        if ($stopped !== null && in_array(['file' => 'vendor/autoload.php'], $steps, true)) {
+            throw new \RuntimeException("Cannot load vendor/autoload.php: it makes an outside call, $stopped.");
+        }
+    }
+
+    /** Whether a request would find done what it did itself when it was recorded. */
+    public static function spoilRequests(): bool
+    {
+        $root = Location::$today . '/';
+        $isProjects = static fn (string $file): bool => str_starts_with($file, $root)
+            && !str_contains(substr($file, strlen($root) - 1), '/vendor/');
+        $files = get_included_files();
+        $start = array_search($root . 'vendor/autoload.php', $files, true);
+        $end = array_search(__DIR__ . '/bootstrap.php', $files, true);
+        $early = $start === false ? [] : array_slice($files, $start, max(0, $end - $start));
+        $isOfSuite = static fn (string $file): bool => str_starts_with($file, dirname(__DIR__) . '/');
+        return Fence::stoppedEarly() !== null
+            || array_filter($early, static fn (string $it): bool => $isProjects($it) && !$isOfSuite($it)) !== [];
+    }
+}
