@@ -38,7 +38,7 @@ fn a_sound_set_up_passes_every_check() {
     let names = Vec::from_iter(names.into_iter().filter(|name| *name != "pcov"));
     assert_eq!(
         names.join(" "),
-        "config php headers compiler extension phpunit rings keys recordings"
+        "config php headers compiler extension fence phpunit rings keys recordings"
     );
 }
 

@@ -1,6 +1,7 @@
 /* A thread that the kernel's filter does not bind, since it is started first. It does the errands
  * of asis and the test runner while PHP's own thread waits, so that the two never run at once. */
 #include "asis.h"
+#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -34,6 +35,11 @@ static void stay_behind(void)
 
 bool asis_start_deputy(void)
 {
+	/* PHP unloads its extensions as it ends, and the thread is still within this one. */
+	Dl_info self;
+	if (!dladdr(&deputy, &self) || !dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) {
+		return false;
+	}
 	sigset_t all, usual;
 	sigfillset(&all);
 	sem_init(&asked, 0, 0);
