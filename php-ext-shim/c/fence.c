@@ -55,7 +55,7 @@ void asis_fence_stop(asis_bytes builtin, asis_bytes domain)
 static void on_error(int level, zend_string *file, const uint32_t line, zend_string *message)
 {
 	const zend_ini_entry *log = zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("error_log"));
-	if (log->modified || (EG(current_execute_data) && !asis_is_runners_turn())) {
+	if (log->modified || !asis_is_runners_turn()) {
 		PG(log_errors) = false;
 	}
 	file = file ? asis_as_recorded(file) : NULL;

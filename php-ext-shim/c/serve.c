@@ -141,7 +141,7 @@ static void run_request(zend_long buffer_bytes, zend_string *handler)
 	output_globals = outer_output;
 }
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(serve_signature, 0, 4, IS_ARRAY, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(serve_signature, 0, 3, IS_ARRAY, 0)
 	ZEND_ARG_TYPE_INFO(0, script, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, sapi, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, outputBuffering, IS_LONG, 0)
@@ -151,12 +151,13 @@ ZEND_END_ARG_INFO()
 /* Returns the exit status, the output, and each error's level and message. */
 static ZEND_NAMED_FUNCTION(serve)
 {
-	zend_string *sapi, *handler;
+	zend_string *sapi, *handler = ZSTR_EMPTY_ALLOC();
 	zend_long buffer_bytes;
-	ZEND_PARSE_PARAMETERS_START(4, 4)
+	ZEND_PARSE_PARAMETERS_START(3, 4)
 		Z_PARAM_PATH_STR(script)
 		Z_PARAM_STR(sapi)
 		Z_PARAM_LONG(buffer_bytes)
+		Z_PARAM_OPTIONAL
 		Z_PARAM_STR(handler)
 	ZEND_PARSE_PARAMETERS_END();
 

@@ -40,6 +40,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
     protected function assertPostConditions(): void
     {
         $this->surroundings->leave();
+        Fence::thoroughly(Fence::collectGarbage(...));
         $surprises = [...$this->surroundings->warnings, ...$this->surroundings->leftovers, Fence::stopped()];
         array_push($surprises, ...array_keys($this->surroundings->changedSettings));
         self::assertSame([], array_filter($surprises), self::CHANGED . ' The call has a new warning or effect.');

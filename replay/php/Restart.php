@@ -15,7 +15,7 @@ final class Restart
             return;
         }
         $asis = self::find();
-        $probe = ['exec', '--', PHP_BINARY, '-r', 'exit(function_exists("Asis\Engine\run") ? 0 : 1);'];
+        $probe = ['exec', '--', PHP_BINARY, '-r', "exit(function_exists('Asis\\Engine\\run') ? 0 : 1);"];
         if ($asis === null || self::run([$asis, ...$probe], [['null'], ['null'], ['null']]) !== 0) {
             return;
         }

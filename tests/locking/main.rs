@@ -8,7 +8,6 @@ mod callbacks;
 mod calls;
 mod doubles;
 mod explaining;
-mod fence;
 mod files;
 mod large_sites;
 mod loading;
