@@ -55,10 +55,12 @@ fn trespasses(project: &Project, arguments: &[&str]) -> Vec<String> {
     traced.args(["-f", "-qq", "-y", "-s4096", "-e", "trace=%file,socket,connect", "-o"]).arg(&log);
     traced.arg(env!("CARGO_BIN_EXE_asis")).args(arguments).env("TMPDIR", &temporary);
     assert_cmd::Command::from_std(traced).assert().success();
-    let own = [project.path(".asis"), project.path(SUITE), temporary];
+    let own = [project.path(".asis"), project.path("asis.toml"), project.path(SUITE), temporary];
     let is_own = |path: &PathBuf| {
         own.iter().any(|it| path.starts_with(it) || it.starts_with(path))
             || path == Path::new("/dev/null")
+            // A draft, which is then renamed.
+            || path.strip_prefix(&project.root).is_ok_and(|it| it.to_string_lossy().starts_with(".tmp"))
             // The rings, and their folder by its descriptor.
             || path.starts_with("/proc/self/fd")
             || path.to_string_lossy().starts_with("/dev/shm/asis")
@@ -76,6 +78,10 @@ fn trespasses(project: &Project, arguments: &[&str]) -> Vec<String> {
         let writes = ["O_WRONLY", "O_RDWR", "O_CREAT"].iter().any(|it| arguments.contains(it));
         match name {
             "socket" | "connect" => true,
+            // PHPUnit 9 starts its own PHP through a shell.
+            "execve" if arguments.contains(&format!("\"-c\", \"'{}'", programs[1].display())) => {
+                false
+            }
             "execve" => is_foreign(&paths[0]),
             _ if writes || CHANGES.split(' ').any(|it| it == name) => !paths.iter().all(is_own),
             _ => false,
