@@ -60,6 +60,7 @@ impl<'a> Lab<'a> {
         let log = NamedTempFile::new_in(&self.scratch)?;
         let mut command = self.php.command();
         command.args(settings.iter().flat_map(|setting| ["-d", setting]));
+        command.arg("-d").arg(format!("opcache.lockfile_path={}", self.scratch("").display()));
         command.arg(self.scratch("Probe/serve.php")).current_dir(self.root);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.reopen()?);
         let mut process =
