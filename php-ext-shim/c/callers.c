@@ -3,7 +3,14 @@
 #include "asis.h"
 #include "SAPI.h"
 
-typedef enum { FOREIGN, LIBRARY, RUNNER, SUPPORT } author;
+typedef enum {
+	FOREIGN,
+	/* Projects use these too, so they act for the runner only when it calls them. */
+	LIBRARY,
+	RUNNER,
+	/* Acts for the runner even when a test has called it. */
+	AUTONOMOUS,
+} author;
 
 /* The project's root, or the empty string. */
 static const char *root;
@@ -13,7 +20,11 @@ static const struct {
 	author author;
 } namespaces[] = {
 #define NAMESPACE(prefix, author) {{prefix, sizeof prefix - 1}, author}
-	NAMESPACE("Asis\\", SUPPORT),
+	/* It has asis open a sealed fixture, and starts PHP for a request. */
+	NAMESPACE("Asis\\Observed", AUTONOMOUS),
+	NAMESPACE("Asis\\", RUNNER),
+	/* Loggers write as events happen, which is also in the middle of a test. */
+	NAMESPACE("PHPUnit\\Event\\", AUTONOMOUS),
 	NAMESPACE("PHPUnit\\", RUNNER),
 	NAMESPACE("SebastianBergmann\\", RUNNER),
 	/* PHPUnit's archive gives its dependencies this prefix. */
@@ -22,7 +33,6 @@ static const struct {
 	NAMESPACE("NunoMaduro\\Collision\\", RUNNER),
 	NAMESPACE("ParaTest\\", RUNNER),
 	NAMESPACE("Infection\\", RUNNER),
-	/* Projects use these too, so they act for the runner only when it calls them. */
 	NAMESPACE("Symfony\\Component\\Console\\", LIBRARY),
 	NAMESPACE("Symfony\\Component\\Process\\", LIBRARY),
 	NAMESPACE("Termwind\\", LIBRARY),
@@ -74,7 +84,9 @@ static author author_of(const zend_function *code)
 			return namespaces[i].author;
 		}
 	}
-	if (is_command(code->op_array.filename)) {
+	/* A suite may load the project's own commands, and with them destructors and shutdown functions. */
+	bool may_be_projects = asis_fence.has_suite && (code->common.scope || (EG(flags) & EG_FLAGS_IN_SHUTDOWN));
+	if (!may_be_projects && is_command(code->op_array.filename)) {
 		return RUNNER;
 	}
 	/* A process in which no suite has started may be any tool that starts one, such as Composer. */
@@ -117,7 +129,7 @@ asis_fence_level asis_level_by_callers(const zend_execute_data *call)
 	for (; call; call = call->prev_execute_data) {
 		if (call->func && ZEND_USER_CODE(call->func->type)) {
 			outermost = author_of(call->func);
-			if (outermost == FOREIGN || outermost == SUPPORT) {
+			if (outermost == FOREIGN || outermost == AUTONOMOUS) {
 				break;
 			}
 		}

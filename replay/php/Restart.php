@@ -15,8 +15,9 @@ final class Restart
             return;
         }
         $asis = self::find();
-        $probe = ['exec', '--', PHP_BINARY, '-r', "exit(function_exists('Asis\\Engine\\run') ? 0 : 1);"];
-        if ($asis === null || self::run([$asis, ...$probe], [['null'], ['null'], ['null']]) !== 0) {
+        $test = "exit(function_exists('Asis\\Engine\\stopped_early') ? 0 : 1);";
+        $trial = ['exec', '--', PHP_BINARY, '-d', 'xdebug.mode=off', '-r', $test];
+        if ($asis === null || self::run([$asis, ...$trial], [['null'], ['null'], ['null']]) !== 0) {
             return;
         }
         $arguments = ['exec', '--', PHP_BINARY, ...array_slice(self::commandLine(), 1)];

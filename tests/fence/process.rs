@@ -3,6 +3,8 @@
 use crate::PRECIOUS;
 use crate::common::Printed;
 use crate::locked::{Locked, SUITE};
+use std::io::ErrorKind;
+use std::net::TcpListener;
 
 #[test]
 fn what_a_call_leaves_behind_is_fenced_and_makes_its_test_red() {
@@ -73,6 +75,25 @@ fn every_part_of_every_test_class_is_fenced() {
             locked.assert_untouched();
         }
     }
+}
+
+#[test]
+fn an_xml_entity_in_an_ordinary_test_opens_no_connection() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let locked = Locked::rate();
+    let test = format!(
+        "<?php final class OwnTest extends PHPUnit\\Framework\\TestCase {{ public function testIt(): void {{
+            ini_set('default_socket_timeout', '1');
+            $xml = new DOMDocument();
+            $xml->substituteEntities = true;
+            $xml->loadXML('<!DOCTYPE a [<!ENTITY e SYSTEM \"http://{}/\">]><a>&e;</a>');
+        }} }}",
+        listener.local_addr().unwrap()
+    );
+    locked.project.write(&format!("{SUITE}/CurrentBehaviour/OwnTest.php"), test);
+    locked.fenced().failure().prints("fopen (files)");
+    listener.set_nonblocking(true).unwrap();
+    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
 #[test]

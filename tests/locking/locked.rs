@@ -122,6 +122,8 @@ impl Locked {
 
     fn phpunit(&self, flags: &[&str]) -> Assert {
         let mut command = self.project.command("php");
+        // It would restart under an asis that is installed on this machine.
+        command.env("PATH", self.project.beside("bin")).env_remove("HOME");
         command.args([&phpunit(), "-c", &format!("{SUITE}/phpunit.xml"), "--order-by=random"]);
         Assert::new(command.args(flags).output().unwrap())
     }
