@@ -43,7 +43,8 @@ static zval *part(const zval *answer, const char *name, uint8_t type)
 static void act_out(const zval *answer, zval *result)
 {
 	zval *value, *warning;
-	if ((value = part(answer, "prints", IS_STRING))) {
+	/* Within an output handler, PHP 8.5 objects even to an empty write. */
+	if ((value = part(answer, "prints", IS_STRING)) && Z_STRLEN_P(value)) {
 		php_output_write(Z_STRVAL_P(value), Z_STRLEN_P(value));
 	}
 	if ((value = part(answer, "http_response_header", IS_ARRAY))) {
