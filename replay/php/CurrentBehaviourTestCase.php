@@ -88,11 +88,12 @@ abstract class CurrentBehaviourTestCase extends TestCase
     final protected function assertBehavesAsObserved(string $folder, string $id): void
     {
         $isApart = !$this->loadsProject && Preloads::spoilRequests();
+        $failure = $isApart ? Observed::failureApart($folder, $id) : Observed::failure($folder, $id);
         if ($isApart && class_exists(\SebastianBergmann\CodeCoverage\Driver\Driver::class, false)) {
-            // Only this process can count the lines that the request covers.
+            // Only this process can count the covered lines. It comes last, as it replaces the environment.
             Observed::failure($folder, $id);
         }
-        $this->failWith($isApart ? Observed::failureApart($folder, $id) : Observed::failure($folder, $id));
+        $this->failWith($failure);
     }
 
     /** The same for a whole request, which is replayed in a new process. */

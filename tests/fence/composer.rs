@@ -64,6 +64,10 @@ fn a_file_with_an_effect_has_none_and_its_functions_and_requests_get_their_tests
     assert_eq!(locked.report["requests"][0]["tests"], 1, "{:#}", locked.report);
     assert_eq!((locked.tests("twice"), locked.tests("more")), (1, 1));
     suite(&locked).success().prints("OK (3 tests");
+    // As when coverage is measured.
+    let driver = "class_exists(SebastianBergmann\\CodeCoverage\\Driver\\Driver::class) or exit(9);";
+    locked.project.write("vendor/both.php", locked.project.read("vendor/both.php") + driver);
+    suite(&locked).success().prints("OK (3 tests");
     locked
         .project
         .write("src/helpers.php", format!("<?php {}", helpers.replace("changed", "else")));
