@@ -103,6 +103,8 @@ typedef struct {
 	const zend_execute_data *frame;
 	const void *buffer;
 	const void *error_handler;
+	/* The frame of an error handler that is running, and will not run in this call's replay. */
+	const zend_execute_data *foreign_handler;
 	/* An object that is only named, whatever the brevity. */
 	const zend_object *callee;
 	size_t buffered;
@@ -151,6 +153,7 @@ void asis_observer_end_request(void);
 bool asis_observer_restart(void);
 void asis_observe_late(zend_op_array *function);
 bool asis_is_recording(void);
+void asis_mention_anew(void);
 
 /* waking.c */
 void asis_waking_startup(void);
@@ -186,8 +189,18 @@ void asis_forget_class_needs(void);
 void asis_copy_platform(asis_capture *capture);
 
 /* error_handlers.c */
+/* Whether the request being served has what its error handler did within an autoloader on its tape. */
+extern bool asis_has_handlers_taped;
 void asis_error_handlers_startup(void);
 void asis_error_handlers_end_request(void);
+
+/* diagnostics.c */
+extern uint32_t asis_compile_depth;
+bool asis_divert_diagnostic(int level, zend_string *file, zend_string *message, bool is_handled);
+bool asis_is_withheld(const zend_string *message);
+void asis_raise_only(const HashTable *diagnostics);
+void asis_copy_diagnostics(asis_capture *capture);
+void asis_forget_diagnostics(void);
 
 /* relocation.c */
 void asis_relocation_startup(int module);
@@ -215,6 +228,7 @@ void asis_note_callback(zend_execute_data *frame);
 void asis_tape_start_over(void);
 bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute_data *builtin);
 void asis_resume_exchange(const asis_interruption *interruption);
+void asis_note_handler(asis_capture *capture, int phase);
 
 /* handles.c */
 bool asis_hook_class(zend_class_entry *class);

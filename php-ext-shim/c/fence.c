@@ -54,6 +54,9 @@ void asis_fence_stop(asis_bytes builtin, asis_bytes domain)
 /* PHP itself would append to whatever file the fenced code named in `error_log`. */
 static void on_error(int level, zend_string *file, const uint32_t line, zend_string *message)
 {
+	if (asis_is_withheld(message)) {
+		return;
+	}
 	const zend_ini_entry *log = zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("error_log"));
 	if (log->modified || !asis_is_runners_turn()) {
 		PG(log_errors) = false;

@@ -40,28 +40,43 @@ static bool is_entry_script(const zend_file_handle *file)
 		|| (!EG(current_execute_data) && (is_router || (requested && !strcmp(ZSTR_VAL(file->filename), requested))));
 }
 
-static bool declares_as_it_runs(const zend_op_array *code)
+static bool has_opcode(const zend_op_array *code, uint8_t opcode)
 {
 	for (const zend_op *op = code->opcodes; op < code->opcodes + code->last; op++) {
-		if (op->opcode == ZEND_DECLARE_CONST || op->opcode == ZEND_DECLARE_FUNCTION) {
-			return true;
-		}
-	}
-	for (int i = 0; i < code->last_literal; i++) {
-		if (Z_TYPE(code->literals[i]) == IS_STRING && zend_string_equals_literal(Z_STR(code->literals[i]), "define")) {
+		if (op->opcode == opcode) {
 			return true;
 		}
 	}
 	return false;
 }
 
+static bool declares_constants(const zend_op_array *code)
+{
+	for (int i = 0; i < code->last_literal; i++) {
+		if (Z_TYPE(code->literals[i]) == IS_STRING && zend_string_equals_literal(Z_STR(code->literals[i]), "define")) {
+			return true;
+		}
+	}
+	return has_opcode(code, ZEND_DECLARE_CONST);
+}
+
+/* No autoloader finds functions and constants, so whether a test had them would depend on the tests
+ * before it. A traced file is loaded anyway, for the sake of its own functions. */
+static bool is_needed_from_the_start(const zend_op_array *code, bool has_functions)
+{
+	asis_bytes path = asis_string(code->filename);
+	has_functions = has_functions || has_opcode(code, ZEND_DECLARE_FUNCTION);
+	if (asis_autoload_depth && asis_is_in_project(path)) {
+		return has_functions || declares_constants(code);
+	}
+	return has_functions && !asis_is_traced(zend_string_hash_val(code->filename), path);
+}
+
 static void report(const zend_file_handle *file, const zend_op_array *code, bool has_functions)
 {
 	const zend_execute_data *includer = EG(current_execute_data);
 	asis_bytes path = asis_string(code->filename), none = {NULL, 0};
-	/* No autoloader finds functions and constants, so whether a test had them would depend on the
-	 * tests before it. They are loaded from the start. */
-	if (asis_autoload_depth && (has_functions || declares_as_it_runs(code)) && asis_is_in_project(path)) {
+	if (includer && is_needed_from_the_start(code, has_functions)) {
 		asis_report_source(ASIS_CAUSE_INCLUDED, path, none);
 	}
 	if (wanted_class) {
@@ -74,13 +89,27 @@ static void report(const zend_file_handle *file, const zend_op_array *code, bool
 	}
 }
 
+static zend_op_array *compile(zend_file_handle *file, int type)
+{
+	zend_op_array *volatile code = NULL;
+	asis_compile_depth++;
+	zend_try {
+		code = engine_compile(file, type);
+	} zend_catch {
+		asis_compile_depth--;
+		zend_bailout();
+	} zend_end_try();
+	asis_compile_depth--;
+	return code;
+}
+
 /* An observer would miss the files that only declare things: the engine never runs those. */
 static zend_op_array *on_compile(zend_file_handle *file, int type)
 {
 	/* The compiler would put the values of known constants in the place of their names. */
 	CG(compiler_options) |= asis_is_recording() ? ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION : 0;
 	uint32_t functions = zend_hash_num_elements(EG(function_table));
-	zend_op_array *code = engine_compile(file, type);
+	zend_op_array *code = compile(file, type);
 	if (code && (asis_is_recording() || asis_fence.level != ASIS_FENCE_OPEN)) {
 		asis_learn_class_needs();
 	}

@@ -76,6 +76,7 @@ static PHP_MSHUTDOWN_FUNCTION(asis)
 static PHP_RINIT_FUNCTION(asis)
 {
 	asis_autoload_depth = 0;
+	asis_forget_diagnostics();
 	asis_forget_class_needs();
 	if (mode == MODE_RECORD) {
 		asis_observer_start_request(session);

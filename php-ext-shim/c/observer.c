@@ -48,6 +48,12 @@ static bool is_copying(void)
 	return copies != idle_since;
 }
 
+/* For a copy that was kept from what some functions mention. */
+void asis_mention_anew(void)
+{
+	copies++;
+}
+
 static void stop(void)
 {
 	state = ASLEEP;

@@ -80,6 +80,7 @@ void asis_request_ended(void)
 	if (!capture) {
 		return;
 	}
+	asis_copy_diagnostics(capture);
 	asis_start_outcome(capture);
 	if (PG(last_error_message) && (PG(last_error_type) & E_FATAL_ERRORS) && EG(exit_status) == 255) {
 		asis_put_code(capture, ASIS_FATAL);

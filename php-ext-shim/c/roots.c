@@ -117,12 +117,17 @@ static asis_mention_verdict copy_into(asis_capture *capture, uint32_t index, con
 	return verdict;
 }
 
+static bool takes_roots(asis_capture *capture)
+{
+	return asis_is_whole(capture) && !((const asis_call *) asis_scratch(capture))->foreign_handler;
+}
+
 /* Copies a root for each open call that does not have it yet. */
 void asis_copy_root(uint8_t kind, asis_bytes name)
 {
 	asis_capture *capture;
 	for (uint32_t i = 0; (capture = asis_open_capture(i)); i++) {
-		if (asis_is_whole(capture) && copy_into(capture, i, &(asis_root){name, kind}) == ASIS_MENTION_KNOWN) {
+		if (takes_roots(capture) && copy_into(capture, i, &(asis_root){name, kind}) == ASIS_MENTION_KNOWN) {
 			break;
 		}
 	}
@@ -147,8 +152,10 @@ void asis_copy_all_globals(void)
 	bool is_needed = false;
 	asis_capture *capture;
 	for (uint32_t i = 0; (capture = asis_open_capture(i)); i++) {
-		is_needed |= asis_is_whole(capture) && !asis_follows_all_globals(capture);
-		asis_follow_all_globals(capture);
+		if (takes_roots(capture)) {
+			is_needed |= !asis_follows_all_globals(capture);
+			asis_follow_all_globals(capture);
+		}
 	}
 	zend_string *name;
 	ZEND_HASH_FOREACH_STR_KEY(&EG(symbol_table), name) {

@@ -146,6 +146,8 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(serve_signature, 0, 3, IS_ARRAY, 0)
 	ZEND_ARG_TYPE_INFO(0, sapi, IS_STRING, 0)
 	ZEND_ARG_TYPE_INFO(0, outputBuffering, IS_LONG, 0)
 	ZEND_ARG_TYPE_INFO(0, outputHandler, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, hasHandlersTaped, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, onlyDiagnostics, IS_ARRAY, 1)
 ZEND_END_ARG_INFO()
 
 /* Returns the exit status, the output, and each error's level and message. */
@@ -153,12 +155,15 @@ static ZEND_NAMED_FUNCTION(serve)
 {
 	zend_string *sapi, *handler = ZSTR_EMPTY_ALLOC();
 	zend_long buffer_bytes;
-	ZEND_PARSE_PARAMETERS_START(3, 4)
+	HashTable *diagnostics = NULL;
+	ZEND_PARSE_PARAMETERS_START(3, 6)
 		Z_PARAM_PATH_STR(script)
 		Z_PARAM_STR(sapi)
 		Z_PARAM_LONG(buffer_bytes)
 		Z_PARAM_OPTIONAL
 		Z_PARAM_STR(handler)
+		Z_PARAM_BOOL(asis_has_handlers_taped)
+		Z_PARAM_ARRAY_HT_OR_NULL(diagnostics)
 	ZEND_PARSE_PARAMETERS_END();
 
 	asis_enter_suite();
@@ -186,7 +191,11 @@ static ZEND_NAMED_FUNCTION(serve)
 	EG(exit_status) = 0;
 	array_init(&errors);
 
+	asis_raise_only(diagnostics);
+	asis_watch_compiling();
 	run_request(buffer_bytes, handler);
+	asis_raise_only(NULL);
+	asis_has_handlers_taped = false;
 
 	EG(current_execute_data) = execute_data;
 	array_init(return_value);

@@ -187,7 +187,7 @@ void asis_close_exchange(asis_outside *call, zval *result)
 	asis_end_exchange(capture, call->kind, call->name, has_caller ? tape_floor : UINT32_MAX);
 }
 
-static void note_handler(asis_capture *capture, int phase)
+void asis_note_handler(asis_capture *capture, int phase)
 {
 	asis_open_note(capture);
 	asis_put_code(capture, ASIS_HANDLER);
@@ -195,17 +195,15 @@ static void note_handler(asis_capture *capture, int phase)
 	asis_close_note(capture);
 }
 
-/* Tells the copies that get the running exchange. A call that found the handler in place is
- * replayed without it. */
-static void note_handlers(uint32_t floor, const void *handler, bool starts)
+/* Tells the copies that get the running exchange. */
+static void note_handlers(uint32_t floor, int phase)
 {
 	asis_capture *capture;
 	for (uint32_t i = 0; i + MAX(floor, 1) < asis_capture_depth() && (capture = asis_open_capture(i)); i++) {
-		bool is_foreign = ((asis_call *) asis_scratch(capture))->error_handler == handler;
-		note_handler(capture, starts ? ASIS_HANDLER_STARTS : is_foreign ? ASIS_FOREIGN_HANDLER_ENDS : ASIS_HANDLER_ENDS);
+		asis_note_handler(capture, phase);
 	}
 	if (!floor && (capture = asis_request_capture())) {
-		note_handler(capture, starts ? ASIS_HANDLER_STARTS : ASIS_HANDLER_ENDS);
+		asis_note_handler(capture, phase);
 	}
 }
 
@@ -218,7 +216,7 @@ bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute
 	}
 	*interruption = (asis_interruption){asis_running_exchange, tape_floor};
 	tape_floor = running->floor;
-	note_handlers(tape_floor, running->error_handler, true);
+	note_handlers(tape_floor, ASIS_HANDLER_STARTS);
 	return true;
 }
 
@@ -226,7 +224,7 @@ void asis_resume_exchange(const asis_interruption *interruption)
 {
 	if (asis_is_recording() && asis_running_exchange == interruption->exchange) {
 		const asis_call *running = asis_scratch(asis_running_exchange);
-		note_handlers(running->floor, running->error_handler, false);
+		note_handlers(running->floor, ASIS_HANDLER_ENDS);
 		tape_floor = interruption->floor;
 	}
 }

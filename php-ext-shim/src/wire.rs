@@ -119,7 +119,7 @@ codes! {
         Identified = 25,
         /// The HTTP status, and a list of headers.
         Response = 26,
-        /// A [`HandlerPhase`] of an error handler that runs within a built-in, whose `Exchange` comes later.
+        /// A [`HandlerPhase`] of an error handler. If that runs within a built-in, its `Exchange` comes later.
         Handler = 27,
     }
 }

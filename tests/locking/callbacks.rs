@@ -53,3 +53,43 @@ fn a_secret_that_only_untraced_code_names_is_found() {
         assert!(!fixture.contains(secret), "{fixture}");
     }
 }
+
+#[test]
+fn a_call_is_locked_without_the_handler_that_it_found_in_place() {
+    let code = "class Log {
+            public static int $count = 0;
+            public static function add(int $level, string $message): bool {
+                return (bool) file_put_contents(__DIR__ . '/log', ++self::$count . $message);
+            }
+        }
+        function price(array $row): int { return $row['net'] + $row['tax'] + (int) is_file('/rates'); }";
+    let project = program(code, "set_error_handler('Log::add'); echo price(['net' => 5]);");
+    let locked = Locked::of_run(project).holds_requests(1);
+    assert_eq!(locked.tests("price"), 1, "{:#}", locked.report);
+    locked.breaks("$row['tax']", "($row['tax'] ?? 0)").breaks("++self", "--self");
+}
+
+#[test]
+fn a_request_hears_only_the_compilers_warnings_that_opcache_let_it_hear() {
+    let code =
+        r#"<?php class Greeter { function greet(string $name): string { return "Hi ${name}"; } }"#;
+    let index = format!(
+        "<?php set_error_handler(fn ($level, $message) => !file_put_contents('log', $message) || !print 'heard ');
+        spl_autoload_register(fn () => require __DIR__ . '/{CODE}');
+        echo (new Greeter())->greet($_GET['name']), ' ', count(error_get_last() ?? []);"
+    );
+    let project = Project::new(&[(CODE, code), ("index.php", &index)]);
+    let options = ["-d", "opcache.enable=1", "-d", "opcache.file_update_protection=0"];
+    let web = Web::recorded_with(&project, &options, &[]);
+    let first = web.get("/?name=Ann", "");
+    assert!(first.ends_with("Hi Ann 4"), "{first}");
+    assert!(web.get("/?name=Bob&again", "").ends_with("\nHi Bob 0"));
+    drop(web);
+    Locked::generate(project).with_extension().holds_requests(2).breaks("Hi ", "Ho ");
+
+    let project = Project::new(&[(CODE, code), ("index.php", &index)]);
+    let web = Web::recorded_with(&project, &["-d", "opcache.enable=0"], &[]);
+    assert!(web.get("/?name=Ann", "").contains("heard "));
+    drop(web);
+    Locked::generate(project).with_extension().holds_requests(1).breaks("${name}", "{$name}");
+}

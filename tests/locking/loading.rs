@@ -150,3 +150,15 @@ fn functions_and_constants_that_come_with_a_class_are_there_for_every_test() {
     let alone = ["exec", "--", "php", &phpunit, "-c", configuration, "--filter", "second"];
     locked.project.asis(&alone).assert().success();
 }
+
+#[test]
+fn functions_that_a_library_includes_on_demand_are_there_for_every_test() {
+    let code = "<?php function start(): void { include_once __DIR__ . '/../vendor/words.php'; }
+        function title(string $key): string { return translate($key) . '!'; }";
+    let words = "<?php function translate(string $key): string { return ucfirst($key); }";
+    let run = "<?php require 'src/code.php'; start(); title('home');";
+    let project =
+        Project::new(&[("src/code.php", code), ("vendor/words.php", words), ("run.php", run)]);
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    assert_eq!(Locked::generate(project).locks_all().tests("title"), 1);
+}

@@ -98,6 +98,11 @@ fn parse_header(header: &str) -> Option<Rule> {
 }
 
 impl Table {
+    /// The table as it is written.
+    pub fn texts() -> impl Iterator<Item = &'static str> {
+        FILES.iter().map(|(_, text)| *text)
+    }
+
     pub fn load() -> Result<Self, String> {
         let mut exact: HashMap<String, Builtin> = HashMap::new();
         for (file, text) in FILES {

@@ -6,6 +6,7 @@ namespace Asis\Calls;
 
 use Asis\Engine;
 use Asis\Fixtures\Observation;
+use Asis\Location;
 
 /** Makes this PHP pass for the recorded one: its version, its extensions and what its server lacked. */
 final class Platform
@@ -72,6 +73,15 @@ final class Platform
     {
         $loaded = array_change_key_case(array_flip(get_loaded_extensions()));
         return array_keys(array_diff_key($loaded, array_change_key_case($this->extensions ?? $loaded)));
+    }
+
+    /** @return array<string, int>|null As keys, those that compiling may raise. Null is all, as without opcache. */
+    public function diagnostics(): ?array
+    {
+        $php = $this->observation->php;
+        $isOn = static fn (string $name): bool => filter_var($php['settings'][$name] ?? '', FILTER_VALIDATE_BOOL);
+        $isCached = $isOn('opcache.enable') && ($this->observation->sapi !== 'cli' || $isOn('opcache.enable_cli'));
+        return $isCached ? array_flip(array_map(Location::asToday(...), $php['diagnostics'] ?? [])) : null;
     }
 
     /** Null lets the built-in run. */

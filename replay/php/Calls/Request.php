@@ -34,7 +34,14 @@ final class Request
         $handler = $isCompressed ? 'ob_gzhandler' : $settings['output_handler'] ?? '';
 
         $platform->enter();
-        [$result, $body, $errors] = Engine\serve($script, $observation->sapi, $buffering, $handler);
+        [$result, $body, $errors] = Engine\serve(
+            $script,
+            $observation->sapi,
+            $buffering,
+            $handler,
+            $observation->php !== [],
+            $platform->diagnostics(),
+        );
         $platform->leave();
 
         chdir($folder);

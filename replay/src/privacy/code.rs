@@ -101,7 +101,8 @@ impl Code {
     /// Whether the code, PHP or asis itself has this word.
     pub fn has_word(&self, word: &[u8]) -> bool {
         let words = self.words.get_or_init(|| {
-            let own = crate::support::files().into_iter().map(|(_, text)| text.into());
+            let own = crate::support::files().into_iter().map(|(_, text)| text);
+            let own = own.chain(asis_shim::Builtins::texts()).map(Vec::from);
             let mut words = HashSet::new();
             for text in self.open_files.iter().flat_map(std::fs::read).chain(own) {
                 words.extend(text.split(|it| !it.is_ascii_alphanumeric()).filter_map(digest));
