@@ -105,7 +105,7 @@ fn a_run_of_a_traced_script_is_a_test_and_what_two_runs_share_is_stored_once() {
         Project::new(&[("cron.php", script), ("rows.txt", &"a row of data\n".repeat(200))]);
     project.asis(&["record", "--", "php", "cron.php", "count"]).assert().code(3);
     project.asis(&["record", "--", "php", "cron.php", "size"]).assert().success();
-    std::fs::remove_file(project.path("rows.txt")).unwrap();
+    project.write("rows.txt", "other rows\n");
     let locked = Locked::generate(project);
     assert_eq!(locked.report["requests"][0]["tests"], 2, "{:#}", locked.report);
     // The answers of file() and of file_get_contents().

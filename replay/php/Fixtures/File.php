@@ -28,7 +28,8 @@ final class File
             } elseif ($token[0][0] === '}') {
                 $keys = array_pop($outer);
             } elseif ($key !== null && isset($keys[$key])) {
-                self::refuse($path, $text, $at, 'a key that stands twice, as after a merge: ' . Text::forTerminal($key));
+                $shown = Text::forTerminal($key);
+                self::refuse($path, $text, $at, "a key that stands twice, as after a merge: $shown");
             } elseif ($key !== null) {
                 $keys[$key] = true;
             }
