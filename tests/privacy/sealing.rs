@@ -31,8 +31,9 @@ pub fn site() -> Locked {
 fn a_request_is_sealed_without_the_password_that_only_passes_through() {
     let locked = site().hides("Ottilie|Quenneville|harbour");
     let stub = &locked.fixture(&asis_replay::fixture::store::folder("index.php"))[0];
-    assert_eq!(stub["sealed"]["call"], "GET /index.php?page=2&who=***********");
+    assert_eq!(stub["sealed"]["call"], "GET /index.php?page=2&***=***********");
     assert_eq!(stub["sealed"]["outcome"], "responds 200");
+    locked.project.asis(&["report"]).assert().success().prints("Sealed: 1 test.");
     let whole = unsealed(&locked.project);
     assert!(whole.contains("Hello Ottilie Quenneville"));
     assert_lacks(&whole, "harbour");

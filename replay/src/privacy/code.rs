@@ -1,7 +1,7 @@
 //! What the project's own files say: the secrets that they hold, and the words that they use.
 
 use asis_tracer::parallel;
-use asis_tracer::redact::{self, Key, Masker, Matcher, Policy, Secrets};
+use asis_tracer::redact::{self, Doubts, Key, Masker, Matcher, Policy, Secrets};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -58,13 +58,18 @@ impl Code {
         let mut files = Vec::from_iter(files.map(DirEntry::into_path));
 
         let learn = |files: &[PathBuf]| {
-            let mut secrets = Secrets::new(policy.clone());
-            files.iter().flat_map(std::fs::read).for_each(|source| secrets.learn_source(&source));
-            Ok::<_, anyhow::Error>(secrets)
+            let (mut secrets, mut doubts) = (Secrets::new(policy.clone()), Doubts::default());
+            let sources = files.iter().flat_map(std::fs::read);
+            sources.for_each(|source| secrets.learn_source(&source, &mut doubts));
+            Ok::<_, anyhow::Error>((secrets, doubts))
         };
         let parts = files.chunks(files.len() / parallel::cores() + 1).collect();
-        let mut secrets = Secrets::new(policy.clone());
-        parallel::map(parts, learn).iter().flatten().for_each(|part| secrets.absorb(part));
+        let (mut secrets, mut doubts) = (Secrets::new(policy.clone()), Doubts::default());
+        for (found, doubted) in parallel::map(parts, learn).into_iter().flatten() {
+            secrets.absorb(&found);
+            doubts.absorb(doubted);
+        }
+        secrets.settle(doubts, files.iter().flat_map(std::fs::read));
         for (name, value) in std::env::vars_os() {
             secrets.learn_variable(name.as_encoded_bytes(), value.as_encoded_bytes());
         }

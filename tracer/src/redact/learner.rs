@@ -5,7 +5,7 @@ use super::finder::{Finder, Span};
 use super::known::{Known, Origin, Secret};
 use super::naming::{Named, Naming};
 use super::walk::{self, Visitor, Walk};
-use super::{Key, Matcher, Policy, looks, options, statements};
+use super::{Doubts, Key, Matcher, Policy, looks, options, statements};
 use crate::model::{Call, Candidate, Ending, ExchangeKind, Text, Value};
 use asis_shim::secrecy::{Secrecy, Topic};
 use asis_shim::wire::Holder;
@@ -137,15 +137,25 @@ impl Secrets {
     }
 
     /// For a file of code or settings. It names many things that hold no secret, such as labels and
-    /// rules for passwords, so a value must also look like one.
-    pub fn learn_source(&mut self, source: &[u8]) {
+    /// rules for passwords, so a value that does not look like one joins the `doubts`.
+    pub fn learn_source(&mut self, source: &[u8], doubts: &mut Doubts) {
         for Span { place, about, is_personal } in self.finder.find(source, None, Topic::Other) {
             let value = &source[place];
             if is_personal || looks::is_literal_secret(value) {
                 let origin =
                     Origin { about: &about, is_personal, is_declared: true, ..Origin::default() };
                 self.known.learn(value, origin);
+            } else if !is_label(&about, value) {
+                doubts.add(value, about);
             }
+        }
+    }
+
+    /// `sources` are all the files that the doubts came from.
+    pub fn settle(&mut self, doubts: Doubts, sources: impl Iterator<Item = Vec<u8>>) {
+        for (value, about) in doubts.settle(sources) {
+            self.known
+                .learn(&value, Origin { about: &about, is_declared: true, ..Origin::default() });
         }
     }
 
@@ -235,14 +245,16 @@ mod tests {
 
     #[test]
     fn source_gives_away_its_secrets_and_not_its_labels() {
-        let mut secrets = Secrets::new(Policy::default());
-        secrets.learn_source(
+        let (mut secrets, mut doubts) = (Secrets::new(Policy::default()), Doubts::default());
+        let source =
             br#"define('API_KEY', 'LiveKey1234567'); class A { private $apiKey = 'Vendor51abc'; }
             return ['password' => 'Password', 'pass' => $given, 'secret' => 'required|min:8'];
-            exec('mysqldump -uroot -pShellPw81 shop; curl -u bob:CurlPw82x x'); mail('a@b.org');"#,
-        );
+            $form = ['password' => 'nullable', 'note' => 'nullable']; $db_password = 'swordfish';
+            exec('mysqldump -uroot -pShellPw81 shop; curl -u bob:CurlPw82x x'); mail('a@b.org');"#;
+        secrets.learn_source(source, &mut doubts);
+        secrets.settle(doubts, [source.to_vec()].into_iter());
         let known = secrets.known.0.values().filter(|it| !it.is_computed && !it.is_personal);
         let known = Vec::from_iter(known.map(|it| str::from_utf8(&it.value).unwrap()));
-        assert_eq!(known, ["CurlPw82x", "LiveKey1234567", "ShellPw81", "Vendor51abc"]);
+        assert_eq!(known, ["CurlPw82x", "LiveKey1234567", "ShellPw81", "Vendor51abc", "swordfish"]);
     }
 }

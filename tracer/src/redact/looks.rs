@@ -166,15 +166,25 @@ pub fn telling_mailbox(address: &[u8]) -> Option<&[u8]> {
         .then_some(name)
 }
 
-/// Whether source code has a secret in this value, rather than an expression, a rule or a label.
+/// Whether source code can have a secret in this value, rather than an expression or a sentence.
+pub fn may_be_literal_secret(value: &[u8]) -> bool {
+    is_literal(value)
+        && (6..200).contains(&value.len())
+        && !value.iter().any(|it| it.is_ascii_whitespace() || b"|()[]:".contains(it))
+}
+
+fn is_literal(value: &[u8]) -> bool {
+    !matches!(value, [b'$', b'a'..=b'z' | b'_' | b'{', ..] | [b'{' | b'%' | b'<', ..])
+        && reach(value) > Reach::Call
+}
+
+/// Whether it also looks like no rule or label.
 pub fn is_literal_secret(value: &[u8]) -> bool {
-    let is_code = matches!(value, [b'$', b'a'..=b'z' | b'_' | b'{', ..] | [b'{' | b'%' | b'<', ..]);
     let is_mixed = value.len() >= 6
         && value.iter().all(|it| it.is_ascii_graphic() && !b"|()[]:".contains(it))
         && value.iter().any(u8::is_ascii_digit)
         && value.iter().any(u8::is_ascii_alphabetic);
-    !is_code
-        && reach(value) > Reach::Call
+    is_literal(value)
         && (is_mixed || is_random(value) || value.len() >= 40 && !value.contains(&b' '))
 }
 

@@ -6,6 +6,7 @@
 //! works on a stand-in: replay proves that, so a false alarm does no harm.
 
 mod anchors;
+mod doubts;
 mod encodings;
 mod finder;
 mod key;
@@ -24,6 +25,7 @@ mod statements;
 mod walk;
 
 pub use asis_shim::secrecy::{Names, Secrecy};
+pub use doubts::Doubts;
 pub use key::Key;
 pub use known::Secret;
 pub use learner::Secrets;
