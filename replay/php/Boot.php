@@ -6,7 +6,6 @@ namespace Asis;
 
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Text;
-use Asis\Source\Classes;
 use Asis\Source\Fragment;
 use Asis\Tape\Sinks;
 
@@ -52,32 +51,7 @@ final class Boot
         if ($plan !== null) {
             Preloads::vouchFor($plan['steps']);
             self::prepare($plan);
-            self::beforeOtherAutoloaders(static fn (): array => array_map(self::step(...), $plan['steps']));
-        }
-    }
-
-    /**
-     * PHPUnit may bring its own copy of a library that the project holds too. Tests of that copy
-     * would be green whatever became of the project's, so the project's autoloaders go first.
-     */
-    private static function beforeOtherAutoloaders(\Closure $load): void
-    {
-        class_exists(Classes::class);
-        $others = array_slice(spl_autoload_functions(), 0, -1);
-        $isOwn = static fn (mixed $loader): bool => !in_array($loader, $others, true);
-        $first = static function (string $class) use ($isOwn, &$first): void {
-            foreach (array_filter(spl_autoload_functions(), $isOwn) as $loader) {
-                if ($loader !== $first && is_callable($loader) && !Classes::exists($class, false)) {
-                    $loader($class);
-                }
-            }
-        };
-        spl_autoload_register($first, true, true);
-        $load();
-        spl_autoload_unregister($first);
-        foreach (array_filter($others, is_callable(...)) as $loader) {
-            spl_autoload_unregister($loader);
-            spl_autoload_register($loader);
+            Autoloaders::arrange(static fn (): array => array_map(self::step(...), $plan['steps']));
         }
     }
 

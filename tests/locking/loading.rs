@@ -162,3 +162,21 @@ fn functions_that_a_library_includes_on_demand_are_there_for_every_test() {
     project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
     assert_eq!(Locked::generate(project).locks_all().tests("title"), 1);
 }
+
+#[test]
+fn an_autoloader_that_dies_on_a_strange_class_is_not_asked_for_the_runners() {
+    let init = "<?php spl_autoload_register(function ($class) {
+            is_file($file = __DIR__ . \"/$class.php\") ? require $file : die(\"no $class\");
+        });";
+    let code = "<?php class code { function wrap($x) { return [new Box($x), new ArrayObject([$x])]; } }";
+    let project = Project::new(&[
+        ("src/init.php", init),
+        ("src/code.php", code),
+        ("src/Box.php", "<?php class Box { function __construct(public $content) {} }"),
+        ("run.php", "<?php require 'src/init.php'; (new code())->wrap(2);"),
+    ]);
+    project.record_sources();
+    let locked = Locked::generate(project).with_extension().locks_all().breaks("Box($x)", "Box(3)");
+    locked.project.write("src/code.php", code.replace("[$x]", "[]"));
+    locked.fenced().failure().prints("Failures: 1");
+}
