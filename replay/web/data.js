@@ -30,7 +30,7 @@
  *   secrets: {found: string, calls: number, functions: Record<string, number>}[]}} redactions
  * @property {Rule[]} rules
  * @property {Measures & {seen: number, public: number, states: Record<State, number>, observations: number,
- *   mutated_files: number, outdated_files: number, mutants: number, survivors: number}} totals
+ *   sealed: number, mutated_files: number, outdated_files: number, mutants: number, survivors: number}} totals
  * @property {{stages: Stage[], unreadable: [string, string][],
  *   next: {file: string, action: 'record' | 'generate' | 'mutate' | 'amplify'} | null}} plan
  * @property {CodeFile[]} files

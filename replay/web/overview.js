@@ -17,13 +17,12 @@ function figureCard(name, value, remark, filters) {
 }
 
 function figures() {
-  const { totals, redactions, losses } = report;
+  const { totals, losses } = report;
   const { locked, skipped, waiting, changed } = totals.states;
   const [isRecorded, hasSuite] = [report.sessions.length > 0, totals.observations > 0];
   const all = sum(STATE_KEYS, (state) => totals.states[state]);
   const unmeasured = totals.outdated_files ? 'the last one is outdated' : 'asis mutate measures it';
   const mutated = `${count(totals.survivors, 'survivor')} in ${count(totals.mutated_files, 'file')}`;
-  const redacted = redactions.enabled ? `${count(redactions.calls, 'call')} redacted` : 'redaction was off';
   return h(
     'div',
     'figures',
@@ -66,7 +65,7 @@ function figures() {
     figureCard(
       'Losses',
       isRecorded ? figure(sum(losses, (it) => it.count)) : null,
-      isRecorded ? redacted : 'needs a recording',
+      isRecorded ? 'while recording' : 'needs a recording',
     ),
   );
 }
@@ -100,14 +99,16 @@ function lossesCard() {
   return card('Losses', lines.length ? lines : h('p', 'muted', 'Nothing was lost while recording.'));
 }
 
-function redactionsCard() {
+function privacyCard() {
   const { enabled, calls, secrets } = report.redactions;
+  const { sealed, observations } = report.totals;
   const rows = () => secrets.map((it) => [it.found, figure(Object.keys(it.functions).length), figure(it.calls)]);
   return card(
-    'Redactions',
+    'Privacy',
+    h('p', '', `Sealed, so that only a key opens them: ${figure(sealed)} of ${count(observations, 'test')}.`),
     !enabled &&
       h('p', 'bad', 'Redaction was off in a recording: secrets are stored as they were, and may be in this report.'),
-    h('p', calls ? '' : 'muted', calls ? `Secrets were replaced in ${count(calls, 'call')}.` : 'Nothing was replaced.'),
+    calls > 0 && h('p', '', `In recordings of format 1, secrets were replaced in ${count(calls, 'call')}.`),
     secrets.length > 0 &&
       folded('small', count(secrets.length, 'secret'), () => table(['Given away by', 'Functions', 'Calls'], rows())),
   );
@@ -128,7 +129,7 @@ function overview(query) {
     h('div', 'pair', curveCard(), planCard()),
     rulesCard(report.rules, false),
     reasonsCard(),
-    report.sessions.length > 0 && h('div', 'pair', lossesCard(), redactionsCard()),
+    report.sessions.length > 0 && h('div', 'pair', lossesCard(), privacyCard()),
     unreadableCard(),
   ];
 }

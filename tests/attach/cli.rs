@@ -195,7 +195,8 @@ fn what_cannot_be_attached_to_is_diagnosed() {
     let mut bare = Running::start(project.command("php").arg("worker.php"));
     bare.wait_for("ready");
     refusal(bare.pid.to_string()).code(3).says("has not loaded the asis extension");
-    let (_replaying, pid) = start(&project, &["-dasis.mode=replay"]);
+    let idle = Project::new(&[("worker.php", "<?php echo \"ready\\n\"; fgets(STDIN);")]);
+    let (_replaying, pid) = start(&idle, &["-dasis.mode=replay"]);
     refusal(pid.to_string()).code(3).says("takes no tracer");
     let (_debugged, pid) = start(&project, &[]);
     let strace = Running::start(project.command("strace").args(["-p", &pid.to_string()]));

@@ -26,7 +26,7 @@ fn shows_the_overview(page: &mut Browser) {
     assert_eq!(page.texts(".figure b")[..4], ["5", "3", "1", "50.0%"]);
     assert_eq!(page.texts(".stage h3").len(), 4);
     assert_eq!(page.texts(".curve polyline").len(), 1);
-    assert!(page.wait_for("[aria-label=Redactions]").contains("replaced in 1 call"));
+    assert!(page.wait_for("[aria-label=Privacy]").contains("0 of 3 tests"));
     assert!(page.wait_for(".rule").contains("2 conflicts"));
 }
 

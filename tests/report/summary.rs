@@ -44,7 +44,7 @@ fn each_gap_names_the_command_that_fills_it() {
     assert_eq!(totals["survivors"], mutated["survived"]);
     let text = project.asis(&["report"]).assert().success().prints("Current behaviour");
     let text = text.prints("5 functions seen, 4 of them public.\n       3  locked\n");
-    text.prints("Coverage: 50.0% of 8 statements, by 3 tests.").prints("Redacted 1 call");
+    text.prints("Coverage: 50.0% of 8 statements, by 3 tests.");
 
     fs::remove_dir_all(project.path(".asis")).unwrap();
     let clone = report(&project);
@@ -73,10 +73,11 @@ fn results_that_are_older_than_the_code_or_the_tests_are_left_out() {
 fn a_secret_that_changed_code_gives_stays_out_of_the_page() {
     let project = shop::locked();
     project.write("src/fees.php", FEES.replace("49", "DB_PASSWORD"));
-    project.asis(&["check"]).assert().code(1).prints("correct-horse");
+    project.asis(&["check"]).assert().code(1).prints("*******-*****-*******");
+    project.asis(&["check", "--reveal"]).assert().code(1).prints("correct-horse");
     project.asis(&["report", "--html", "report.html"]).assert().success();
     let html = project.read("report.html");
-    assert!(html.contains(r#"output: recorded 49, now \"…\""#) && !html.contains("correct-horse"));
+    assert!(html.contains(r#"output: recorded 49, now \"***"#) && !html.contains("correct-horse"));
 }
 
 #[test]

@@ -65,6 +65,8 @@ pub struct Totals {
     /// How many functions are in each state.
     pub states: BTreeMap<State, usize>,
     pub observations: usize,
+    /// Those of them that only a key opens.
+    pub sealed: usize,
     /// Observations that today's code fails.
     pub failing: usize,
     #[serde(flatten)]
@@ -101,7 +103,7 @@ pub fn make(inputs: Inputs, progress: &dyn Progress) -> Result<Report> {
     evidence.commits = inputs.commits;
     let plan = plan::make(root, &inputs.sources, &evidence, inputs.plan);
     let failing = covered.iter().filter(|it| it.failure.is_some()).count();
-    let totals = totals(&files, &functions, entries.len(), failing);
+    let totals = totals(&files, &functions, &entries, failing);
     Ok(Report { totals, plan, files, functions })
 }
 
@@ -109,7 +111,7 @@ fn brief(score: &scores::Score) -> Score {
     Score { mutants: score.mutants, detected: score.detected }
 }
 
-fn totals(files: &[File], functions: &[Function], observations: usize, failing: usize) -> Totals {
+fn totals(files: &[File], functions: &[Function], entries: &[&Entry], failing: usize) -> Totals {
     let functions = || functions.iter().filter(|it| it.is_function());
     let count = |state| (state, functions().filter(|it| it.state == state).count());
     let scores = || files.iter().filter_map(File::score);
@@ -121,7 +123,8 @@ fn totals(files: &[File], functions: &[Function], observations: usize, failing: 
         seen: functions().filter(|it| it.public.is_some()).count(),
         public: functions().filter(|it| it.public == Some(true)).count(),
         states: State::ALL.into_iter().map(count).collect(),
-        observations,
+        observations: entries.len(),
+        sealed: entries.iter().filter(|it| it.is_sealed()).count(),
         failing,
         measures: Measures::new(
             files.iter().map(|it| it.measures.statements).sum(),

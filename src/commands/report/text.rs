@@ -48,6 +48,9 @@ pub fn describe(summary: &Summary) -> String {
     let mut lines = vec![summary.note.into(), String::new()];
     lines.extend(functions(&report.totals));
     lines.extend(measures(&report.totals));
+    if report.totals.sealed > 0 {
+        lines.push(format!("Sealed: {}.", count(report.totals.sealed as u64, "test")));
+    }
     if !rules.is_empty() {
         let holding = rules.iter().filter(|rule| rule.holds()).count();
         let conflicts = count(rules.iter().map(|it| it.conflicts.len() as u64).sum(), "conflict");
