@@ -18,20 +18,29 @@ static void put_arguments(const asis_outside *call, zval *arguments)
 	}
 }
 
+static void call_backstage(zval *closure, uint32_t count, zval *arguments, zval *answer)
+{
+	asis_backstage = true;
+	call_user_function(NULL, NULL, closure, answer, count, arguments);
+	asis_backstage = false;
+}
+
 static void listen_to(const asis_outside *call, zval *arguments, zval *answer)
 {
-	zval question[4];
+	zval question[6];
 	ZVAL_STRINGL(&question[0], call->name.start, call->name.length);
-	ZVAL_LONG(&question[1], call->kind);
+	/* A built-in that is itself a shutdown function is on the tape only if it called the code back. */
+	ZVAL_LONG(&question[1], asis_user_frame(EG(current_execute_data)) ? call->kind : ASIS_UNTAPED);
 	ZVAL_NULL(&question[2]);
 	if (call->receiver) {
 		ZVAL_OBJ(&question[2], call->receiver);
 	}
 	ZVAL_COPY_VALUE(&question[3], arguments);
-	asis_backstage = true;
-	call_user_function(NULL, NULL, &listener, answer, 4, question);
-	asis_backstage = false;
+	asis_get_hidden_inputs(call, &question[4]);
+	ZVAL_BOOL(&question[5], call->rule && asis_fence_permits(call->rule, asis_fence_level_for(EG(current_execute_data))));
+	call_backstage(&listener, 6, question, answer);
 	zval_ptr_dtor(&question[0]);
+	zval_ptr_dtor(&question[4]);
 }
 
 static zval *part(const zval *answer, const char *name, uint8_t type)
@@ -40,9 +49,12 @@ static zval *part(const zval *answer, const char *name, uint8_t type)
 	return value && (!type || Z_TYPE_P(value) == type) ? value : NULL;
 }
 
-static void act_out(const zval *answer, zval *result)
+static void act_out(const asis_outside *call, const zval *answer, zval *result)
 {
 	zval *value, *warning;
+	if ((value = part(answer, "hidden", IS_ARRAY))) {
+		asis_act_out_hidden_results(call, Z_ARRVAL_P(value));
+	}
 	/* Within an output handler, PHP 8.5 objects even to an empty write. */
 	if ((value = part(answer, "prints", IS_STRING)) && Z_STRLEN_P(value)) {
 		php_output_write(Z_STRVAL_P(value), Z_STRLEN_P(value));
@@ -74,25 +86,43 @@ static void act_out(const zval *answer, zval *result)
 	}
 }
 
+/* Makes the call that `answer` asks for, as the built-in did. Its `then` gets the result and the
+ * exception, and gives the next answer. */
+static void call_back(zval *answer)
+{
+	zval ending[2], next;
+	zend_fcall_info call = {.size = sizeof call, .retval = &ending[0], .named_params = Z_ARRVAL_P(part(answer, "arguments", IS_ARRAY))};
+	ZVAL_COPY_VALUE(&call.function_name, part(answer, "callback", IS_OBJECT));
+	zend_call_function(&call, NULL);
+	ZVAL_NULL(&ending[1]);
+	ZVAL_NULL(&next);
+	if (Z_ISUNDEF(ending[0])) {
+		ZVAL_NULL(&ending[0]);
+	}
+	if (EG(exception) && instanceof_function(EG(exception)->ce, zend_ce_throwable)) {
+		ZVAL_OBJ_COPY(&ending[1], EG(exception));
+		zend_clear_exception();
+	}
+	if (!EG(exception)) {
+		call_backstage(part(answer, "then", IS_OBJECT), 2, ending, &next);
+	}
+	zval_ptr_dtor(&ending[0]);
+	zval_ptr_dtor(&ending[1]);
+	zval_ptr_dtor(answer);
+	ZVAL_COPY_VALUE(answer, &next);
+}
+
 static bool ask_listener(asis_outside *call, zval *arguments, zval *result)
 {
-	zval answer, ignored, *callback;
-	for (;;) {
-		listen_to(call, arguments, &answer);
-		if (Z_TYPE(answer) != IS_ARRAY || !(callback = part(&answer, "callback", IS_OBJECT))) {
-			break;
-		}
-		call_user_function(NULL, NULL, callback, &ignored, 0, NULL);
-		zval_ptr_dtor(&ignored);
-		zval_ptr_dtor(&answer);
-		if (EG(exception)) {
-			return true;
-		}
+	zval answer;
+	listen_to(call, arguments, &answer);
+	while (Z_TYPE(answer) == IS_ARRAY && part(&answer, "callback", IS_OBJECT)) {
+		call_back(&answer);
 	}
 	call->is_answered = Z_TYPE(answer) == IS_ARRAY;
 	if (call->is_answered) {
 		asis_note_answer();
-		act_out(&answer, result);
+		act_out(call, &answer, result);
 	}
 	zval_ptr_dtor(&answer);
 	return call->is_answered || EG(exception);
@@ -102,19 +132,16 @@ static bool ask_listener(asis_outside *call, zval *arguments, zval *result)
 bool asis_answer(asis_outside *call, zval *result)
 {
 	const zend_execute_data *caller = asis_user_frame(EG(current_execute_data));
-	if (!caller) {
-		/* A built-in that is itself a shutdown function is not taped. */
-		return call->kind == ASIS_EFFECT;
-	}
 	/* A constant that a file defines as it loads belongs to the code. */
-	if (Z_ISUNDEF(listener) || (!caller->func->common.function_name && asis_is(call->name, "define"))) {
-		return false;
+	bool is_asked = caller ? caller->func->common.function_name || !asis_is(call->name, "define") : call->kind == ASIS_EFFECT;
+	if (Z_ISUNDEF(listener) || !is_asked) {
+		return !caller && is_asked;
 	}
 	zval arguments;
 	put_arguments(call, &arguments);
 	bool is_answered = ask_listener(call, &arguments, result);
 	zval_ptr_dtor(&arguments);
-	return is_answered;
+	return is_answered || !caller;
 }
 
 void asis_answers_end_request(void)
@@ -163,7 +190,31 @@ static ZEND_NAMED_FUNCTION(ask)
 	}
 }
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(has_attribute_signature, 0, 2, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, builtin, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, attribute, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+/* Whether the table of built-ins says this of a function or method. */
+static ZEND_NAMED_FUNCTION(has_attribute)
+{
+	zend_string *name, *word;
+	ZEND_PARSE_PARAMETERS_START(2, 2)
+		Z_PARAM_STR(name)
+		Z_PARAM_STR(word)
+	ZEND_PARSE_PARAMETERS_END();
+	uint32_t attribute = asis_attribute(asis_string(word));
+	if (!attribute) {
+		zend_argument_value_error(2, "is no attribute of the table");
+		RETURN_THROWS();
+	}
+	asis_bytes domain;
+	const asis_rule *rule = asis_builtin_rules(asis_string(name), &domain);
+	RETURN_BOOL(rule && (rule->attributes & attribute));
+}
+
 const zend_function_entry asis_answer_functions[] = {
+	ASIS_FUNCTION(has_attribute)
 	ASIS_FUNCTION(answer_with)
 	ASIS_FUNCTION(ask)
 	ZEND_FE_END

@@ -107,6 +107,11 @@ typedef struct {
 	const zend_execute_data *foreign_handler;
 	/* An object that is only named, whatever the brevity. */
 	const zend_object *callee;
+	/* Of an exchange: the one that it runs within. */
+	asis_capture *outer;
+	/* Of an exchange: the built-in's name and attributes. */
+	const char *name;
+	uint32_t attributes;
 	size_t buffered;
 	asis_brevity brevity;
 	int buffer_level;
@@ -115,7 +120,9 @@ typedef struct {
 	uint32_t floor;
 	uint32_t steps;
 	bool is_new;
-	bool calls_back;
+	/* Whether objects are copied without the properties that are as they were declared. */
+	bool omits_defaults;
+	bool has_called_back;
 	bool after_fatal_error;
 	bool saw_error;
 	bool saw_sapi_output;
@@ -126,17 +133,41 @@ _Static_assert(sizeof(asis_call) <= ASIS_SCRATCH_BYTES, "must fit the scratch sp
 
 /* One call to the outside: of a built-in, or a property or a step of a built-in's object. */
 typedef struct {
+	/* A NUL follows it. */
 	asis_bytes name;
 	uint8_t kind;
+	/* NULL for a double. */
+	const asis_rule *rule;
 	zend_object *receiver;
 	/* Holds the arguments, if there are any. */
 	zend_execute_data *frame;
 	/* The rest is for tape.c. */
 	asis_capture *capture;
-	asis_capture *outer_capture;
 	uint32_t floor;
 	bool is_answered;
+	/* Digests of the memory streams that it was given. */
+	uint64_t contents, positions;
 } asis_outside;
+
+static inline bool asis_has(const asis_outside *call, uint32_t attributes)
+{
+	return call->rule && (call->rule->attributes & attributes);
+}
+
+/* The receiver of a method, or the first argument of a function if that is an object. */
+static inline zend_object *asis_subject(const asis_outside *call)
+{
+	const zval *first = call->frame && ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : NULL;
+	return call->receiver ?: first && Z_TYPE_P(first) == IS_OBJECT ? Z_OBJ_P(first) : NULL;
+}
+
+static inline zend_class_entry *asis_built_in_class(const zend_class_entry *class)
+{
+	while (class && class->type != ZEND_INTERNAL_CLASS) {
+		class = class->parent;
+	}
+	return (zend_class_entry *) class;
+}
 
 /* An error handler that runs within a taped built-in. */
 typedef struct {
@@ -165,8 +196,10 @@ uint32_t asis_untraced_index(const zend_op_array *function);
 
 /* roots.c */
 zval *asis_static_variable(asis_bytes name, bool is_needed, zval **initial);
+bool asis_is_as_declared(zval *value, const zval *initial);
 void asis_copy_root(uint8_t kind, asis_bytes name);
 void asis_copy_request_root(uint8_t kind, asis_bytes name);
+void asis_copy_setting_as(const char *name, asis_bytes value);
 void asis_copy_all_globals(void);
 void asis_copy_change(asis_capture *capture, const asis_root *root);
 void asis_copy_changes(asis_capture *capture);
@@ -224,7 +257,8 @@ bool asis_is_taping(void);
 uint32_t asis_tape_floor(void);
 void asis_open_exchange(asis_outside *call);
 void asis_close_exchange(asis_outside *call, zval *result);
-void asis_note_callback(zend_execute_data *frame);
+void asis_drop_exchange(asis_outside *call);
+void asis_set_tape_floor(uint32_t floor);
 void asis_tape_start_over(void);
 bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute_data *builtin);
 void asis_resume_exchange(const asis_interruption *interruption);
@@ -233,9 +267,31 @@ void asis_note_handler(asis_capture *capture, int phase);
 /* handles.c */
 bool asis_hook_class(zend_class_entry *class);
 void asis_hook_object(zend_object *object);
+
+/* bindings.c */
 void asis_note_bindings(const asis_outside *call);
+zval *asis_bound_to(const zend_object *owner, uint32_t nth);
 zend_reference *asis_binding(const asis_outside *call, uint32_t nth);
 void asis_forget_bindings(void);
+
+/* hidden.c */
+void asis_put_hidden_inputs(asis_capture *capture, asis_outside *call);
+void asis_put_hidden_results(asis_capture *capture, const asis_outside *call);
+void asis_get_hidden_inputs(const asis_outside *call, zval *inputs);
+void asis_act_out_hidden_results(const asis_outside *call, HashTable *results);
+bool asis_ask_object(zend_object *object, zend_function *getter, zval *answer);
+
+/* callbacks.c */
+extern uint32_t asis_open_callbacks;
+void asis_note_callables(const asis_outside *call);
+void asis_enter_callback(zend_execute_data *frame, bool is_traced);
+void asis_leave_callback(zend_execute_data *frame, zval *result);
+void asis_callbacks_start_over(void);
+
+/* ambient.c */
+void asis_ambient_startup(void);
+void asis_copy_settings(asis_capture *capture);
+void asis_copy_default_locale(void);
 
 /* collaborators.c */
 bool asis_is_brief(const asis_call *call, zend_object *object);
@@ -278,7 +334,6 @@ static inline zval *asis_argument(zend_execute_data *frame, uint32_t position)
 	return ZEND_CALL_VAR_NUM(frame, position + surplus);
 }
 
-void asis_copy_settings(asis_capture *capture);
 void asis_copy_given(asis_capture *capture, zend_execute_data *frame);
 
 /* call_sites.c */

@@ -6,6 +6,9 @@
 /* LIBXML_NOENT, DTDLOAD, DTDATTR, DTDVALID and XINCLUDE: each makes a parser open other documents. */
 #define XML_LOADING_OPTIONS (2 | 4 | 8 | 16 | 1024)
 
+/* The first of IntlDateFormatter's RELATIVE_ constants. */
+#define RELATIVE_STYLES 128
+
 /* The argument at `position`, counted from 1, or NULL if it is absent or null. */
 static zval *argument(zend_execute_data *call, uint32_t position)
 {
@@ -76,14 +79,46 @@ static bool names_fields(const char *parser, uint32_t count, zval *arguments, co
 	return names_all || is_rejected;
 }
 
+static bool are_all_given(zend_execute_data *call, uint32_t count)
+{
+	return !count || (argument(call, count) && are_all_given(call, count - 1));
+}
+
+/* `style` is an IntlDateFormatter, one of its constants, or a list that starts with one. */
+static bool is_absolute_style(zval *style)
+{
+	zval type;
+	if (style && Z_TYPE_P(style) == IS_ARRAY) {
+		style = zend_hash_index_find(Z_ARRVAL_P(style), 0);
+	} else if (style && Z_TYPE_P(style) == IS_OBJECT) {
+		zend_class_entry *class = asis_built_in_class(Z_OBJCE_P(style));
+		zend_function *getter = class ? zend_hash_str_find_ptr(&class->function_table, ZEND_STRL("getdatetype")) : NULL;
+		if (!getter || !asis_ask_object(Z_OBJ_P(style), getter, &type)) {
+			return false;
+		}
+		style = &type;
+	}
+	return !style || Z_TYPE_P(style) != IS_LONG || Z_LVAL_P(style) < RELATIVE_STYLES;
+}
+
 bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call)
 {
-	zval *value = argument(call, rule->argument), *next = argument(call, rule->argument + 1);
+	zval *value = rule->argument ? argument(call, rule->argument) : &call->This, *next = argument(call, rule->argument + 1);
 	switch (rule->condition) {
 		case ASIS_IF_GIVEN:
 			return value;
 		case ASIS_IF_TRUE:
 			return value && Z_TYPE_P(value) == IS_TRUE;
+		case ASIS_IF_ALL_GIVEN:
+			return are_all_given(call, rule->argument);
+		case ASIS_IF_ZERO:
+			return text_of(value) ? !strcmp(text_of(value), "0") : value && Z_TYPE_P(value) == IS_LONG && !Z_LVAL_P(value);
+		case ASIS_IF_OBJECT:
+			return value && Z_TYPE_P(value) == IS_OBJECT;
+		case ASIS_IF_LITERAL_INI:
+			return text_of(value) && !strstr(text_of(value), "${");
+		case ASIS_IF_ABSOLUTE_STYLE:
+			return is_absolute_style(value);
 		case ASIS_IF_ABSENT:
 			return !value;
 		case ASIS_IF_MEMORY_STREAM:

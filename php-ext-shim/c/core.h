@@ -40,6 +40,7 @@ typedef struct {
 	uint8_t kind;
 	uint8_t condition;
 	uint8_t argument;
+	uint32_t attributes;
 } asis_rule;
 
 typedef struct {
@@ -51,12 +52,12 @@ _Static_assert(sizeof(asis_root) == 24, "must match Root");
 _Static_assert(sizeof(asis_identity) == 24, "must match Identity");
 _Static_assert(sizeof(asis_parameter) == 24, "must match Parameter");
 _Static_assert(sizeof(asis_function) == 56, "must match Function");
-_Static_assert(sizeof(asis_rule) == 4, "must match Rule");
+_Static_assert(sizeof(asis_rule) == 8, "must match Rule");
 
 #define ASIS_NO_FUNCTION UINT32_MAX
 #define ASIS_CALLS_PER_LOOK (1 << 16)
 #define ASIS_DOZE_CALLS 23
-#define ASIS_SCRATCH_BYTES 96
+#define ASIS_SCRATCH_BYTES 112
 #define ASIS_THE_REQUEST UINT32_MAX
 
 enum { ASIS_CAUSE_CLI_ENTRY = 1, ASIS_CAUSE_WEB_ENTRY, ASIS_CAUSE_INCLUDED, ASIS_CAUSE_AUTOLOADED };
@@ -70,7 +71,7 @@ enum {
 
 enum {
 	ASIS_ROOT_SETTING = 1, ASIS_ROOT_GLOBAL, ASIS_ROOT_PROPERTY, ASIS_ROOT_VARIABLE, ASIS_ROOT_CONSTANT,
-	ASIS_ROOT_LOCAL, ASIS_ROOT_TYPES, ASIS_ROOT_PHP,
+	ASIS_ROOT_LOCAL, ASIS_ROOT_TYPES, ASIS_ROOT_PHP, ASIS_ROOT_HIDDEN,
 };
 
 enum {
@@ -120,7 +121,32 @@ enum { ASIS_LEAVE_ALWAYS, ASIS_LEAVE_WHILE_LOADING, ASIS_LEAVE_IN_REQUESTS, ASIS
 enum {
 	ASIS_IF_ALWAYS, ASIS_IF_GIVEN, ASIS_IF_ABSENT, ASIS_IF_MEMORY_STREAM, ASIS_IF_MEMORY_PATH,
 	ASIS_IF_LOCAL_PATH, ASIS_IF_READ_ONLY_OPEN, ASIS_IF_FILE_STREAM, ASIS_IF_ABSOLUTE_DATE,
-	ASIS_IF_ABSOLUTE_FORMAT, ASIS_IF_INERT_XML, ASIS_IF_TRUE,
+	ASIS_IF_ABSOLUTE_FORMAT, ASIS_IF_INERT_XML, ASIS_IF_TRUE, ASIS_IF_ALL_GIVEN, ASIS_IF_ZERO,
+	ASIS_IF_OBJECT, ASIS_IF_LITERAL_INI, ASIS_IF_ABSOLUTE_STYLE,
+};
+
+enum {
+	ASIS_CALLS_BACK = 1 << 0,
+	ASIS_KEEPS_CALLABLES = 1 << 1,
+	ASIS_HIDES_CALLABLES = 1 << 2,
+	ASIS_MAKES_OBJECTS = 1 << 3,
+	ASIS_BINDS = 1 << 4,
+	ASIS_READS_BOUND = 1 << 5,
+	ASIS_EXCHANGES_BOUND = 1 << 6,
+	ASIS_FOLLOWS_HANDLE = 1 << 7,
+	ASIS_CLOSES = 1 << 8,
+	ASIS_LOADS_SESSION = 1 << 9,
+	ASIS_DESCRIBES = 1 << 10,
+	ASIS_READS_DESCRIPTION = 1 << 11,
+	ASIS_READS_CLOCK = 1 << 12,
+	ASIS_READS_ZONE = 1 << 13,
+	ASIS_READS_LOCALE = 1 << 14,
+	ASIS_READS_DEFAULT_LOCALE = 1 << 15,
+	ASIS_NAMES_CONSTANT = 1 << 16,
+	ASIS_NAMES_SETTING = 1 << 17,
+	ASIS_NAMES_MEMBER = 1 << 18,
+	ASIS_WRITES_PATH = 1 << 19,
+	ASIS_SAVES_SESSION = 1 << 20,
 };
 
 void asis_core_startup(void);
@@ -224,6 +250,7 @@ void asis_forget_sites(void);
 
 /* src/ffi/offline.rs */
 const asis_rule *asis_builtin_rules(asis_bytes name, asis_bytes *domain);
+uint32_t asis_attribute(asis_bytes word);
 void asis_cover(uint64_t file_key, asis_bytes file, uint32_t line, uint32_t branch);
 asis_bytes asis_take_coverage(void);
 void asis_touch(asis_bytes name);

@@ -17,10 +17,17 @@ static uint32_t flags_of(const zend_op_array *function)
 {
 	uint32_t engine = function->fn_flags;
 	bool is_closure = (engine & ZEND_ACC_CLOSURE) && !(engine & ZEND_ACC_FAKE_CLOSURE);
-	bool is_property_hook = ZSTR_VAL(function->function_name)[0] == '$';
-	if (is_closure || is_property_hook) {
+	if (is_closure) {
 		return ASIS_UNNAMED;
 	}
+#if PHP_VERSION_ID >= 80400
+	/* A hook is as visible as its property. */
+	if (function->prop_info) {
+		uint32_t property = function->prop_info->flags, of_setter = function->num_args ? property : 0;
+		engine = (engine & ~ZEND_ACC_PPP_MASK) | (of_setter & ZEND_ACC_PRIVATE_SET ? ZEND_ACC_PRIVATE
+			: of_setter & ZEND_ACC_PROTECTED_SET ? ZEND_ACC_PROTECTED : property & ZEND_ACC_PPP_MASK);
+	}
+#endif
 	uint32_t flags = engine & ZEND_ACC_GENERATOR ? ASIS_GENERATOR : 0;
 	if (function->scope) {
 		bool is_constructor = zend_string_equals_literal_ci(function->function_name, "__construct");

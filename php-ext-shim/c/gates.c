@@ -28,10 +28,13 @@ bool asis_intercept(asis_outside *call, zval *result)
 	if (asis_fence_level_for(EG(current_execute_data)) < ASIS_FENCE_CALL) {
 		return false;
 	}
-	if (!asis_answer(call, result)) {
+	if (asis_answer(call, result)) {
+		return true;
+	}
+	if (call->rule->leave != ASIS_LEAVE_ALWAYS) {
 		asis_fence_stop(call->name, asis_c_string("not on the tape"));
 	}
-	return true;
+	return call->rule->leave != ASIS_LEAVE_ALWAYS;
 }
 
 static void run(const gate *gate, const asis_rule *rule, INTERNAL_FUNCTION_PARAMETERS)
@@ -57,7 +60,7 @@ static void pass(const gate *gate, asis_fence_level level, bool is_taping, INTER
 		rule++;
 	}
 	zend_object *receiver = Z_TYPE(EX(This)) == IS_OBJECT ? Z_OBJ(EX(This)) : NULL;
-	asis_outside call = {.name = {gate->name, gate->length}, .kind = rule->kind, .receiver = receiver, .frame = execute_data};
+	asis_outside call = {.name = {gate->name, gate->length}, .kind = rule->kind, .rule = rule, .receiver = receiver, .frame = execute_data};
 	if (is_taping) {
 		asis_open_exchange(&call);
 	}
@@ -96,7 +99,7 @@ static ZEND_NAMED_FUNCTION(at_gate)
 
 static bool needs_gate(const asis_rule *rule)
 {
-	return rule->condition != ASIS_IF_ALWAYS || rule->kind != ASIS_UNTAPED
+	return rule->condition != ASIS_IF_ALWAYS || rule->kind != ASIS_UNTAPED || (rule->attributes & ASIS_READS_DEFAULT_LOCALE)
 		|| (gates_are_essential && rule->leave != ASIS_LEAVE_ALWAYS);
 }
 
@@ -120,8 +123,9 @@ static bool add_gates(HashTable *functions)
 		found.tells_paths = gates_are_essential && asis_tells_paths((asis_bytes){name.text, name.length});
 		found.starts_program = gates_are_essential && asis_starts_program((asis_bytes){name.text, name.length});
 		if (found.tells_paths || needs_gate(found.rules)) {
-			gate *kept = memcpy(pemalloc(sizeof found + name.length, true), &found, sizeof found);
+			gate *kept = memcpy(pemalloc(sizeof found + name.length + 1, true), &found, sizeof found);
 			memcpy(kept->name, name.text, name.length);
+			kept->name[name.length] = '\0';
 			builtin->reserved[gate_slot] = kept;
 			builtin->handler = at_gate;
 			/* Opcache would make the call while compiling, as of php_sapi_name(), and the tape would lack it. */
@@ -134,6 +138,7 @@ static bool add_gates(HashTable *functions)
 /* Every extension has registered its functions by now. */
 static zend_result after_startup(void)
 {
+	asis_ambient_startup();
 	bool is_whole = gate_slot >= 0 && add_gates(CG(function_table));
 	zend_class_entry *class;
 	ZEND_HASH_FOREACH_PTR(CG(class_table), class) {

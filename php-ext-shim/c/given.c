@@ -1,5 +1,4 @@
-/* Copies what a call is given: its receiver, its arguments as passed, and the settings that
- * change how values are printed. */
+/* Copies what a call is given: its receiver, and its arguments as passed. */
 #include "asis.h"
 
 static bool is_overridden(const zend_function *function, const zend_class_entry *called)
@@ -8,6 +7,13 @@ static bool is_overridden(const zend_function *function, const zend_class_entry 
 		return false;
 	}
 	const zend_function *found = zend_hash_find_ptr_lc(&called->function_table, function->common.function_name);
+#if PHP_VERSION_ID >= 80400
+	if (function->common.prop_info) {
+		const char *name = zend_get_unmangled_property_name(function->common.prop_info->name);
+		const zend_property_info *property = zend_hash_str_find_ptr(&called->properties_info, name, strlen(name));
+		found = property && property->hooks ? property->hooks[function->common.num_args ? ZEND_PROPERTY_HOOK_SET : ZEND_PROPERTY_HOOK_GET] : NULL;
+	}
+#endif
 	return found && found->common.scope != function->common.scope;
 }
 
@@ -75,27 +81,6 @@ static void copy_arguments(asis_capture *capture, zend_execute_data *frame)
 			copy_argument(capture, argument, name);
 		} ZEND_HASH_FOREACH_END();
 	}
-}
-
-static void copy_precision(asis_capture *capture, const char *name, zend_long digits, zend_long usual)
-{
-	if (digits != usual) {
-		char text[MAX_LENGTH_OF_LONG + 1];
-		snprintf(text, sizeof text, ZEND_LONG_FMT, digits);
-		asis_put_root(capture, ASIS_ROOT_SETTING, name);
-		asis_put_text(capture, asis_c_string(text));
-	}
-}
-
-void asis_copy_settings(asis_capture *capture)
-{
-	const char *zone = asis_default_timezone();
-	if (strcmp(zone, "UTC") != 0) {
-		asis_put_root(capture, ASIS_ROOT_SETTING, "date.timezone");
-		asis_put_text(capture, asis_c_string(zone));
-	}
-	copy_precision(capture, "precision", EG(precision), 14);
-	copy_precision(capture, "serialize_precision", PG(serialize_precision), -1);
 }
 
 void asis_copy_given(asis_capture *capture, zend_execute_data *frame)

@@ -1,5 +1,5 @@
 /* The ways other than methods in which a built-in's object reaches outside: its properties,
- * `foreach`, and the variables that are bound to a statement. */
+ * `foreach`, and coming into being without a constructor. */
 #include "asis.h"
 
 #define MOST_HOOKED 32
@@ -8,6 +8,7 @@ static struct hooked_class {
 	const zend_class_entry *class;
 	zend_object *(*create)(zend_class_entry *class);
 	zend_object_iterator *(*iterate)(zend_class_entry *class, zval *object, int by_reference);
+	const asis_rule *of_new, *of_properties, *of_steps;
 } classes[MOST_HOOKED];
 
 static struct hooked_handlers {
@@ -21,27 +22,12 @@ static struct spy {
 	const zend_object_iterator_funcs *real;
 } spies[MOST_HOOKED];
 
-/* We hold these for as long as their statement does, so no lifetime changes. */
-static struct binding {
-	uint32_t statement;
-	zend_reference *variable;
-} *bindings;
-static size_t binding_count;
-
 static zend_object *on_create(zend_class_entry *class);
-
-static const zend_class_entry *built_in_class(const zend_class_entry *class)
-{
-	while (class->type != ZEND_INTERNAL_CLASS) {
-		class = class->parent;
-	}
-	return class;
-}
 
 static struct hooked_class *hooks_of(const zend_class_entry *class)
 {
 	struct hooked_class *hooks = classes;
-	while (hooks->class && hooks->class != built_in_class(class)) {
+	while (hooks->class && hooks->class != asis_built_in_class(class)) {
 		hooks++;
 	}
 	return hooks;
@@ -59,16 +45,22 @@ static struct hooked_handlers *handlers_of(const zend_object *object)
 static asis_bytes member_name(asis_name *name, const zend_class_entry *class, const char *joint, asis_bytes member)
 {
 	name->length = 0;
-	asis_append(name, asis_string(built_in_class(class)->name));
+	asis_append(name, asis_string(asis_built_in_class(class)->name));
 	asis_append(name, asis_c_string(joint));
 	asis_append(name, member);
-	return (asis_bytes){name->text, name->length};
+	asis_append(name, (asis_bytes){"", 1});
+	return (asis_bytes){name->text, name->length - 1};
+}
+
+static asis_outside outside(asis_name *name, zend_object *object, const char *joint, asis_bytes member, const asis_rule *rule)
+{
+	return (asis_outside){.name = member_name(name, object->ce, joint, member), .kind = rule->kind, .rule = rule, .receiver = object};
 }
 
 static bool is_outside(const zend_object *object, zend_string *member)
 {
-	return (asis_is_taping() || asis_fence.level >= ASIS_FENCE_CALL)
-		&& zend_hash_exists(&built_in_class(object->ce)->properties_info, member);
+	return (asis_is_taping() || asis_fence.level >= ASIS_FENCE_CALL) && hooks_of(object->ce)->of_properties
+		&& zend_hash_exists(&asis_built_in_class(object->ce)->properties_info, member);
 }
 
 /* No cache slot is passed on, or the engine would go past us the next time. */
@@ -79,7 +71,7 @@ static zval *on_read(zend_object *object, zend_string *member, int type, void **
 		return read(object, member, type, NULL, spare);
 	}
 	asis_name name;
-	asis_outside call = {.name = member_name(&name, object->ce, "::$", asis_string(member)), .kind = ASIS_READ, .receiver = object};
+	asis_outside call = outside(&name, object, "::$", asis_string(member), hooks_of(object->ce)->of_properties);
 	ZVAL_NULL(spare);
 	zval *value = asis_intercept(&call, spare) ? spare : read(object, member, type, NULL, spare);
 	asis_close_exchange(&call, value);
@@ -97,20 +89,6 @@ static int on_isset(zend_object *object, zend_string *member, int check, void **
 	return is_set;
 }
 
-static void on_free(zend_object *object)
-{
-	for (size_t i = 0; i < binding_count; i++) {
-		if (bindings[i].statement == object->handle) {
-			zval variable;
-			ZVAL_REF(&variable, bindings[i].variable);
-			memmove(&bindings[i], &bindings[i + 1], (--binding_count - i) * sizeof *bindings);
-			zval_ptr_dtor(&variable);
-			i = SIZE_MAX; /* A destructor may have changed the list. */
-		}
-	}
-	handlers_of(object)->real.free_obj(object);
-}
-
 /* Only an object shows its handlers, and mysqli makes objects without asking their class. */
 void asis_hook_object(zend_object *object)
 {
@@ -121,14 +99,23 @@ void asis_hook_object(zend_object *object)
 		*hooks = (struct hooked_handlers){table, *table};
 		table->read_property = on_read;
 		table->has_property = on_isset;
-		table->free_obj = on_free;
 	}
 }
 
 static zend_object *on_create(zend_class_entry *class)
 {
-	zend_object *object = hooks_of(class)->create(class);
+	const struct hooked_class *hooks = hooks_of(class);
+	zend_object *object = hooks->create(class);
 	asis_hook_object(object);
+	/* This gives it its number on the tape. */
+	if (hooks->of_new && !EG(exception)) {
+		asis_name name;
+		asis_outside call = outside(&name, object, "::", asis_c_string("__construct"), hooks->of_new);
+		zval nothing;
+		ZVAL_NULL(&nothing);
+		asis_intercept(&call, &nothing);
+		asis_close_exchange(&call, &nothing);
+	}
 	return object;
 }
 
@@ -136,10 +123,26 @@ static zend_object *on_create(zend_class_entry *class)
 typedef __typeof__(spies->functions.valid(NULL)) validity;
 
 /* A step is the key and the value, or null at the end. */
-static asis_outside step_of(zend_object_iterator *iterator, asis_name *name)
+static asis_outside step_of(const zval *object, asis_name *name)
 {
-	zend_object *object = Z_OBJ(iterator->data);
-	return (asis_outside){.name = member_name(name, object->ce, "::", asis_c_string("foreach")), .kind = ASIS_FETCH, .receiver = object};
+	return outside(name, Z_OBJ_P(object), "::", asis_c_string("foreach"), hooks_of(Z_OBJCE_P(object))->of_steps);
+}
+
+/* A row is fetched, and its constructor runs, before the step that shows it. */
+static void watch_for_callbacks(asis_outside *call)
+{
+	if (asis_has(call, ASIS_MAKES_OBJECTS) && asis_is_taping()) {
+		asis_open_exchange(call);
+	}
+}
+
+static void spy_on_move(zend_object_iterator *iterator)
+{
+	asis_name name;
+	asis_outside call = step_of(&iterator->data, &name);
+	watch_for_callbacks(&call);
+	((const struct spy *) iterator->funcs)->real->move_forward(iterator);
+	asis_drop_exchange(&call);
 }
 
 static validity spy_on_step(zend_object_iterator *iterator)
@@ -150,7 +153,7 @@ static validity spy_on_step(zend_object_iterator *iterator)
 		return is_valid;
 	}
 	asis_name name;
-	asis_outside call = step_of(iterator, &name);
+	asis_outside call = step_of(&iterator->data, &name);
 	zval step, key, *value = is_valid == SUCCESS ? real->get_current_data(iterator) : NULL;
 	asis_open_exchange(&call);
 	ZVAL_NULL(&step);
@@ -173,7 +176,7 @@ static validity replay_step(zend_object_iterator *iterator)
 {
 	zval *step = &((replayed_steps *) iterator)->step;
 	asis_name name;
-	asis_outside call = step_of(iterator, &name);
+	asis_outside call = step_of(&iterator->data, &name);
 	zval_ptr_dtor(step);
 	ZVAL_NULL(step);
 	asis_intercept(&call, step);
@@ -220,7 +223,11 @@ static zend_object_iterator *on_iterate(zend_class_entry *class, zval *object, i
 		steps->iterator.funcs = &functions;
 		return &steps->iterator;
 	}
+	asis_name name;
+	asis_outside call = step_of(object, &name);
+	watch_for_callbacks(&call);
 	zend_object_iterator *iterator = hooks_of(class)->iterate(class, object, by_reference);
+	asis_drop_exchange(&call);
 	if (iterator && asis_is_recording() && iterator->funcs->valid != spy_on_step && iterator->funcs->get_current_key) {
 		struct spy *spy = spies;
 		while (spy->real && spy->real != iterator->funcs) {
@@ -228,24 +235,25 @@ static zend_object_iterator *on_iterate(zend_class_entry *class, zval *object, i
 		}
 		*spy = (struct spy){*iterator->funcs, iterator->funcs};
 		spy->functions.valid = spy_on_step;
+		spy->functions.move_forward = spy_on_move;
 		iterator->funcs = &spy->functions;
 	}
 	return iterator;
 }
 
-static bool is_listed(const zend_class_entry *class, const char *member)
+static const asis_rule *listed(const zend_class_entry *class, const char *member)
 {
 	asis_name name;
 	asis_bytes domain;
 	const asis_rule *rule = asis_builtin_rules(member_name(&name, class, "::$", asis_c_string(member)), &domain);
-	return rule && rule->kind != ASIS_UNTAPED;
+	return rule && rule->kind != ASIS_UNTAPED ? rule : NULL;
 }
 
 /* Returns false if there is no room. The last entry of each table stays empty. */
 bool asis_hook_class(zend_class_entry *class)
 {
-	bool has_properties = class->create_object && class->create_object != on_create && is_listed(class, "properties");
-	bool has_steps = class->get_iterator && class->get_iterator != on_iterate && is_listed(class, "foreach");
+	bool has_properties = class->create_object && class->create_object != on_create && listed(class, "properties");
+	bool has_steps = class->get_iterator && class->get_iterator != on_iterate && listed(class, "foreach");
 	if (!has_properties && !has_steps) {
 		return true;
 	}
@@ -253,56 +261,9 @@ bool asis_hook_class(zend_class_entry *class)
 	if (hooks == &classes[MOST_HOOKED - 1]) {
 		return false;
 	}
-	*hooks = (struct hooked_class){class, class->create_object, class->get_iterator};
+	*hooks = (struct hooked_class){class, class->create_object, class->get_iterator,
+		listed(class, "new"), listed(class, "properties"), listed(class, "foreach")};
 	class->create_object = has_properties ? on_create : class->create_object;
 	class->get_iterator = has_steps ? on_iterate : class->get_iterator;
 	return true;
-}
-
-/* The receiver of a method, or the first argument of a function. */
-static zend_object *statement_of(const asis_outside *call)
-{
-	const zval *first = call->frame && ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : NULL;
-	zend_object *object = call->receiver ?: first && Z_TYPE_P(first) == IS_OBJECT ? Z_OBJ_P(first) : NULL;
-	return object && object->handlers->free_obj == on_free ? object : NULL;
-}
-
-/* The variables that executing a statement reads, or that fetching from it writes. */
-zend_reference *asis_binding(const asis_outside *call, uint32_t nth)
-{
-	const zend_object *statement = binding_count && call->frame ? statement_of(call) : NULL;
-	if (!statement || !(asis_contains(call->name, "execute") || asis_contains(call->name, "fetch"))) {
-		return NULL;
-	}
-	for (size_t i = 0; i < binding_count; i++) {
-		if (bindings[i].statement == statement->handle && !nth--) {
-			return bindings[i].variable;
-		}
-	}
-	return NULL;
-}
-
-void asis_note_bindings(const asis_outside *call)
-{
-	const zend_object *statement = call->kind == ASIS_EFFECT && asis_contains(call->name, "bind") ? statement_of(call) : NULL;
-	for (uint32_t position = 1; statement && position <= ZEND_CALL_NUM_ARGS(call->frame); position++) {
-		const zval *argument = ZEND_CALL_ARG(call->frame, position);
-		bool is_new = Z_ISREF_P(argument) && Z_TYPE_P(Z_REFVAL_P(argument)) < IS_ARRAY;
-		for (size_t i = 0; is_new && i < binding_count; i++) {
-			is_new = bindings[i].statement != statement->handle || bindings[i].variable != Z_REF_P(argument);
-		}
-		/* Code that binds new variables without end is not followed without end. */
-		struct binding *more = is_new && binding_count < 1024 ? realloc(bindings, (binding_count + 1) * sizeof *more) : NULL;
-		if (more) {
-			bindings = more;
-			bindings[binding_count++] = (struct binding){statement->handle, Z_REF_P(argument)};
-			GC_ADDREF(Z_REF_P(argument));
-		}
-	}
-}
-
-/* The request's heap is gone. */
-void asis_forget_bindings(void)
-{
-	binding_count = 0;
 }

@@ -17,7 +17,15 @@ void asis_append_function(asis_name *name, const zend_function *function)
 		asis_append(name, asis_class_name(function->common.scope));
 		asis_append(name, asis_c_string("::"));
 	}
-	asis_append(name, asis_string(function->common.function_name));
+	asis_bytes own = asis_string(function->common.function_name);
+	/* PHP names a hook `$gross::get`. Here it is `$gross.get`, so that `::` always follows a class. */
+	const char *colons = own.start[0] == '$' ? strstr(own.start, "::") : NULL;
+	if (colons) {
+		asis_append(name, (asis_bytes){own.start, colons - own.start});
+		asis_append(name, asis_c_string("."));
+		own = asis_c_string(colons + strlen("::"));
+	}
+	asis_append(name, own);
 }
 
 /* The method as it is written, where `method` is a trait's copy of it. */

@@ -59,11 +59,14 @@ static void put_declared_property(asis_capture *capture, const zend_object *obje
 
 static void put_declared_properties(asis_capture *capture, zend_object *object, bool only_users)
 {
+	bool omits_defaults = ((const asis_call *) asis_scratch(capture))->omits_defaults;
 	for (int slot = 0; slot < object->ce->default_properties_count; slot++) {
 		const zend_property_info *property = object->ce->properties_info_table[slot];
 		zval *value = &object->properties_table[slot];
 		bool was_never_set = Z_ISUNDEF_P(value) && (Z_PROP_FLAG_P(value) & IS_PROP_UNINIT);
-		if (property && !was_never_set && !(only_users && property->ce->type == ZEND_INTERNAL_CLASS)) {
+		bool is_omitted = omits_defaults && object->ce->type == ZEND_USER_CLASS
+			&& asis_is_as_declared(value, &CE_DEFAULT_PROPERTIES_TABLE(object->ce)[slot]);
+		if (property && !was_never_set && !is_omitted && !(only_users && property->ce->type == ZEND_INTERNAL_CLASS)) {
 			put_declared_property(capture, object, property, value);
 		}
 	}

@@ -163,10 +163,10 @@ static zend_never_inline void begin_in_full(zend_execute_data *frame)
 	if (!asis_is_recording()) {
 		return;
 	}
-	if (UNEXPECTED(asis_running_exchange)) {
-		asis_note_callback(frame);
-	}
 	function_note note = note_of(&frame->func->op_array);
+	if (UNEXPECTED(asis_running_exchange)) {
+		asis_enter_callback(frame, note.index != ASIS_NO_FUNCTION);
+	}
 	if (UNEXPECTED(note.has_secrets)) {
 		asis_tell_arguments(note.index == ASIS_NO_FUNCTION ? asis_untraced_index(&frame->func->op_array) : note.index, frame);
 	}
@@ -247,12 +247,16 @@ static zend_never_inline void end_in_full(zend_execute_data *frame, zval *result
 	if (UNEXPECTED(asis_open_collaborators)) {
 		asis_leave_collaborator(frame, result);
 	}
+	if (UNEXPECTED(asis_open_callbacks)) {
+		asis_leave_callback(frame, result);
+	}
 }
 
 /* Most calls return as many did before. */
 static void on_end(zend_execute_data *frame, zval *result)
 {
-	bool is_plain = state == RECORDING && !asis_backstage && !asis_open_collaborators && result && !EG(exception);
+	bool is_plain = state == RECORDING && !asis_backstage && !(asis_open_collaborators | asis_open_callbacks)
+		&& result && !EG(exception);
 	if (!is_plain || !asis_leave_routinely(ASIS_ADDRESS(frame), asis_way_of_return(frame, result))) {
 		end_in_full(frame, result);
 	}

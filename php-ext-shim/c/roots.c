@@ -59,7 +59,7 @@ static zval *static_property(asis_bytes name, zval **initial)
 	return CE_STATIC_MEMBERS(property->ce) ? &CE_STATIC_MEMBERS(property->ce)[property->offset] : NULL;
 }
 
-static bool is_as_declared(zval *value, const zval *initial)
+bool asis_is_as_declared(zval *value, const zval *initial)
 {
 	ZVAL_DEREF(value);
 	return Z_TYPE_P(value) == IS_CONSTANT_AST || (Z_TYPE_P(value) == Z_TYPE_P(initial)
@@ -86,7 +86,7 @@ static zval *find(const asis_root *root, zval *spare, bool *exists)
 			? static_property(root->name, &initial)
 			: asis_static_variable(root->name, false, &initial);
 		*exists = initial;
-		value = value && !is_as_declared(value, initial) ? value : NULL;
+		value = value && !asis_is_as_declared(value, initial) ? value : NULL;
 	}
 	return value;
 }
@@ -138,6 +138,20 @@ void asis_copy_request_root(uint8_t kind, asis_bytes name)
 	asis_capture *capture = asis_request_capture();
 	if (capture) {
 		copy_into(capture, ASIS_THE_REQUEST, &(asis_root){name, kind});
+	}
+}
+
+/* For a setting that no ini entry holds. Copies it for the request, and each open call that does not have it yet. */
+void asis_copy_setting_as(const char *name, asis_bytes value)
+{
+	for (uint32_t i = 0, count = asis_capture_depth(); i < count; i++) {
+		bool is_request = i + 1 == count;
+		asis_capture *capture = is_request ? asis_request_capture() : asis_open_capture(i);
+		const asis_root root = {asis_c_string(name), ASIS_ROOT_SETTING};
+		if (capture && asis_mention(is_request ? ASIS_THE_REQUEST : i, &root, true) == ASIS_MENTION_COPY) {
+			asis_put_text(capture, value);
+			asis_close_root(capture);
+		}
 	}
 }
 

@@ -122,6 +122,20 @@ static ZEND_NAMED_FUNCTION(blank)
 	object_init_ex(return_value, class);
 }
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(disarm_signature, 0, 1, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO(0, object, IS_OBJECT, 0)
+ZEND_END_ARG_INFO()
+
+/* Keeps the destructor of a copy from running. */
+static ZEND_NAMED_FUNCTION(disarm)
+{
+	zend_object *object;
+	ZEND_PARSE_PARAMETERS_START(1, 1)
+		Z_PARAM_OBJ(object)
+	ZEND_PARSE_PARAMETERS_END();
+	GC_ADD_FLAGS(object, IS_OBJ_DESTRUCTOR_CALLED);
+}
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(unseal_signature, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, class, IS_STRING, 0)
 ZEND_END_ARG_INFO()
@@ -166,6 +180,7 @@ const zend_function_entry asis_stage_functions[] = {
 	ASIS_FUNCTION(stream)
 	ASIS_FUNCTION(close_stream)
 	ASIS_FUNCTION(blank)
+	ASIS_FUNCTION(disarm)
 	ASIS_FUNCTION(unseal)
 	ZEND_FE_END
 };

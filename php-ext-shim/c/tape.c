@@ -4,13 +4,14 @@
 asis_capture *asis_running_exchange;
 
 /* So many of the outermost copies get nothing, because they will hear only of the built-in that
- * is running, not of the stream wrapper or the session handler that it calls. */
+ * is running, not of the untraced stream wrapper or session handler that it calls. */
 static uint32_t tape_floor;
 
 void asis_tape_start_over(void)
 {
 	asis_running_exchange = NULL;
 	tape_floor = 0;
+	asis_callbacks_start_over();
 }
 
 uint32_t asis_tape_floor(void)
@@ -18,16 +19,15 @@ uint32_t asis_tape_floor(void)
 	return tape_floor;
 }
 
+void asis_set_tape_floor(uint32_t floor)
+{
+	tape_floor = floor;
+}
+
 /* Loading code is not behaviour. */
 bool asis_is_taping(void)
 {
 	return asis_is_recording() && !asis_autoload_depth && asis_wants_exchange(tape_floor);
-}
-
-/* Replay calls these back in turn, so what the callbacks do stays on the tape. */
-static bool calls_back(asis_bytes name)
-{
-	return asis_is(name, "curl_exec") || asis_is(name, "curl_multi_exec");
 }
 
 static bool makes_date(const asis_outside *call)
@@ -46,9 +46,9 @@ static void watch(const asis_outside *call)
 		return;
 	}
 	asis_bytes name = asis_string(Z_STR_P(subject));
-	if (asis_contains(call->name, "define") || asis_is(call->name, "constant")) {
+	if (asis_has(call, ASIS_NAMES_CONSTANT)) {
 		asis_copy_constant(name);
-	} else if (asis_contains(call->name, "ini_") && !asis_is(name, "date.timezone")) {
+	} else if (asis_has(call, ASIS_NAMES_SETTING) && !asis_is(name, "date.timezone")) {
 		asis_copy_root(ASIS_ROOT_SETTING, name);
 		asis_copy_request_root(ASIS_ROOT_SETTING, name);
 	}
@@ -80,6 +80,9 @@ static void put_arguments(asis_capture *capture, const asis_outside *call)
 
 void asis_open_exchange(asis_outside *call)
 {
+	if (asis_has(call, ASIS_READS_DEFAULT_LOCALE)) {
+		asis_copy_default_locale();
+	}
 	if (call->kind == ASIS_WATCHED) {
 		return watch(call);
 	}
@@ -89,10 +92,10 @@ void asis_open_exchange(asis_outside *call)
 	}
 	asis_call *notes = asis_scratch(capture);
 	notes->frame = call->frame;
-	notes->calls_back = calls_back(call->name);
+	notes->name = call->name.start;
+	notes->attributes = call->rule->attributes;
 	notes->after_fatal_error = CG(unclean_shutdown);
-	bool takes_callables = asis_contains(call->name, "setopt") || asis_contains(call->name, "handler");
-	notes->brevity = takes_callables ? ASIS_BRIEF_CALLABLES : ASIS_IN_FULL;
+	notes->brevity = asis_has(call, ASIS_HIDES_CALLABLES) ? ASIS_BRIEF_CALLABLES : ASIS_IN_FULL;
 	asis_note_surroundings(notes);
 	if (call->receiver && !makes_date(call)) {
 		notes->callee = call->receiver;
@@ -101,12 +104,14 @@ void asis_open_exchange(asis_outside *call)
 	}
 	if (call->frame && asis_has_memory(capture)) {
 		put_arguments(capture, call);
+		asis_put_hidden_inputs(capture, call);
+		asis_note_callables(call);
 	}
 	asis_put_nodes(capture);
-	call->outer_capture = asis_running_exchange;
+	notes->outer = asis_running_exchange;
 	call->floor = notes->floor = tape_floor;
 	asis_running_exchange = capture;
-	tape_floor = notes->calls_back ? tape_floor : asis_capture_depth();
+	tape_floor = asis_capture_depth();
 }
 
 static zval *local_variable(zend_execute_data *frame, const char *name)
@@ -122,11 +127,8 @@ static zval *local_variable(zend_execute_data *frame, const char *name)
 /* What a built-in sets besides its arguments. */
 static void put_side_results(asis_capture *capture, const asis_outside *call)
 {
-	static const char *const loaders[] = {"session_start", "session_reset", "session_decode", "session_unset"};
-	for (size_t i = 0; i < sizeof loaders / sizeof *loaders; i++) {
-		if (asis_is(call->name, loaders[i])) {
-			asis_copy_change(capture, &(asis_root){asis_c_string("_SESSION"), ASIS_ROOT_GLOBAL});
-		}
+	if (asis_has(call, ASIS_LOADS_SESSION)) {
+		asis_copy_change(capture, &(asis_root){asis_c_string("_SESSION"), ASIS_ROOT_GLOBAL});
 	}
 	const zval *url = ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : NULL;
 	if (url && Z_TYPE_P(url) == IS_STRING && !strncasecmp(Z_STRVAL_P(url), ZEND_STRL("http"))) {
@@ -157,6 +159,21 @@ static void revisit_references(asis_capture *capture, const asis_outside *call)
 	}
 }
 
+static void end_exchange(const asis_outside *call, bool is_kept)
+{
+	asis_running_exchange = ((const asis_call *) asis_scratch(call->capture))->outer;
+	tape_floor = call->floor;
+	asis_end_exchange(call->capture, call->kind, call->name, is_kept ? tape_floor : UINT32_MAX);
+}
+
+/* For one that was open only so that its callbacks are seen. */
+void asis_drop_exchange(asis_outside *call)
+{
+	if (call->capture) {
+		end_exchange(call, false);
+	}
+}
+
 void asis_close_exchange(asis_outside *call, zval *result)
 {
 	asis_capture *capture = call->capture;
@@ -168,6 +185,7 @@ void asis_close_exchange(asis_outside *call, zval *result)
 		ZVAL_OBJ(result = &date, call->receiver);
 	}
 	asis_start_outcome(capture);
+	((asis_call *) asis_scratch(capture))->omits_defaults = asis_has(call, ASIS_MAKES_OBJECTS);
 	if (asis_has_memory(capture)) {
 		asis_copy_ending(capture, result);
 		if (call->frame) {
@@ -175,16 +193,14 @@ void asis_close_exchange(asis_outside *call, zval *result)
 			put_side_results(capture, call);
 		}
 		asis_put_nodes(capture);
+		asis_put_hidden_results(capture, call);
 		asis_copy_output(capture);
 	}
 	if (call->kind == ASIS_HASH && call->is_answered) {
 		asis_note_gap(capture, ASIS_GAP_REDACTED);
 	}
-	/* PHP itself calls session_write_close() at the end of a request, but not in replay. */
-	bool has_caller = asis_user_frame(EG(current_execute_data));
-	asis_running_exchange = call->outer_capture;
-	tape_floor = call->floor;
-	asis_end_exchange(capture, call->kind, call->name, has_caller ? tape_floor : UINT32_MAX);
+	/* PHP itself calls session_write_close() at the end of a request, which matters only for the code that it runs. */
+	end_exchange(call, asis_user_frame(EG(current_execute_data)) || ((const asis_call *) asis_scratch(capture))->has_called_back);
 }
 
 void asis_note_handler(asis_capture *capture, int phase)
@@ -227,23 +243,4 @@ void asis_resume_exchange(const asis_interruption *interruption)
 		note_handlers(running->floor, ASIS_HANDLER_ENDS);
 		tape_floor = interruption->floor;
 	}
-}
-
-/* For a function that starts while a built-in is running. */
-void asis_note_callback(zend_execute_data *frame)
-{
-	const asis_call *running = asis_scratch(asis_running_exchange);
-	bool is_direct = running->calls_back && frame->prev_execute_data == running->frame;
-	asis_capture *capture = is_direct ? asis_start_exchange(ASIS_CALLBACK, tape_floor) : NULL;
-	if (!capture) {
-		return;
-	}
-	for (uint32_t i = 0; i < ZEND_CALL_NUM_ARGS(frame); i++) {
-		asis_put_code(capture, ASIS_ARGUMENT);
-		asis_put_value(capture, asis_argument(frame, i));
-	}
-	asis_put_nodes(capture);
-	const zend_op_array *code = &frame->func->op_array;
-	asis_bytes label = asis_site_label(ASIS_ADDRESS(code->opcodes), code->line_start);
-	asis_end_exchange(capture, ASIS_CALLBACK, label.start ? label : asis_string(code->function_name), tape_floor);
 }

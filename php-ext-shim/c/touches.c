@@ -112,8 +112,9 @@ static void touch_arguments(zend_execute_data *call)
 		return;
 	}
 	/* A short text may name a key, a property, a constant or a setting. */
-	bool takes_names = strstr(ZSTR_VAL(name), "_exists") || strstr(ZSTR_VAL(name), "ini_") || strstr(ZSTR_VAL(name), "define")
-		|| lists(" constant array_column ", name) || call->func->common.scope;
+	asis_bytes domain;
+	const asis_rule *rule = call->func->common.scope ? NULL : asis_builtin_rules(asis_string(name), &domain);
+	bool takes_names = !rule || (rule->attributes & (ASIS_NAMES_CONSTANT | ASIS_NAMES_SETTING | ASIS_NAMES_MEMBER));
 	for (uint32_t i = 1; i <= ZEND_CALL_NUM_ARGS(call); i++) {
 		zval *argument = ZEND_CALL_ARG(call, i);
 		ZVAL_DEREF(argument);

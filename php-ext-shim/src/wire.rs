@@ -150,6 +150,8 @@ codes! {
         Types = 7,
         /// A fact about the PHP that runs a request.
         Php = 8,
+        /// What goes into a call to the outside, or comes of it, besides arguments and result.
+        Hidden = 9,
     }
 }
 
@@ -225,7 +227,7 @@ pub mod function_flags {
     pub const PROTECTED: u32 = 8;
     pub const PRIVATE: u32 = 16;
     pub const GENERATOR: u32 = 32;
-    /// Closures and property hooks steer the sampling of their callers and are never announced.
+    /// Closures steer the sampling of their callers and are never announced.
     pub const UNNAMED: u32 = 64;
     /// An entry script, named by its path. Its calls are whole requests.
     pub const SCRIPT: u32 = 128;

@@ -58,6 +58,17 @@ abstract class CurrentBehaviourTestCase extends TestCase
         ExitGuard::$activity = null;
     }
 
+    /**
+     * Runs the rest of the test under the settings that the call was recorded with.
+     *
+     * @param array<string, string> $settings
+     */
+    final protected function useSettings(array $settings): void
+    {
+        $this->surroundings->leave();
+        $this->surroundings = new Surroundings($settings);
+    }
+
     /** Demands that the test prints exactly this. */
     final protected function expectPrinted(string $output): void
     {

@@ -27,6 +27,7 @@ pub enum Reason {
     LargeState,
     ScriptGone,
     Private,
+    CallsBack,
 }
 
 impl Reason {
@@ -124,6 +125,10 @@ impl Reason {
             Self::Private => (
                 "holds only with real values, which this project keeps out of its fixtures",
                 "Remove `sealed = false` under [generate] in asis.toml, or exempt the value under [redact]",
+            ),
+            Self::CallsBack => (
+                "has a built-in run code of the project's that replay cannot run again",
+                "Record a caller that also hands the callback over. If the built-in reaches it through code that is not traced, trace that too",
             ),
             Self::OverBudget => (
                 "has only observations that do not fit the fixtures' size limit",

@@ -7,4 +7,5 @@ mod engines;
 
 mod endings;
 mod guest;
+mod hooks;
 mod reach;

@@ -4,11 +4,15 @@
 mod common;
 mod locked;
 
+mod ambient;
 mod callbacks;
+mod called_back;
 mod calls;
+mod destructors;
 mod doubles;
 mod explaining;
 mod files;
+mod hidden;
 mod large_sites;
 mod loading;
 mod paths;

@@ -189,10 +189,10 @@ fn what_cannot_be_recorded_may_be_given_but_is_never_asserted() {
 }
 
 #[test]
-fn settings_are_pinned_and_kept_only_where_they_matter() {
+fn settings_are_pinned_and_kept_even_where_only_an_edit_would_read_them() {
     let code = "function day(int $at): string { return date('d H', $at); } function third(float $n): string { return (string) ($n / 3); } function twice(int $n): int { return 2 * $n; }";
     let traffic = "date_default_timezone_set('Asia/Tokyo'); ini_set('precision', '5'); day(0); third(1); twice(2);";
     let locked = Locked::new(code, traffic).locks_all().breaks("date(", "gmdate(");
     assert_eq!(locked.fixture("day")[0]["state"]["ini"]["date.timezone"], "Asia/Tokyo");
-    assert!(locked.fixture("twice")[0].get("state").is_none());
+    locked.breaks("2 * $n", "2 * $n + idate('H', 0)");
 }

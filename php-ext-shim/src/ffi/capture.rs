@@ -62,7 +62,7 @@ export! {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_scratch(capture: &mut Capture) -> &mut [u64; 12] {
+extern "C" fn asis_scratch(capture: &mut Capture) -> &mut [u64; 14] {
     &mut capture.scratch
 }
 

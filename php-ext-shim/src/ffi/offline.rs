@@ -1,7 +1,7 @@
 //! The table of built-ins and what replayed code ran and read.
 
 use super::{Bytes, Global};
-use crate::offline::builtins::{Rule, Table};
+use crate::offline::builtins::{self, Rule, Table};
 use crate::offline::coverage::Coverage;
 use crate::offline::names::Names;
 use crate::offline::survey::Survey;
@@ -22,6 +22,12 @@ extern "C" fn asis_builtin_rules(name: Bytes, domain: &mut Bytes) -> *const Rule
         *domain = Bytes::of(builtin.domain.as_bytes());
         builtin.rules.as_ptr()
     })
+}
+
+/// The bit that a word of the table stands for, or 0.
+#[unsafe(no_mangle)]
+extern "C" fn asis_attribute(word: Bytes) -> u32 {
+    str::from_utf8(word.get()).ok().and_then(builtins::attribute).unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]

@@ -8,7 +8,7 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtins.rs")
 #[cfg(inside_php)]
 const FILES: &[(&str, &str)] = include!(env!("ASIS_BUILTINS"));
 
-/// When a built-in may run. `c/core.h` repeats this and [`CONDITIONS`].
+/// When a built-in may run. `c/core.h` repeats this, [`CONDITIONS`] and [`ATTRIBUTES`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
 pub enum Leave {
@@ -24,15 +24,18 @@ const UNTAPED: u8 = 0;
 const WATCHED: u8 = 7;
 
 /// The word for each class, when its members may run and how they are taped.
-const CLASSES: [(&str, Leave, u8); 12] = [
+const CLASSES: [(&str, Leave, u8); 15] = [
     ("pure", Leave::Always, UNTAPED),
     ("contained", Leave::Always, UNTAPED),
     ("watched", Leave::Always, WATCHED),
     ("hash", Leave::Always, ExchangeKind::Hash as u8),
+    ("ambient", Leave::Always, ExchangeKind::Read as u8),
+    ("adjusts", Leave::Always, ExchangeKind::Effect as u8),
     ("read", Leave::WhileLoading, ExchangeKind::Read as u8),
     ("scan", Leave::WhileLoading, ExchangeKind::Fetch as u8),
     ("local", Leave::WhileLoading, ExchangeKind::Effect as u8),
     ("setup", Leave::InRequests, UNTAPED),
+    ("arranges", Leave::InRequests, ExchangeKind::Effect as u8),
     ("query", Leave::Never, ExchangeKind::Read as u8),
     ("fetch", Leave::Never, ExchangeKind::Fetch as u8),
     ("effect", Leave::Never, ExchangeKind::Effect as u8),
@@ -40,7 +43,7 @@ const CLASSES: [(&str, Leave, u8); 12] = [
 ];
 
 /// What a rule can ask about an argument. A rule holds a position in this list.
-const CONDITIONS: [&str; 12] = [
+const CONDITIONS: [&str; 17] = [
     "",
     "given",
     "absent",
@@ -53,6 +56,36 @@ const CONDITIONS: [&str; 12] = [
     "absolute-format",
     "inert-xml",
     "true",
+    "all-given",
+    "zero",
+    "object",
+    "literal-ini",
+    "absolute-style",
+];
+
+/// What else the table can say of a built-in. A rule has one bit for each.
+const ATTRIBUTES: [&str; 21] = [
+    "calls-back",
+    "keeps-callables",
+    "hides-callables",
+    "makes-objects",
+    "binds",
+    "reads-bound",
+    "exchanges-bound",
+    "follows-handle",
+    "closes",
+    "loads-session",
+    "describes",
+    "reads-description",
+    "reads-clock",
+    "reads-zone",
+    "reads-locale",
+    "reads-default-locale",
+    "names-constant",
+    "names-setting",
+    "names-member",
+    "writes-path",
+    "saves-session",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,11 +98,13 @@ pub struct Rule {
     pub condition: u8,
     /// Counted from 1.
     pub argument: u8,
+    /// The same in all of a built-in's rules.
+    pub attributes: u32,
 }
 
-const _: () = assert!(size_of::<Rule>() == 4);
+const _: () = assert!(size_of::<Rule>() == 8);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Builtin {
     /// The first that holds decides. The last always holds.
     pub rules: Vec<Rule>,
@@ -84,8 +119,23 @@ pub struct Table {
     unlisted: Builtin,
 }
 
-fn parse_header(header: &str) -> Option<Rule> {
+#[derive(Clone, Copy)]
+enum Section {
+    Class(Rule),
+    Attributes(u32),
+}
+
+/// The bit of an attribute.
+pub fn attribute(word: &str) -> Option<u32> {
+    ATTRIBUTES.iter().position(|known| *known == word).map(|position| 1 << position)
+}
+
+fn parse_header(header: &str) -> Option<Section> {
     let words: Vec<&str> = header.split_whitespace().collect();
+    if let ["also", attributes @ ..] = &words[..] {
+        let bits = attributes.iter().try_fold(0, |bits, word| Some(bits | attribute(word)?));
+        return bits.map(Section::Attributes);
+    }
     let &(_, leave, kind) = CLASSES.iter().find(|class| Some(&class.0) == words.first())?;
     let (condition, argument) = match words[1..] {
         [] => (0, 0),
@@ -94,7 +144,7 @@ fn parse_header(header: &str) -> Option<Rule> {
         }
         _ => return None,
     };
-    Some(Rule { leave, kind, condition, argument })
+    Some(Section::Class(Rule { leave, kind, condition, argument, attributes: 0 }))
 }
 
 impl Table {
@@ -105,6 +155,7 @@ impl Table {
 
     pub fn load() -> Result<Self, String> {
         let mut exact: HashMap<String, Builtin> = HashMap::new();
+        let mut attributed = Vec::new();
         for (file, text) in FILES {
             let domain = file.trim_end_matches(".txt");
             let mut section = None;
@@ -114,7 +165,14 @@ impl Table {
                     continue;
                 }
                 for name in line.split_whitespace() {
-                    let rule = section.ok_or(format!("{file}: {name} is under no known header"))?;
+                    let rule = match section {
+                        Some(Section::Class(rule)) => rule,
+                        Some(Section::Attributes(bits)) => {
+                            attributed.push((name, bits));
+                            continue;
+                        }
+                        None => return Err(format!("{file}: {name} is under no known header")),
+                    };
                     let builtin = exact.entry(name.to_lowercase());
                     let builtin = builtin.or_insert(Builtin { rules: Vec::new(), domain });
                     builtin.rules.push(rule);
@@ -132,12 +190,19 @@ impl Table {
         }
         let mut prefixes: Vec<_> = exact.extract_if(|name, _| name.ends_with('*')).collect();
         prefixes.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-        let never = Rule { leave: Leave::Never, kind: UNTAPED, condition: 0, argument: 0 };
-        Ok(Self {
-            exact,
-            prefixes,
-            unlisted: Builtin { rules: vec![never], domain: "unsupported" },
-        })
+        let never =
+            Rule { leave: Leave::Never, kind: UNTAPED, condition: 0, argument: 0, attributes: 0 };
+        let unlisted = Builtin { rules: vec![never], domain: "unsupported" };
+        let mut table = Self { exact, prefixes, unlisted };
+        for (name, bits) in attributed {
+            let mut builtin = table.find(name).clone();
+            if name.ends_with('*') || builtin.domain == table.unlisted.domain {
+                return Err(format!("{name} has attributes, so it must be one name with a class"));
+            }
+            builtin.rules.iter_mut().for_each(|rule| rule.attributes |= bits);
+            table.exact.insert(name.to_lowercase(), builtin);
+        }
+        Ok(table)
     }
 
     /// `name` is `function` or `Class::method`.
@@ -169,5 +234,23 @@ mod tests {
         assert_eq!(leave("mb_send_mail"), Leave::Never);
         assert_eq!(leave("function_of_a_later_php"), Leave::Never);
         assert_eq!(table.find("unlink").domain, "files");
+    }
+
+    #[test]
+    fn attributes_add_up_and_leave_the_class_as_it_is() {
+        let table = Table::load().unwrap();
+        let has = |name, word| table.find(name).rules[0].attributes & attribute(word).unwrap() != 0;
+        assert!(has("curl_setopt", "binds") && has("curl_setopt", "keeps-callables"));
+        assert!(!has("curl_close", "binds") && !has("ldap_bind", "binds"));
+        assert_eq!(table.find("curl_setopt").rules[0].leave, Leave::Never);
+    }
+
+    #[test]
+    fn the_c_header_has_the_attributes_in_the_same_order() {
+        let header = include_str!("../../c/core.h");
+        for (position, word) in ATTRIBUTES.iter().enumerate() {
+            let constant = word.to_uppercase().replace('-', "_");
+            assert!(header.contains(&format!("ASIS_{constant} = 1 << {position},")), "{word}");
+        }
     }
 }

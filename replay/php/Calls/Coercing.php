@@ -13,6 +13,12 @@ final class Coercing
         return $callable(...$arguments);
     }
 
+    public static function assign(object $target, string $property, mixed $value): null
+    {
+        $target->$property = $value;
+        return null;
+    }
+
     /** @param array<mixed> $arguments */
     public static function construct(string $class, array $arguments): object
     {

@@ -31,6 +31,7 @@ final class Invocation
         }
         $callable = match (true) {
             $target === null => $method,
+            $method[0] === '$' => self::ofHook($observation->viaParent ? $declarer : null, $receiver, $method),
             $observation->viaParent => self::ofParent(Classes::named($declarer), $target, $method),
             default => self::ofMagic($target, strtolower($method)) ?? [$target, $method],
         };
@@ -40,6 +41,18 @@ final class Invocation
         return static fn (): mixed => $observation->strictTypes
             ? $callable(...$arguments)
             : Coercing::call($callable, $arguments);
+    }
+
+    /** Reached through the property, so that a plain one may take a hook's place. */
+    private static function ofHook(?string $parent, object $target, string $member): ?\Closure
+    {
+        [$name, $hook] = explode('.', substr($member, 1));
+        if ($parent !== null) {
+            return Classes::member($parent, $member)?->getClosure($target);
+        }
+        return $hook === 'get'
+            ? static fn (): mixed => $target->$name
+            : static fn (mixed $value): mixed => Coercing::assign($target, $name, $value);
     }
 
     private static function ofParent(string $parent, object|string $target, string $method): ?\Closure

@@ -32,6 +32,12 @@ final class Replay
     /** What could not be loaded or rebuilt. */
     public ?string $unavailable = null;
 
+    /** The code of the project's that a built-in ran, and that could not be run again. */
+    public ?string $missedCallback = null;
+
+    /** The first outside call of a destructor that ran once the call was over. It is no part of the call. */
+    public ?string $ofDestructor = null;
+
     /** @var list<string> What the call changed outside its arguments. */
     public array $leftovers = [];
 
@@ -102,8 +108,11 @@ final class Replay
                 $this->backstage($this->describe(...));
             }
         } finally {
+            $this->stopped ??= Fence::stopped();
+            $this->missedCallback = $this->outside?->missedCallback();
             // The destructors of what was built are no part of the call, but are fenced all the same.
-            Fence::load(fn () => $this->release($rewinds));
+            Fence::thoroughly(fn () => $this->release($rewinds));
+            $this->ofDestructor = Fence::stopped();
             $backstage->leave();
         }
         $this->stopped ??= Fence::stopped();
@@ -224,19 +233,12 @@ final class Replay
 
     private function release(bool $rewinds): void
     {
-        do {
-            try {
-                $this->roots?->restore();
-                if ($rewinds) {
-                    Engine\rewind_statics();
-                }
-                $this->imprint = $this->builder = $this->invoke = $this->roots = $this->outside = null;
-                $this->sends = $this->results = [];
-                Fence::collectGarbage();
-                return;
-            } catch (\Throwable) {
-                continue; // A destructor threw; the others are still to run.
-            }
-        } while (true);
+        $this->roots?->restore();
+        if ($rewinds) {
+            Engine\rewind_statics();
+        }
+        $this->imprint = $this->builder = $this->invoke = $this->roots = $this->outside = null;
+        $this->sends = $this->results = [];
+        Fence::collectGarbage();
     }
 }

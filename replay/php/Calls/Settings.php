@@ -65,11 +65,12 @@ final class Settings
         self::write(['error_reporting()' => $level, 'the time zone' => $real['date.timezone']] + $real);
         $this->pinned = self::read();
         foreach ($ini as $name => $value) {
-            if (ini_get($name) !== $value) {
+            if (ini_get($name) !== $value && !str_starts_with($name, 'LC_') && !str_ends_with($name, '()')) {
                 $this->pretended[$name] = $value;
             }
         }
         $this->firstPretended = $this->pretended;
+        LastErrors::clear();
     }
 
     /** Answers ini_get() and ini_set() for a pretended setting; null for a real one. */
@@ -136,11 +137,23 @@ final class Settings
         foreach ($settings as $name => $value) {
             match (true) {
                 $name === 'the time zone' => date_default_timezone_set($value),
-                $name === 'the locale' => setlocale(LC_ALL, $value),
-                str_ends_with($name, '()') => substr($name, 0, -2)($value),
+                $name === 'the locale' => Locales::set(LC_ALL, $value),
+                str_starts_with($name, 'LC_') => Locales::set(constant($name), $value),
+                str_ends_with($name, '()') => self::writeThrough(substr($name, 0, -2), $value),
                 $value === null => ini_restore($name),
                 default => @ini_set($name, $value),
             };
         }
+    }
+
+    /** A recording has each value as a text. */
+    private static function writeThrough(string $accessor, mixed $value): void
+    {
+        match (function_exists($accessor) ? $accessor : null) {
+            null => null,
+            'locale_get_default' => ini_set('intl.default_locale', $value),
+            'libxml_use_internal_errors' => $accessor((bool) $value),
+            default => $accessor(is_numeric($value) ? (int) $value : $value),
+        };
     }
 }

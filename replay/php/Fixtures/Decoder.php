@@ -80,6 +80,8 @@ final class Decoder
         $given->sends = $this->term($entry['sends'] ?? null);
         $state = array_map($this->entries(...), $entry['state'] ?? []);
         $given->settings = $state['ini'] ?? [];
+        $given->hidden = $state['hidden'] ?? [];
+        $given->destructors = $state['destructors'] ?? [];
         $given->objectIds = $state['objectIds'] ?? [];
         $given->handles = $state['handles'] ?? [];
         $given->doubles = $state['doubles'] ?? [];

@@ -35,6 +35,12 @@ final class Observation
     /** @var array<string, array<string, mixed>> Roots by group (see Asis\Calls\Roots) and name. */
     public array $state = [];
 
+    /** @var array<string, mixed> Of an exchange: what goes into it besides its arguments. */
+    public array $hidden = [];
+
+    /** @var list<string> Outside calls that destructors make once the call is over, which the fence must stop. */
+    public array $destructors = [];
+
     /** @var array<int, mixed> The object for each id that the code asks for; null for a new one. */
     public array $objectIds = [];
 
@@ -82,7 +88,7 @@ final class Observation
     {
         $groups = $this->state + $this->outcome->state;
         return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
-            || isset($groups['variables']) || isset($groups['constants'])
+            || $this->destructors !== [] || isset($groups['variables']) || isset($groups['constants'])
             || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true);
     }
 

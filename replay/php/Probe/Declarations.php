@@ -54,7 +54,7 @@ final class Declarations
         [$class, $member] = Classes::split($name);
         $function = $class === null
             ? new \ReflectionFunction($name)
-            : new \ReflectionMethod(Classes::named($class), $member);
+            : Classes::member($class, $member) ?? throw new \ReflectionException("$name is not defined");
         $fixed = array_slice($function->getParameters(), 0, $function->isVariadic() ? -1 : null);
         return ['parameters' => array_column($fixed, 'name'), 'is_variadic' => $function->isVariadic()];
     }

@@ -35,6 +35,7 @@ final class Probe
         $replay = Replay::of($observation);
         [$coverage, , $names] = Engine\coverage();
         $verdict = ['coverage' => $coverage, 'defaults' => self::defaults($observation)];
+        $verdict += ['destructors' => array_filter([$replay->ofDestructor])];
         if (($refusal = self::obstacle($replay)) !== null) {
             return $refusal;
         }
@@ -89,6 +90,7 @@ final class Probe
     {
         $departure = implode(', ', array_map(Text::forTerminal(...), $replay->departures));
         return match (true) {
+            $replay->missedCallback !== null => self::refusal('calls-back', $replay->missedCallback),
             $replay->departures !== [] && $replay->unavailable === null => self::refusal('differs', $departure),
             $replay->stopped !== null => self::refusal('outside-call', $replay->stopped),
             $replay->unavailable !== null => self::refusal('not-rebuildable', $replay->unavailable),

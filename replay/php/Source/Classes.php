@@ -48,6 +48,18 @@ final class Classes
         return $at === false ? [null, $name] : [substr($name, 0, $at), substr($name, $at + 2)];
     }
 
+    /** A method, or a property's hook such as `$gross.get`. */
+    public static function member(string $label, string $member): ?\ReflectionMethod
+    {
+        $class = new \ReflectionClass(self::named($label));
+        if ($member[0] !== '$') {
+            return $class->hasMethod($member) ? $class->getMethod($member) : null;
+        }
+        [$name, $hook] = explode('.', substr($member, 1));
+        $hasHooks = PHP_VERSION_ID >= 80400 && $class->hasProperty($name);
+        return $hasHooks ? $class->getProperty($name)->getHooks()[$hook] ?? null : null;
+    }
+
     public static function enumCase(string $name): \UnitEnum
     {
         return defined($name) ? constant($name) : throw new Unavailable("enum case $name is not defined");

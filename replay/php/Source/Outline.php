@@ -104,6 +104,7 @@ final class Outline
                 T_CLASS, T_INTERFACE, T_TRAIT, T_ENUM => $this->atClass($index, $owner, $classOwner, $isTop),
                 T_NAMESPACE, T_USE, T_DECLARE => $isTop ? $this->atPreamble($index) : $index,
                 T_CONST, T_STRING => $isTop ? $this->atConstant($index) : $index,
+                T_VARIABLE => $class !== null ? $this->atProperty($index, $class) : $index,
                 default => $index,
             };
         }
@@ -155,6 +156,10 @@ final class Outline
             if ($class === null && $owner === $this->seen) {
                 $this->declare("function $name", $index, $end);
             }
+            if ($class !== null) {
+                // A promoted property may have hooks.
+                $this->walk($open + 1, $tokens->partner($open) - 1, $owner, $classOwner, $class);
+            }
             $this->walk($body, $end, $name, str_starts_with($name, self::ANONYMOUS) ? $classOwner : $name, null);
             return $end;
         }
@@ -166,6 +171,24 @@ final class Outline
         $this->add($label, $this->siteOf($index, $code, $parameters, $variables));
         $this->walk($body, $end, $owner, $classOwner, null);
         return $end;
+    }
+
+    /** Each of its hooks is a function of its own. */
+    private function atProperty(int $index, string $class): int
+    {
+        $tokens = $this->tokens;
+        $open = $tokens->find($index, '{', ';', ',', ')');
+        if (!$tokens->is($open, '{')) {
+            return $index;
+        }
+        for ($at = $open + 1; $at < $tokens->partner($open); $at = $end + 1) {
+            $hook = $tokens->find($at, T_STRING);
+            $end = $tokens->find($hook, '{', ';', T_DOUBLE_ARROW);
+            $end = $tokens->is($end, '{') ? $tokens->partner($end) : $tokens->find($end, ';');
+            $name = "$class::{$tokens->all[$index]->text}." . strtolower($tokens->all[$hook]->text);
+            $this->walk($hook, $end, $name, $name, null);
+        }
+        return $tokens->partner($open);
     }
 
     private function atClass(int $index, string $owner, string $classOwner, bool $isTop): int

@@ -4,48 +4,62 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
-use Asis\Values\Closures;
-
-/** Calls back the functions that the code gave to curl, as curl did. */
+/**
+ * Puts a tape in the order in which replay meets it. A built-in is recorded as it ends, after the
+ * callbacks that it made, and is matched as it starts.
+ */
 final class Callbacks
 {
-    /** @var array<int, array<string, mixed>> For each handle's object, its callables by their names on the tape. */
-    private array $known = [];
+    /** The effects with which a callback ends. */
+    public const RETURN = 'return';
+    public const THROW = 'throw';
+    private const EXIT = 'exit';
 
-    /** @param list<mixed> $arguments */
-    public function remember(string $function, array $arguments): void
+    /** @var list<array<string, mixed>> */
+    private array $exchanges = [];
+
+    private int $count = 0;
+    private bool $isOpen = false;
+
+    /** @param ?string $builtin Null in a tape of format 2, which has only curl's callbacks, and not their ends. */
+    private function __construct(private readonly ?string $builtin)
     {
-        if (!str_starts_with($function, 'curl_setopt')) {
-            return;
-        }
-        foreach ($function === 'curl_setopt' ? [$arguments[2]] : $arguments[1] as $value) {
-            $names = match (true) {
-                $value instanceof \Closure
-                    => preg_replace('/^(?:.*::)?(.*)\(\.\.\.\)$/sD', '$1', Closures::read($value)[0]),
-                is_object($value) => ['__invoke'],
-                is_array($value) && is_string($value[1] ?? null) => [$value[1]],
-                default => is_string($value) ? [preg_replace('/^.*::/s', '', $value)] : [],
-            };
-            $this->known[spl_object_id($arguments[0])] ??= [];
-            foreach ($names as $name) {
-                $this->known[spl_object_id($arguments[0])][$name] = $value;
-            }
-        }
     }
 
-    /** The call to make, if `$function` is one that calls back and the code has named the callback. */
-    public function during(string $function, Exchange $exchange, Handles $handles): ?\Closure
+    /**
+     * @param list<array<string, mixed>> $tape
+     * @return list<array<string, mixed>> With the number of `callbacks` in each exchange that made any.
+     */
+    public static function hoist(array $tape): array
     {
-        if ($function !== 'curl_exec' && $function !== 'curl_multi_exec') {
-            return null;
+        $outer = [];
+        $top = new self(null);
+        foreach ($tape as $json) {
+            $name = $json['effect'] ?? $json['read'] ?? $json['fetch'] ?? null;
+            $isWaiting = $outer !== [] && !$top->isOpen;
+            if (isset($json['callback'])) {
+                $hidden = $json['state']['hidden'] ?? [];
+                if (!$isWaiting || $top->builtin !== ($hidden['within'] ?? null)) {
+                    [$outer[], $top] = [$top, new self($hidden['within'] ?? null)];
+                }
+                $top->count++;
+                $top->isOpen = isset($hidden['within']) && !isset($hidden['through']);
+            } elseif ($top->isOpen && in_array($name, [self::RETURN, self::THROW, self::EXIT], true)) {
+                $top->isOpen = false;
+            } elseif ($isWaiting && is_string($name) && $top->awaits($name)) {
+                [$inner, $top] = [$top, array_pop($outer)];
+                array_push($top->exchanges, $json + ['callbacks' => $inner->count], ...$inner->exchanges);
+                continue;
+            }
+            if ($name !== self::EXIT) {
+                $top->exchanges[] = $json;
+            }
         }
-        $arguments = $exchange->arguments($handles);
-        $handle = is_object($arguments[0] ?? null) ? spl_object_id($arguments[0]) : 0;
-        $callable = $this->known[$handle][$exchange->call->function] ?? null;
-        // curl may call a private method.
-        $scope = is_array($callable) ? $callable[0] : null;
-        return $callable === null
-            ? null
-            : \Closure::bind(static fn (): mixed => $callable(...$arguments), null, $scope);
+        return array_merge(...array_map(static fn (self $it): array => $it->exchanges, [...$outer, $top]));
+    }
+
+    private function awaits(string $name): bool
+    {
+        return $this->builtin === null ? Builtin::has($name, 'calls-back') : $this->builtin === $name;
     }
 }

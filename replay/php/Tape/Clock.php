@@ -9,13 +9,11 @@ use Asis\Values\Dates;
 /** Answers a reading of the clock that was not recorded in that form, from one that was. */
 final class Clock
 {
-    private const READERS = '/^(?:(?:micro|hr|strto|mk|gmmk|local)?time|(?:gm|i|get)?date|date_create.*|DateTime.*)$/D';
-
     private ?float $now = null;
 
     public static function reads(string $function): bool
     {
-        return preg_match(self::READERS, $function) === 1;
+        return Builtin::has($function, 'reads-clock');
     }
 
     public function learn(Exchange $exchange): void

@@ -9,6 +9,7 @@ use Asis\Engine;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Source\Classes;
 use Asis\Values\Builder;
 use Asis\Values\Dates;
 use Asis\Values\Node;
@@ -25,7 +26,6 @@ final class Exchange
     public const CALLBACK = 'callback';
 
     private const KINDS = [self::READ, self::FETCH, self::EFFECT, self::HASH, self::DOUBLE, self::CALLBACK];
-    private const CLOSERS = ['fclose', 'closedir', 'pclose', 'gzclose'];
 
     public readonly string $kind;
     public readonly Observation $call;
@@ -33,6 +33,12 @@ final class Exchange
 
     /** @var array<int, true> The handles that its answer brings into being. */
     public array $made = [];
+
+    /** @var list<int> The handles on whose position and settings it depends. */
+    public readonly array $followed;
+
+    /** How many times the built-in called the code back. */
+    public readonly int $callbacks;
 
     /**
      * @param array<string, mixed> $json
@@ -43,20 +49,40 @@ final class Exchange
         $this->kind = current(array_intersect(self::KINDS, array_keys($json)))
             ?: throw new \UnexpectedValueException("Exchange $position of the tape is of no known kind.");
         $this->call = $call = Decoder::call(['function' => $json[$this->kind]] + $json);
-        $this->question = new Question($call->function, $call->receiver, $call->input, $call->nodes, $known);
+        [$name, $isCallback] = [$call->function, $this->kind === self::CALLBACK];
+        $this->question = new Question($name, $call->receiver, $call->input, $call->hidden, $call->nodes, $known);
+        $this->followed = !$isCallback && Builtin::has($name, 'follows-handle') ? $this->question->handles : [];
+        $this->callbacks = $json['callbacks'] ?? 0;
         $numbers = static fn (array $nodes): array
             => array_fill_keys(array_column(array_column($nodes, 'state'), 'handle'), true);
         $this->made = array_diff_key($numbers($call->outcome->nodes), $numbers($call->nodes));
-        if (str_ends_with($call->function, '::__construct') && $call->receiver !== null) {
+        if ($isCallback) {
+            $this->made = array_diff_key($numbers($call->nodes), $known);
+        } elseif (Builtin::constructs($name) && $call->receiver !== null) {
             $this->made += $numbers([$call->nodes[Tag::target($call->receiver)]]);
         }
     }
 
-    /** @return list<mixed> The arguments of a callback. */
-    public function arguments(Handles $handles): array
+    /**
+     * Of a callback: a copy of its object if the built-in made that, and its arguments.
+     *
+     * @param array<int, true> $renewed The handles that the built-in is making.
+     * @return array{?object, list<mixed>}
+     */
+    public function operands(Handles $handles, array $renewed): array
     {
-        $handles->renewed = [];
-        return array_values((new Builder($this->call->nodes, $handles))->build($this->call->input));
+        $handles->renewed = $renewed;
+        $builder = new Builder($this->call->nodes, $handles);
+        [$receiver, $arguments] = $builder->build([$this->call->receiver, $this->call->input]);
+        array_map(Engine\disarm(...), array_filter($builder->built, is_object(...)));
+        return [$receiver, array_values($arguments)];
+    }
+
+    /** The class of the objects that it made, if that has gained a constructor since. */
+    public function newlyConstructed(): ?string
+    {
+        $class = $this->call->outcome->state['hidden']['without constructor'] ?? null;
+        return $class !== null && method_exists(Classes::named($class), '__construct') ? $class : null;
     }
 
     /**
@@ -85,18 +111,19 @@ final class Exchange
         if (isset($outcome->state['globals'])) {
             $_SESSION = $state['globals']['_SESSION'];
         }
-        $constructs = $receiver !== null && str_ends_with($call->function, '::__construct');
+        $constructs = $receiver !== null && Builtin::constructs($call->function);
         if ($constructs && $outcome->ending !== Outcome::THREW) {
             $receiver instanceof \DateTimeInterface
                 ? Dates::adopt($receiver, $value)
                 : $handles->bind((int) array_key_last($this->made), $receiver);
             $value = null;
         }
-        if (in_array($call->function, self::CLOSERS, true) && is_resource($arguments[0] ?? null)) {
+        if (Builtin::has($call->function, 'closes') && is_resource($arguments[0] ?? null)) {
             Engine\close_stream($arguments[0]);
         }
         return [
             $outcome->ending === Outcome::THREW ? 'throws' : 'gives' => $value,
+            'hidden' => $state['hidden'] ?? null,
             'prints' => $outcome->printed,
             'warnings' => array_map(self::warning(...), $outcome->warnings),
         ] + ($state['locals'] ?? []);

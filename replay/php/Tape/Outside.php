@@ -47,9 +47,10 @@ final class Outside
     /** A whole request has no `$roots` to watch. */
     public function listen(Settings $settings, ?Roots $roots): void
     {
-        $answer = fn (string $name, int $kind, ?object $receiver, array $arguments): ?array => $kind === self::WATCHED
-            ? $this->ofState($name, $arguments, $settings, $roots)
-            : $this->tape->answer($name, $kind, $receiver, $arguments);
+        $answer = fn (string $name, int $kind, ?object $receiver, array $arguments, array $hidden, bool $mayRun): ?array
+            => $kind === self::WATCHED
+                ? $this->ofState($name, $arguments, $settings, $roots)
+                : $this->tape->answer($name, $kind, $receiver, $arguments, $hidden, $mayRun);
         if (Fence::isUp()) {
             Engine\answer_with($answer);
         }
@@ -68,10 +69,17 @@ final class Outside
             !is_string($subject) => null,
             $name === 'define' => $roots?->watchConstant($subject),
             $name === 'ini_get' => $settings->pretend($subject, null),
-            str_starts_with($name, 'ini_') && is_scalar($value ?? '') => $settings->pretend($subject, (string) $value),
+            Builtin::has($name, 'names-setting') && is_scalar($value ?? '')
+                => $settings->pretend($subject, (string) $value),
             default => null,
         };
         return $answer === null ? null : ['gives' => $answer];
+    }
+
+    /** The code of the project's that a built-in ran, and that could not be run again. */
+    public function missedCallback(): ?string
+    {
+        return $this->tape->missedCallback;
     }
 
     /** @return list<string> How the code departed from the tape. */

@@ -18,11 +18,21 @@ final class Question
     /** The first handle that it mentions; 0 for none. */
     public int $handle = 0;
 
+    /** @var list<int> Every handle that it mentions, with 0 for one that has no number. */
+    public array $handles = [];
+
+    /** @var array<string, string> What goes into the call besides its arguments, by name. */
+    public array $hidden = [];
+
+    /** Whether a handle is written with the properties that its subclass adds. */
+    private readonly bool $looksInside;
+
     /** @var array<int, int> The objects that have been written out, in order. */
     private array $met = [];
 
     /**
      * @param array<mixed> $arguments
+     * @param array<string, mixed> $hidden
      * @param array<int, Node> $nodes
      * @param array<int, mixed>|null $known The handles that came from the tape; null for all.
      */
@@ -30,27 +40,40 @@ final class Question
         string $name,
         mixed $receiver,
         array $arguments,
+        array $hidden,
         private array $nodes,
         private ?array $known = null,
     ) {
+        $this->looksInside = $name === Callbacks::RETURN;
         // A constructor's object has no number yet.
-        $subject = $receiver === null || str_ends_with($name, '::__construct') ? '' : $this->write($receiver) . ' ';
+        $subject = $receiver === null || Builtin::constructs($name) ? '' : $this->write($receiver) . ' ';
         $this->text = "$subject$name(" . implode(', ', array_map($this->write(...), $arguments)) . ')';
+        $mentioned = [$this->handle, $this->handles];
+        $this->hidden = array_map($this->write(...), $hidden);
+        [$this->handle, $this->handles] = $mentioned;
         [$this->nodes, $this->known] = [[], null];
     }
 
-    /** @param list<mixed> $arguments */
-    public static function live(string $name, ?object $receiver, array $arguments, Handles $handles): self
-    {
-        if (str_ends_with($name, '::__construct')) {
+    /**
+     * @param list<mixed> $arguments
+     * @param array<string, mixed> $hidden
+     */
+    public static function live(
+        string $name,
+        ?object $receiver,
+        array $arguments,
+        array $hidden,
+        Handles $handles,
+    ): self {
+        if (Builtin::constructs($name)) {
             $receiver = null;
         }
-        if (!Doubles::original($receiver ?? $handles) && preg_match('/setopt|handler/', $name)) {
+        if (Builtin::has($name, 'hides-callables')) {
             $arguments = self::withoutCallables($arguments);
         }
         $snapshot = new Snapshot([], new Builder([]), false, $handles);
-        [$receiver, $arguments] = [$snapshot->term($receiver), $snapshot->term($arguments)];
-        return new self($name, $receiver, $arguments, $snapshot->nodes());
+        [$receiver, $arguments, $hidden] = array_map($snapshot->term(...), [$receiver, $arguments, $hidden]);
+        return new self($name, $receiver, $arguments, $hidden, $snapshot->nodes());
     }
 
     /** The recording does not look inside what a built-in will only call back. */
@@ -93,8 +116,14 @@ final class Question
     {
         $node = $this->nodes[$id];
         $number = $node->kind === Node::OPAQUE ? $node->state['handle'] ?? null : null;
-        if ($number !== null && ($this->known === null || isset($this->known[$number]))) {
+        $isKnown = $number !== null && ($this->known === null || isset($this->known[$number]));
+        if ($node->kind === Node::OPAQUE && !isset($node->state['options'])) {
+            $this->handles[] = $isKnown ? $number : 0;
+        }
+        if ($isKnown) {
             $this->handle = $this->handle ?: $number;
+        }
+        if ($isKnown && !($this->looksInside && $node->properties !== [])) {
             return "#$number";
         }
         if (isset($this->met[$id])) {

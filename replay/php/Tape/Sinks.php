@@ -11,8 +11,6 @@ use Asis\Fixtures\Text;
 /** The effects that the user has chosen not to compare, such as writes to a log. None is carried out. */
 final class Sinks
 {
-    private const WRITERS = ['file_put_contents', 'fopen', 'mkdir', 'touch', 'chmod'];
-
     /** @var list<string> Names of built-ins, and paths of files, with `*` for any characters. */
     public static array $patterns = [];
 
@@ -37,7 +35,7 @@ final class Sinks
     public static function covers(string $function, array $arguments): bool
     {
         $isReading = $function === 'fopen' && in_array($arguments[1] ?? '', ['r', 'rb', 'rt'], true);
-        $writes = in_array($function, self::WRITERS, true) && !$isReading;
+        $writes = Builtin::has($function, 'writes-path') && !$isReading;
         $path = $writes && is_string($arguments[0]) ? $arguments[0] : '';
         $relative = str_starts_with($path, Text::$root . '/') ? substr($path, strlen(Text::$root) + 1) : $path;
         foreach (self::$patterns as $pattern) {

@@ -32,19 +32,20 @@ impl Unit {
     }
 }
 
-/// Each named class and function of a file with its full name, outside the bodies of functions.
+/// Each named class, function and hook of a file with its full name, outside the bodies of functions.
 pub fn declarations(tree: &Node) -> Vec<(String, &Node)> {
     fn visit<'a>(parent: &'a Node, prefix: &str, found: &mut Vec<(String, &'a Node)>) {
         let mut prefix = prefix.to_owned();
         for node in &parent.children {
             let name = format!("{prefix}{}", node.name);
+            found.extend(node.hooks().map(|(hook, node)| (format!("{prefix}{hook}"), node)));
             match node.kind {
                 Kind::Function => found.push((name, node)),
                 Kind::Class if !node.name.is_empty() => {
                     found.push((name.clone(), node));
                     visit(node, &format!("{name}::"), found);
                 }
-                Kind::Class | Kind::Closure => {}
+                Kind::Class | Kind::Closure | Kind::Hook => {}
                 Kind::Namespace => {
                     prefix = format!("{}\\", node.name).trim_start_matches('\\').into();
                     visit(node, &prefix, found);
@@ -78,7 +79,7 @@ impl Outline {
         let (mut frame, mut commented) = (Xxh3::new(), Xxh3::new());
         let (mut units, mut bodies) = (Vec::new(), Vec::new());
         for (name, function) in declarations(&source.tree) {
-            let is_function = function.kind == Kind::Function;
+            let is_function = function.is_function();
             let Some(body) = function.child(Kind::Block).filter(|_| is_function) else { continue };
             let (first_line, last_line) = source.lines(&function.span);
             let knows_line = source.text(&body.span).to_ascii_uppercase().contains("__LINE__");

@@ -135,8 +135,18 @@ impl<'a> Finder<'a> {
     }
 
     fn visit(&mut self, node: &'a Node, function: &Arc<str>, unit: Option<&Arc<Unit>>) {
+        let class = self.ancestors.last().filter(|it| it.kind == Kind::Class);
+        if let Some(class) = class.map(|it| format!("{}\\{}", self.namespace, it.name)) {
+            for (name, hook) in node.hooks().filter(|it| it.1.child(Kind::Block).is_some()) {
+                self.descend(
+                    hook,
+                    &format!("{class}::{name}").trim_start_matches('\\').into(),
+                    None,
+                );
+            }
+        }
         match node.kind {
-            Kind::Constant | Kind::Template => return,
+            Kind::Constant | Kind::Template | Kind::Hook => return,
             Kind::Function if node.child(Kind::Block).is_none() => return,
             Kind::Preamble => {
                 return self

@@ -102,7 +102,7 @@ fn members(source: &Source, owner: &Node) -> Vec<(What, String)> {
     let has = |node: &Node, wanted: &[&str]| {
         code(node).iter().any(|word| wanted.iter().any(|it| it.eq_ignore_ascii_case(word)))
     };
-    if owner.kind == Kind::Function {
+    if owner.is_function() {
         let statics = owner.all().filter(|node| is_static_declaration(source, node)).flat_map(code);
         return statics
             .filter(|it| it.starts_with('$'))

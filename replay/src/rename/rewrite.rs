@@ -56,6 +56,7 @@ pub fn entry(entry: &Entry, mapping: &Mapping, texts: Option<&Texts>) -> Entry {
             let Value::Object(exchange) = exchange else { continue };
             rewriter(None).call(exchange);
             let class = exchange.get("this").and_then(label).unwrap_or_default().to_owned();
+            edit(exchange.get_mut("callback"), |it| mapping.place(it));
             edit(exchange.get_mut("double"), |it| mapping.member(What::Function, &class, it));
         }
     })

@@ -11,6 +11,7 @@ pub struct Case<'a> {
     class: Option<&'a str>,
     function: &'a str,
     pub arguments: Vec<Argument<'a>>,
+    pub settings: Option<Literal>,
     pub printed: Option<Literal>,
     pub ending: Ending<'a>,
 }
@@ -82,7 +83,7 @@ fn thrown(thrown: &Value) -> Option<Ending<'_>> {
 impl<'a> Case<'a> {
     pub fn of(entry: &'a Entry) -> Option<Self> {
         let (class, function) = describe::target(entry);
-        if !entry.has_only(&["class", "named", "thrown", "printed"])
+        if !entry.has_only(&["class", "named", "thrown", "printed", "state"])
             || !class.into_iter().chain([function]).all(literal::is_name)
             || (class.is_some() && function.starts_with("__"))
         {
@@ -97,6 +98,10 @@ impl<'a> Case<'a> {
             class,
             function,
             arguments: entry.input().map(argument).collect::<Option<_>>()?,
+            settings: match entry.get("state") {
+                Some(_) => Some(Literal::of(entry.ambient_state()?)?),
+                None => None,
+            },
             printed: match entry.get("printed") {
                 Some(printed) => Some(Literal::exact(printed)?),
                 None => None,

@@ -38,6 +38,7 @@ fn statement(callee: &str, arguments: &[String]) -> String {
 
 fn spelled_out(case: Case, imports: &BTreeSet<&str>) -> String {
     let call = case.call(imports);
+    let settings = case.settings.map(|it| statement("$this->useSettings", &[it.code]));
     let printed = case.printed.map(|it| statement("$this->expectPrinted", &[it.code]));
     let assertion = match case.ending {
         Ending::Returns(output) => match output.code.as_str() {
@@ -53,7 +54,7 @@ fn spelled_out(case: Case, imports: &BTreeSet<&str>) -> String {
             statement("self::assertThrows", &arguments)
         }
     };
-    printed.unwrap_or_default() + &assertion
+    settings.into_iter().chain(printed).chain([assertion]).collect()
 }
 
 fn replayed(entry: &Entry) -> String {

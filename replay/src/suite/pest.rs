@@ -137,6 +137,8 @@ fn spelled_out(case: Case, columns: &mut Columns, imports: &BTreeSet<&str>) -> (
             ("throws", statement("$this->assertThrows", &arguments))
         }
     };
+    let settings = case.settings.map(|it| statement("$this->useSettings", &[it.code]));
+    let assertion = settings.unwrap_or_default() + &assertion;
     match case.printed.map(|printed| columns.add("printed", printed)) {
         Some(printed) => {
             let expectation = statement("$this->expectPrinted", &[printed]);

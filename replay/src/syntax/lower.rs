@@ -279,7 +279,14 @@ impl<'arena, 'src> Visitor<'arena, 'src> for Lowering<'_> {
     }
 
     fn visit_property_hook(&mut self, hook: &PropertyHook<'arena, 'src>) -> Flow {
-        self.add(Kind::Hook, "", hook.span, |this| walk::walk_property_hook(this, hook))
+        let name = if hook.kind == PropertyHookKind::Get { "get" } else { "set" };
+        self.add(Kind::Hook, name, hook.span, |this| match &hook.body {
+            PropertyHookBody::Expression(body) => {
+                hook.params.iter().try_for_each(|it| this.visit_param(it))?;
+                this.add(Kind::Block, "", body.span, |this| this.visit_expr(body))
+            }
+            _ => walk::walk_property_hook(this, hook),
+        })
     }
 
     fn visit_type_hint(&mut self, hint: &TypeHint<'arena, 'src>) -> Flow {

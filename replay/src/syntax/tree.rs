@@ -158,6 +158,16 @@ impl Node {
         matches!(self.kind, Kind::Function | Kind::Closure | Kind::Hook)
     }
 
+    /// The hooks of a property, or of those that a constructor promotes, with names such as `$gross.get`.
+    pub fn hooks(&self) -> impl Iterator<Item = (String, &Node)> {
+        let properties = self.each(Kind::Parameter).chain([self]);
+        properties.flat_map(|property| {
+            property
+                .each(Kind::Hook)
+                .map(|hook| (format!("${}.{}", property.name, hook.name), hook))
+        })
+    }
+
     pub fn is_statement(&self) -> bool {
         use Kind::*;
         matches!(self.kind, Block | Statement | Return | Jump | OtherStatement | Try | Catch)

@@ -236,10 +236,8 @@ impl<'a> Prober<'a> {
                 } else if let Some(entry) = form(&call) {
                     bytes += entry.to_json().len();
                     tried.push(call.id());
-                    // Most calls do not depend on the settings that were recorded with them.
-                    let usual = entry.without_settings();
                     let as_recorded = self.php.as_ref().map(|php| entry.on_php(php));
-                    batch.push(usual.into_iter().chain([entry]).chain(as_recorded).collect());
+                    batch.push([entry].into_iter().chain(as_recorded).collect());
                 }
             }
             let (known, mut holding) = (seen.len(), Vec::new());
@@ -274,7 +272,7 @@ impl<'a> Prober<'a> {
             }
             barren_bytes = if seen.len() > known { 0 } else { barren_bytes + bytes };
             for Holding { entry, points, usage } in self.slim(worker, holding)? {
-                let entry = entry.without_defaults(&usage);
+                let entry = entry.without_defaults(&usage).with_destructors(&usage);
                 if ids.insert(entry.id().to_owned()) {
                     probed.own.extend(points.iter().filter(|it| it.is_own).map(|it| it.key));
                     probed.candidates.push(Candidate::new(&entry.arranged(), &points));

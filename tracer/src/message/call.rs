@@ -71,6 +71,7 @@ impl<'a> Items<'a> {
             wire::RootKind::Local => Root::Local(name),
             wire::RootKind::Types => Root::Types,
             wire::RootKind::Php => Root::Php(name),
+            wire::RootKind::Hidden => Root::Hidden(name),
         };
         Some((root, self.values.value()?))
     }

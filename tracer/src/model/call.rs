@@ -67,6 +67,8 @@ pub enum Root {
     Php(Text),
     /// Where a request's project lay: what [`super::ROOT_MARK`] stands for in it.
     Project,
+    /// Of an exchange: what goes into it or comes of it besides its arguments and its result.
+    Hidden(Text),
 }
 
 impl Root {
@@ -78,6 +80,7 @@ impl Root {
             | Self::Variable(name)
             | Self::Constant(name)
             | Self::Local(name)
+            | Self::Hidden(name)
             | Self::Php(name) => Some(name),
             Self::Types | Self::Handles | Self::ObjectIds | Self::StandIns | Self::Project => None,
         }

@@ -96,6 +96,7 @@ impl<'a> Walk<'a> {
         | Root::Property(name)
         | Root::Variable(name)
         | Root::Constant(name)
+        | Root::Hidden(name)
         | Root::Local(name)) = root
         else {
             return;

@@ -43,7 +43,7 @@ struct Node {
 
 pub struct Capture {
     /// What C notes on entry, to compare on exit.
-    pub scratch: [u64; 12],
+    pub scratch: [u64; 14],
     pub motive: Motive,
     /// Set once a limit is passed. Nothing is written afterwards, and nothing is sent.
     pub loss: Option<FunctionCounter>,
@@ -69,7 +69,7 @@ pub struct Capture {
 impl Capture {
     pub fn new(limits: Limits, motive: Motive) -> Self {
         Self {
-            scratch: [0; 12],
+            scratch: [0; 14],
             motive,
             loss: None,
             printed: Vec::new(),
