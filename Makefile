@@ -1,5 +1,5 @@
 PHP_CONFIG ?= php-config
-PHP_FOLDERS := $(wildcard replay/php tests examples bench)
+PHP_FOLDERS := $(wildcard replay/*/php tests examples bench)
 
 .PHONY: apps bench bench-growth demo differential dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-js lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
 

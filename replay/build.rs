@@ -1,5 +1,6 @@
 //! Rebuilds the crate when a file is added to the PHP support code that it embeds.
 
 fn main() {
-    println!("cargo::rerun-if-changed=php");
+    println!("cargo::rerun-if-changed=suite/php");
+    println!("cargo::rerun-if-changed=worker/php");
 }

@@ -1,4 +1,4 @@
-/* Puts a call to the outside to the tape, which replay/php/Tape/ holds, and acts out its answer. */
+/* Puts a call to the outside to the tape, which replay/suite/php/Tape/ holds, and acts out its answer. */
 #include "asis.h"
 #include "zend_exceptions.h"
 

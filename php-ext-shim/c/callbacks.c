@@ -1,5 +1,5 @@
 /* Tapes the code that a built-in runs: how it is called, what it does and how it ends.
- * replay/php/Tape/Callbacks.php runs it again. */
+ * replay/suite/php/Tape/Callbacks.php runs it again. */
 #include "asis.h"
 #include "zend_exceptions.h"
 

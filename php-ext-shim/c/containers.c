@@ -1,4 +1,4 @@
-/* Copies SPL's containers and weak references. replay/php/Values/Containers.php reads and writes
+/* Copies SPL's containers and weak references. replay/suite/php/Values/Containers.php reads and writes
  * the same fields. */
 #include "asis.h"
 #include "ext/spl/spl_array.h"

@@ -1,4 +1,4 @@
-/* Copies dates, zones, intervals and periods from timelib's structures. replay/php/Values/Dates.php
+/* Copies dates, zones, intervals and periods from timelib's structures. replay/suite/php/Values/Dates.php
  * reads and writes the same fields. */
 #include "asis.h"
 #include "ext/date/php_date.h"

@@ -1,4 +1,4 @@
-/* The functions through which the tests' support code uses the fence. replay/php/Fence.php wraps them. */
+/* The functions through which the tests' support code uses the fence. replay/suite/php/Fence.php wraps them. */
 #include "asis.h"
 #include "zend_exceptions.h"
 

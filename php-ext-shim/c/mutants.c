@@ -137,7 +137,7 @@ static void overwrite(zend_op_array *code, const zend_op_array *mutant)
 	}
 }
 
-/* Traits and closures copy a function. replay/php/Values/Closures.php wraps a closure in another
+/* Traits and closures copy a function. replay/suite/php/Values/Closures.php wraps a closure in another
  * on the same line, so it is the innermost that counts. */
 static bool swap_within(swapping *swap, zend_op_array *code)
 {

@@ -1,21 +1,23 @@
-//! The PHP support code in `php/`, which is copied into every suite.
+//! The PHP support code, which is copied into every suite, and the worker's own.
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-static PHP: Dir = include_dir!("$CARGO_MANIFEST_DIR/php");
+static SUITE: Dir = include_dir!("$CARGO_MANIFEST_DIR/suite/php");
+static WORKER: Dir = include_dir!("$CARGO_MANIFEST_DIR/worker/php");
 
 /// Runs only inside `asis generate`, so suites do without it.
 pub const PROBE_FOLDER: &str = "Probe/";
 
 /// Each file's path and text.
-pub fn files() -> Vec<(&'static str, &'static str)> {
-    let (mut files, mut folders) = (Vec::new(), vec![&PHP]);
-    while let Some(folder) = folders.pop() {
+pub fn files() -> Vec<(String, &'static str)> {
+    let (mut files, mut folders) = (Vec::new(), vec![("", &SUITE), (PROBE_FOLDER, &WORKER)]);
+    while let Some((prefix, folder)) = folders.pop() {
         for entry in folder.entries() {
             match entry {
-                DirEntry::Dir(inner) => folders.push(inner),
+                DirEntry::Dir(inner) => folders.push((prefix, inner)),
                 DirEntry::File(file) => {
-                    files.extend(file.path().to_str().zip(file.contents_utf8()))
+                    let path = format!("{prefix}{}", file.path().display());
+                    files.extend(file.contents_utf8().map(|text| (path, text)))
                 }
             }
         }

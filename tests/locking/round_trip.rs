@@ -142,7 +142,7 @@ fn any_value_comes_back_unchanged_and_its_test_holds() {
     ]);
     project.record();
     project.asis(&["export", "--out", "out"]).assert().success();
-    let support = concat!(env!("CARGO_MANIFEST_DIR"), "/replay/php/autoload.php");
+    let support = concat!(env!("CARGO_MANIFEST_DIR"), "/replay/suite/php/autoload.php");
     let compared =
         Assert::new(project.command("php").args(["compare.php", support]).output().unwrap());
     assert_eq!(compared.success().out(), format!("{VALUES} the same"));
