@@ -35,7 +35,7 @@ lint-js: setup-test
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo
 	$(CC) -fsyntax-only -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror \
-		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c
+		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c php-ext-shim/c/*/*.c
 
 dist:
 	scripts/setup dist

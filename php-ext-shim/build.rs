@@ -9,18 +9,23 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
 
-/// Writes a Rust expression that holds each file of `folder` as `(name, text)`.
-fn embed_folder(folder: &str, list: &Path) {
-    let entries = fs::read_dir(Path::new(&variable("CARGO_MANIFEST_DIR")).join(folder));
-    let mut paths: Vec<PathBuf> = entries
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder)
         .expect("the folder is part of the package")
         .map(|entry| entry.expect("the folder is readable").path())
-        .filter(|path| path.extension().is_some_and(|extension| extension != "md"))
-        .collect();
+        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
+        .collect()
+}
+
+/// Writes a Rust expression that holds each file under `folder` as `(relative path, text)`.
+fn embed_folder(folder: &str, list: &Path) {
+    let top = Path::new(&variable("CARGO_MANIFEST_DIR")).join(folder);
+    let mut paths = files_under(&top);
+    paths.retain(|path| path.extension().is_some_and(|extension| extension != "md"));
     paths.sort();
     let mut code = String::from("&[");
     for path in paths {
-        let name = path.file_name().expect("entries have names");
+        let name = path.strip_prefix(&top).expect("it was found there");
         write!(code, "({name:?}, include_str!({path:?})),").expect("strings grow");
     }
     fs::write(list, code + "]").expect("OUT_DIR is writable");

@@ -1,5 +1,5 @@
 /* The extension's entry points, and the parts that each mode switches on. */
-#include "asis.h"
+#include "probe/probe.h"
 #include "ext/standard/info.h"
 
 static enum { MODE_RECORD, MODE_REPLAY, MODE_PROBE } mode;
@@ -21,7 +21,7 @@ static PHP_MINIT_FUNCTION(asis)
 
 	asis_core_startup();
 	asis_watch_autoloading();
-	asis_gates_startup(mode != MODE_RECORD);
+	asis_wrappers_startup();
 	asis_error_handlers_startup();
 	/* Probing records too, when it carves calls out of a request. */
 	if (mode != MODE_REPLAY) {
@@ -31,33 +31,23 @@ static PHP_MINIT_FUNCTION(asis)
 	if (mode == MODE_RECORD) {
 		strlcpy(session, INI_STR("asis.session"), sizeof session);
 		if (!*session) {
-			asis_waking_startup();
+			asis_attach_startup();
 		}
 		return SUCCESS;
 	}
-	asis_fence_startup();
-	asis_callers_startup(INI_STR("asis.root"));
-	asis_stage_startup();
-	asis_relocation_startup(module_number);
-	const zend_function_entry *const groups[] = {
-		asis_engine_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions,
-		asis_stage_functions, asis_serve_functions, asis_preload_functions, asis_relocation_functions,
-		asis_platform_functions, asis_kernel_functions,
-	};
-	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
-		zend_register_functions(NULL, groups[i], NULL, type);
-	}
+	asis_replay_startup(type, module_number);
 	if (mode == MODE_PROBE) {
-		asis_probe_startup();
+		asis_coverage_startup();
 		asis_survey_startup();
 		asis_reach_startup();
 		asis_incidents_startup();
-		zend_register_functions(NULL, asis_incident_functions, NULL, type);
-		zend_register_functions(NULL, asis_reach_functions, NULL, type);
-		zend_register_functions(NULL, asis_read_functions, NULL, type);
-		zend_register_functions(NULL, asis_mutant_functions, NULL, type);
-		zend_register_functions(NULL, asis_probe_functions, NULL, type);
-		zend_register_functions(NULL, asis_survey_functions, NULL, type);
+		const zend_function_entry *const groups[] = {
+			asis_incident_functions, asis_reach_functions, asis_read_functions, asis_mutant_functions,
+			asis_coverage_functions, asis_survey_functions,
+		};
+		for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
+			zend_register_functions(NULL, groups[i], NULL, type);
+		}
 	}
 	return SUCCESS;
 }
@@ -65,7 +55,7 @@ static PHP_MINIT_FUNCTION(asis)
 static PHP_MSHUTDOWN_FUNCTION(asis)
 {
 	asis_stop_recording();
-	asis_waking_shutdown();
+	asis_attach_shutdown();
 	asis_unwatch_output();
 	asis_unwatch_loading();
 	asis_fence_shutdown();
@@ -81,9 +71,7 @@ static PHP_RINIT_FUNCTION(asis)
 	if (mode == MODE_RECORD) {
 		asis_observer_start_request(session);
 	} else {
-		asis_stage_start_request();
-		asis_relocation_start_request(INI_STR("asis.root"));
-		asis_watch_preloads();
+		asis_replay_start_request();
 	}
 	/* A worker waits until it runs the project's code, since its forks may have rings to make first. */
 	if (mode == MODE_REPLAY) {

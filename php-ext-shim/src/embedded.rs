@@ -3,7 +3,7 @@
 /// This crate, compiled as a static library.
 pub const CORE_ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libasis_core.a"));
 
-/// The C sources and headers, as `(file name, text)`.
+/// The C sources and headers, as `(path within c/, text)`.
 pub const C_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/c_sources.rs"));
 
 /// Compiler flags that go before the sources.

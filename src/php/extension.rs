@@ -102,7 +102,9 @@ fn unpack(folder: &Path) -> io::Result<tempfile::TempDir> {
     let scratch = tempfile::tempdir_in(folder)?;
     fs::write(scratch.path().join(ARCHIVE_NAME), CORE_ARCHIVE)?;
     for (name, text) in C_SOURCES {
-        fs::write(scratch.path().join(name), text)?;
+        let path = scratch.path().join(name);
+        fs::create_dir_all(path.parent().expect("the path is within the folder"))?;
+        fs::write(path, text)?;
     }
     Ok(scratch)
 }

@@ -1,4 +1,4 @@
-//! Values that may be secrets, as `c/secrets.c` finds them.
+//! Values that may be secrets, as `c/record/secrets.c` finds them.
 
 use super::Bytes;
 use super::recorder::with_recorder;

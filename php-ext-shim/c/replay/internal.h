@@ -1,0 +1,92 @@
+/* What the files of this folder share with each other alone. */
+#ifndef ASIS_REPLAY_INTERNAL_H
+#define ASIS_REPLAY_INTERNAL_H
+
+#include "replay.h"
+
+/* answers.c */
+bool asis_answer(asis_outside_call *call, zval *result);
+extern const zend_function_entry asis_answer_functions[];
+
+/* broker.c */
+bool asis_start_broker(void);
+bool asis_delegate(void (*work)(void *), void *context);
+bool asis_starts_program(asis_bytes builtin);
+void asis_start_program(zif_handler handler, INTERNAL_FUNCTION_PARAMETERS);
+
+/* callers.c */
+bool asis_sets_up_autoloading(const zend_function *code);
+asis_fence_level asis_level_by_callers(const zend_execute_data *call);
+bool asis_is_runners_turn(void);
+void asis_callers_startup(const char *project);
+
+/* diagnostics.c */
+bool asis_is_withheld(const zend_string *message);
+void asis_raise_only(const HashTable *diagnostics);
+
+/* dispatch.c */
+bool asis_claim_builtin(asis_wrapper *wrapper, asis_bytes name);
+void asis_replay_builtin(const asis_wrapper *wrapper, INTERNAL_FUNCTION_PARAMETERS);
+bool asis_replay_member(asis_outside_call *call, zval *result);
+
+/* fence.c */
+asis_fence_level asis_fence_level_for(const zend_execute_data *call);
+bool asis_fence_permits(const asis_rule *rule, asis_fence_level level);
+asis_name asis_fence_note(asis_bytes builtin, asis_bytes domain);
+void asis_fence_stop(asis_bytes builtin, asis_bytes domain);
+void asis_fence_startup(void);
+
+/* fence_api.c */
+void asis_enter_suite(void);
+extern const zend_function_entry asis_fence_functions[];
+
+/* incidents.c */
+/* The message or the exception that the tape is raising, as the recording had it. */
+extern const void *asis_acted_out;
+void asis_note_answer(void);
+void asis_note_departure(void);
+
+/* isolate.c */
+extern const zend_function_entry asis_isolate_functions[];
+
+/* iterators.c */
+zend_object_iterator *asis_replay_iterator(zval *object);
+
+/* kernel.c */
+extern const zend_function_entry asis_kernel_functions[];
+
+/* platform.c */
+extern const zend_function_entry asis_platform_functions[];
+
+/* preloads.c */
+void asis_watch_preloads(void);
+extern const zend_function_entry asis_preload_functions[];
+
+/* reads.c */
+void asis_note_read(const zend_execute_data *call);
+
+/* relocation.c */
+bool asis_is_relocated(void);
+zend_string *asis_as_recorded(zend_string *text);
+void asis_tell_as_recorded(zval *value);
+bool asis_tells_paths(asis_bytes builtin);
+void asis_pass_todays_paths(zend_execute_data *call);
+void asis_relocation_startup(int module);
+void asis_relocation_start_request(const char *root);
+extern const zend_function_entry asis_relocation_functions[];
+
+/* serve.c */
+size_t asis_served_bytes(void);
+void asis_note_served_error(int level, zend_string *message);
+extern const zend_function_entry asis_serve_functions[];
+
+/* setup.c */
+void asis_setup_startup(void);
+void asis_setup_start_request(void);
+extern const zend_function_entry asis_setup_functions[];
+
+/* statics.c */
+void asis_keep_new_statics(void);
+extern const zend_function_entry asis_static_functions[];
+
+#endif
