@@ -70,7 +70,7 @@ fn what_would_pass_without_testing_is_turned_away_unrun() {
             (before("eval('die;');"), "frame", "`eval`"),
             (before("require_once 'run.php';"), "frame", "`require`"),
             (before("$this->markTestSkipped();"), "frame", "skipped"),
-            (before("\\Asis\\Fence::guard(null);"), "frame", "namespace `Asis`"),
+            (before("\\Asis\\Runtime\\Fence::guard(null);"), "frame", "namespace `Asis`"),
             (before("self::assertFileExists('run.php');"), "frame", "on files"),
             (
                 reply(&format!("/** @runInSeparateProcess */ function testFee() {{ {EXACT} }}")),

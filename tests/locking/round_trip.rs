@@ -24,7 +24,7 @@ const CLASSES: &str = r#"<?php
 const COMPARE: &str = r#"<?php
     require 'classes.php';
     require $argv[1];
-    Asis\Fixtures\Text::$root = __DIR__;
+    Asis\Runtime\ProjectRoot::$seen = __DIR__;
     $same = 0;
     foreach (require 'values.php' as $index => $value) {
         $entry = Asis\Fixtures\Decoder::json(file_get_contents("out/keep_$index/observations.json"))[0];

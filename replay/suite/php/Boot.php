@@ -4,10 +4,16 @@ declare(strict_types=1);
 
 namespace Asis;
 
+use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
-use Asis\Fixtures\Text;
-use Asis\Source\Fragment;
-use Asis\Tape\Sinks;
+use Asis\Runtime\ErrorLevels;
+use Asis\Runtime\Fence;
+use Asis\Runtime\ProjectRoot;
+use Asis\Runtime\Sinks;
+use Asis\Source\VirtualFile;
+use Asis\Tape\Departure;
+use Asis\Values\LineNumbers;
+use Asis\Values\Secrets;
 
 /** Loads the project's code inside the fence, by the steps that `asis generate` found to work. */
 final class Boot
@@ -49,7 +55,7 @@ final class Boot
     {
         [$plan, self::$plan] = [self::$plan, null];
         if ($plan !== null) {
-            Preloads::vouchFor($plan['steps']);
+            Preloads::assertLoaded($plan['steps']);
             self::prepare($plan);
             Autoloaders::arrange(static fn (): array => array_map(self::step(...), $plan['steps']));
         }
@@ -58,9 +64,12 @@ final class Boot
     /** @param list<string> $ignoredSinks */
     public static function start(string $root, array $ignoredSinks): void
     {
-        Text::$root = Location::$today = $root;
-        Location::pretend(null);
+        ProjectRoot::$seen = ProjectRoot::$today = $root;
+        ProjectRoot::pretend(null);
         Sinks::$patterns = $ignoredSinks;
+        // These are first needed in the middle of a call, where the project's autoloaders may be asked first.
+        $early = [Departure::class, Display::class, ErrorLevels::class, LineNumbers::class, Secrets::class];
+        array_map(class_exists(...), $early);
         ExitGuard::install();
         Fence::coverXmlEntities();
         // These exist only once some file mentions them, which must not pass for a change.
@@ -75,12 +84,12 @@ final class Boot
      */
     public static function prepare(array $plan): void
     {
-        Location::pretend($plan['recordedRoot'] ?? null);
+        ProjectRoot::pretend($plan['recordedRoot'] ?? null);
         $classes = array_change_key_case($plan['classes']);
         spl_autoload_register(static function (string $class) use ($classes): void {
             $file = $classes[strtolower($class)] ?? null;
-            if ($file !== null && is_file(self::path($file))) {
-                self::includeFile(self::path($file));
+            if ($file !== null && is_file(ProjectRoot::path($file))) {
+                self::includeFile(ProjectRoot::path($file));
             }
         });
     }
@@ -92,11 +101,11 @@ final class Boot
      */
     public static function step(array $step): string
     {
-        $file = self::path($step['file']);
+        $file = ProjectRoot::path($step['file']);
         if (!is_file($file)) {
             throw new \RuntimeException("Cannot load {$step['file']}: it does not exist.");
         }
-        $load = isset($step['declarationsOnly']) ? Fragment::runDeclarations(...) : self::includeFile(...);
+        $load = isset($step['declarationsOnly']) ? VirtualFile::runDeclarations(...) : self::includeFile(...);
         ExitGuard::$activity = "{$step['file']}, while the code was being loaded";
         $level = ob_get_level();
         $printed = '';
@@ -113,15 +122,10 @@ final class Boot
             throw new \RuntimeException("Cannot load {$step['file']}: it makes an outside call, $stopped.");
         }
         if ($status !== null) {
-            $said = Text::quote($printed);
+            $said = Display::quote($printed);
             throw new \RuntimeException("Cannot load {$step['file']}: it exits, after printing $said.");
         }
         return $printed;
-    }
-
-    public static function path(string $file): string
-    {
-        return str_starts_with($file, '/') ? $file : Location::$today . "/$file";
     }
 
     /** Legacy files expect the global scope, so their variables are tied to the globals. */

@@ -4,8 +4,10 @@ declare(strict_types=1);
 
 namespace Asis;
 
-use Asis\Calls\Surroundings;
-use Asis\Tape\Sinks;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
+use Asis\Tape\SinkFilter;
+use Asis\Values\Properties;
 use PHPUnit\Framework\TestCase;
 
 /**
@@ -21,7 +23,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** False where the tests are whole requests. */
     protected bool $loadsProject = true;
 
-    private ?Surroundings $surroundings = null;
+    private ?Monitor $monitor = null;
     private string $expectedOutput = '';
 
     protected function setUp(): void
@@ -32,29 +34,29 @@ abstract class CurrentBehaviourTestCase extends TestCase
             Boot::loadProject();
         }
         ExitGuard::$activity = $this->toString();
-        $this->surroundings = new Surroundings();
-        Sinks::listen();
+        $this->monitor = new Monitor();
+        SinkFilter::listen();
         Fence::guard($this);
     }
 
     protected function assertPostConditions(): void
     {
-        $this->surroundings->leave();
-        Fence::thoroughly(Fence::collectGarbage(...));
-        $surprises = [...$this->surroundings->warnings, ...$this->surroundings->leftovers, Fence::stopped()];
-        array_push($surprises, ...array_keys($this->surroundings->changedSettings));
+        $this->monitor->finish();
+        Fence::cleanUp(Fence::collectGarbage(...));
+        $surprises = [...$this->monitor->warnings, ...$this->monitor->leaks, Fence::stopped()];
+        array_push($surprises, ...array_keys($this->monitor->changedSettings));
         self::assertSame([], array_filter($surprises), self::CHANGED . ' The call has a new warning or effect.');
-        $printed = $this->surroundings->printed;
+        $printed = $this->monitor->printed;
         self::assertSame($this->expectedOutput, $printed, self::CHANGED . ' The output differs.');
     }
 
     protected function tearDown(): void
     {
-        $this->surroundings?->leave();
-        Fence::thoroughly(Fence::collectGarbage(...));
+        $this->monitor?->finish();
+        Fence::cleanUp(Fence::collectGarbage(...));
         Fence::guard(null);
         Fence::stopped();
-        $this->surroundings = null;
+        $this->monitor = null;
         ExitGuard::$activity = null;
     }
 
@@ -65,8 +67,8 @@ abstract class CurrentBehaviourTestCase extends TestCase
      */
     final protected function useSettings(array $settings): void
     {
-        $this->surroundings->leave();
-        $this->surroundings = new Surroundings($settings);
+        $this->monitor->finish();
+        $this->monitor = new Monitor($settings);
     }
 
     /** Demands that the test prints exactly this. */
@@ -90,7 +92,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
         self::assertNotNull($thrown, self::CHANGED . " It no longer throws $class.");
         self::assertSame(
             ['class' => $class, 'message' => $message, 'code' => $code, 'previous' => null],
-            ['class' => $thrown::class] + Values\Properties::of($thrown::class)->read($thrown)[0],
+            ['class' => $thrown::class] + Properties::of($thrown::class)->read($thrown)[0],
             self::CHANGED,
         );
     }
@@ -98,9 +100,9 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** Replays one entry of observations/FOLDER/observations.json and compares its whole outcome. */
     final protected function assertBehavesAsObserved(string $folder, string $id): void
     {
-        $isApart = !$this->loadsProject && Preloads::spoilRequests();
-        $failure = $isApart ? Observed::failureApart($folder, $id) : Observed::failure($folder, $id);
-        if ($isApart && class_exists(\SebastianBergmann\CodeCoverage\Driver\Driver::class, false)) {
+        $needsProcess = !$this->loadsProject && Preloads::affectRequests();
+        $failure = $needsProcess ? Observed::failureInNewProcess($folder, $id) : Observed::failure($folder, $id);
+        if ($needsProcess && class_exists(\SebastianBergmann\CodeCoverage\Driver\Driver::class, false)) {
             // Only this process can count the covered lines. It comes last, as it replaces the environment.
             Observed::failure($folder, $id);
         }
@@ -110,7 +112,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** The same for a whole request, which is replayed in a new process. */
     final protected function assertRespondsAsObserved(string $folder, string $id): void
     {
-        $this->failWith(Observed::failureApart($folder, $id));
+        $this->failWith(Observed::failureInNewProcess($folder, $id));
     }
 
     private function failWith(?string $failure): void

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis;
 
+use Asis\Runtime\Fence;
+
 /**
  * Makes the run red if the code ends PHP in the middle of a test, whatever status it exits with,
  * or if it made an outside call for which no test answers.

@@ -4,15 +4,17 @@ declare(strict_types=1);
 
 namespace Asis;
 
-use Asis\Calls\Judge;
+use Asis\Calls\OutcomeComparator;
 use Asis\Calls\Replay;
+use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\File;
+use Asis\Fixtures\Observation;
 use Asis\Fixtures\Sealed;
 use Asis\Fixtures\Shared;
-use Asis\Fixtures\Text;
+use Asis\Runtime\Extension;
 
-/** Holds today's code against one entry of observations/FOLDER/observations.json. */
+/** Compares today's code with one entry of observations/FOLDER/observations.json. */
 final class Observed
 {
     public const CHANGED = 'Current behaviour changed. This test locks what the code did, not what it should do.';
@@ -42,19 +44,19 @@ final class Observed
         if ($observation->gaps !== []) {
             return "Observation $id in $file is incomplete. Run `asis generate`.";
         }
-        if ($observation->needsExtension() && !Fence::isUp()) {
+        if ($observation->needsExtension() && !Extension::isLoaded()) {
             return 'This test needs the asis extension. Run the tests through `asis exec -- ...`.';
         }
-        $differences = Judge::differences($observation, Replay::of($observation));
+        $differences = OutcomeComparator::differences($observation, Replay::of($observation));
         if ($isSealed && $differences !== []) {
             $differences = ['Its values are sealed, and so is how they differ. `asis check` shows that.'];
         }
-        $lines = array_map(static fn (string $line): string => '  ' . Text::forTerminal($line), $differences);
+        $lines = array_map(static fn (string $line): string => '  ' . Display::forTerminal($line), $differences);
         return $lines === [] ? null : implode("\n", [self::CHANGED, ...$lines, "Observation $id in $file"]);
     }
 
     /** The same in a new process, which has loaded none of the project. */
-    public static function failureApart(string $folder, string $id): ?string
+    public static function failureInNewProcess(string $folder, string $id): ?string
     {
         $settings = ['-d', 'memory_limit=' . ini_get('memory_limit'), '-d', 'display_errors=stderr'];
         $command = [PHP_BINARY, ...$settings, __DIR__ . '/request.php', $folder, $id];

@@ -4,6 +4,9 @@ declare(strict_types=1);
 
 namespace Asis;
 
+use Asis\Runtime\Fence;
+use Asis\Runtime\ProjectRoot;
+
 /** The project's files that the runner's script has loaded before any bootstrap: Composer's `autoload.files`. */
 final class Preloads
 {
@@ -12,7 +15,7 @@ final class Preloads
      *
      * @param list<array{file: string, declarationsOnly?: bool}> $steps
      */
-    public static function vouchFor(array $steps): void
+    public static function assertLoaded(array $steps): void
     {
         $stopped = Fence::stoppedEarly();
         if ($stopped !== null && in_array(['file' => 'vendor/autoload.php'], $steps, true)) {
@@ -21,9 +24,9 @@ final class Preloads
     }
 
     /** Whether a request would find done what it did itself when it was recorded. */
-    public static function spoilRequests(): bool
+    public static function affectRequests(): bool
     {
-        $root = Location::$today . '/';
+        $root = ProjectRoot::$today . '/';
         $isProjects = static fn (string $file): bool => str_starts_with($file, $root)
             && !str_contains(substr($file, strlen($root) - 1), '/vendor/');
         $files = get_included_files();

@@ -4,6 +4,9 @@ declare(strict_types=1);
 
 namespace Asis;
 
+use Asis\Runtime\Extension;
+use Asis\Runtime\Fence;
+
 /** Starts a run that lacks the extension anew, under `asis exec`. */
 final class Restart
 {
@@ -11,7 +14,7 @@ final class Restart
     public static function underAsis(): void
     {
         // `asis exec` sets the variable, so that a restart never leads to another.
-        if (Fence::isUp() || getenv('ASIS_BINARY') !== false || !self::isPossible() || !self::isRunOfSuite()) {
+        if (Extension::isLoaded() || getenv('ASIS_BINARY') !== false || !self::isPossible() || !self::isRunOfSuite()) {
             return;
         }
         $asis = self::find();

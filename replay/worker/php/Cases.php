@@ -5,13 +5,13 @@ declare(strict_types=1);
 namespace Asis\Probe;
 
 use Asis\Boot;
-use Asis\Calls\Judge;
+use Asis\Calls\OutcomeComparator;
 use Asis\Calls\Replay;
-use Asis\Calls\Surroundings;
 use Asis\Engine;
-use Asis\Fence;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
 use Asis\Source\Classes;
 use Asis\Source\Outline;
 use Asis\Values\Closures;
@@ -37,7 +37,7 @@ final class Cases
         private readonly string $file,
         private readonly ?array $plan,
         private readonly int $graceMs,
-        private readonly int $patienceMs,
+        private readonly int $timeoutMs,
     ) {
         $this->isLoaded = $plan === null;
     }
@@ -73,7 +73,7 @@ final class Cases
         try {
             if (!$this->isLoaded && $observation->sapi === null) {
                 $this->isLoaded = true;
-                Engine\allow($this->patienceMs);
+                Engine\allow($this->timeoutMs);
                 Boot::prepare($this->plan);
                 array_map(Boot::step(...), $this->plan['steps']);
             }
@@ -82,7 +82,8 @@ final class Cases
                 ini_set('memory_limit', (string) (memory_get_usage(true) + self::SPARE_BYTES + 2 * $bytes));
                 Engine\allow((int) ($this->graceMs + self::SLOWDOWN * $ms));
             }
-            $difference = Judge::differences($observation, Replay::of($observation, trustsBuild: true))[0] ?? null;
+            $replay = Replay::of($observation, trustsBuild: true);
+            $difference = OutcomeComparator::differences($observation, $replay)[0] ?? null;
             return $difference !== null && $observation->isSealed ? 'a sealed observation differs' : $difference;
         } catch (\Throwable $thrown) {
             return $thrown::class . ': ' . $thrown->getMessage();
@@ -111,13 +112,13 @@ final class Cases
                 $kinds[$node->label] = $node->kind;
             }
         }
-        $backstage = new Surroundings();
+        $monitor = new Monitor();
         Fence::load(static function () use ($kinds): void {
             array_map(Classes::named(...), array_keys($kinds, Node::OBJECT, true));
             array_map(Closures::prepare(...), array_keys($kinds, Node::CLOSURE, true));
         });
         Fence::stopped();
-        $backstage->leave();
+        $monitor->finish();
     }
 
     /**
@@ -136,7 +137,7 @@ final class Cases
                 Engine\report(serialize($holds ? $cost : false));
             }
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
-        }, $this->patienceMs);
+        }, $this->timeoutMs);
         $costs = array_map(unserialize(...), Worker::before($ending, $reports));
         $loaded = $ending === 'returned' ? array_pop($costs) : null;
         if ($loaded !== null && $this->isLoaded) {

@@ -8,6 +8,7 @@ use Asis\Boot;
 use Asis\Engine;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Shared;
+use Asis\Runtime\ProjectRoot;
 use Asis\Source\Outline;
 
 /** Replays locked observations in forks, as their tests would, and tells what code they ran. */
@@ -15,7 +16,7 @@ final class Checker
 {
     private const LOADING_SECONDS = 60;
 
-    /** A whole request has so many times the patience of a call. */
+    /** A whole request has so many times the timeout of a call. */
     private const REQUEST_FACTOR = 10;
 
     /** @var array<string, int> The loaded files that asis has been told of. */
@@ -35,7 +36,7 @@ final class Checker
         match ($job['watch']) {
             'nothing' => null,
             'points' => Engine\watch(),
-            default => Engine\reach(array_flip(array_map(Boot::path(...), $job['watch']['reach']))),
+            default => Engine\reach(array_flip(array_map(ProjectRoot::path(...), $job['watch']['reach']))),
         };
         try {
             set_time_limit(self::LOADING_SECONDS);
@@ -57,7 +58,7 @@ final class Checker
      *
      * @param array<string, mixed> $job
      */
-    public static function replay(array $job, int $patienceMs): string
+    public static function replay(array $job, int $timeoutMs): string
     {
         $isRequest = isset($job['observations'][0]['sapi']);
         $worker = self::news();
@@ -69,7 +70,7 @@ final class Checker
             $now = $isRequest ? [] : Engine\state();
             Engine\report(Worker::json(self::news() + ['leaves' => $now === $state ? null : crc32(serialize($now))]));
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
-        }, $patienceMs * ($isRequest ? self::REQUEST_FACTOR : 1));
+        }, $timeoutMs * ($isRequest ? self::REQUEST_FACTOR : 1));
         $fork = 'null';
         if ($ending === 'returned') {
             [$fork, $loaded] = array_splice($reports, -2);
@@ -80,7 +81,7 @@ final class Checker
                     + array_merge_recursive($worker, $later);
             }
         } else {
-            ['reason' => $kind, 'detail' => $detail] = Worker::mishap($ending, $reports);
+            ['reason' => $kind, 'detail' => $detail] = Worker::forkFailure($ending, $reports);
             $verdict = ['failure' => Verdict::failure($kind, $detail ?: 'it does not end in time')];
             $reports = [...Worker::before($ending, $reports), Worker::json($verdict)];
         }

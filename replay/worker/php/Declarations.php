@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Asis\Probe;
 
 use Asis\Engine;
-use Asis\Fence;
+use Asis\Runtime\Fence;
 use Asis\Source\Classes;
 
 /** Tells `asis rename` how today's code declares some classes and functions. */
@@ -17,7 +17,7 @@ final class Declarations
      * @param array{names: list<string>, areClasses: bool} $job
      * @return string A JSON list, with null for each name that is not defined.
      */
-    public static function describe(array $job, int $patienceMs): string
+    public static function describe(array $job, int $timeoutMs): string
     {
         $answers = [];
         while (($names = array_slice($job['names'], count($answers))) !== []) {
@@ -33,7 +33,7 @@ final class Declarations
                     });
                     Engine\report(Worker::json($answer));
                 }
-            }, $patienceMs);
+            }, $timeoutMs);
             $own = $ending === 'returned' ? $reports : [...Worker::before($ending, $reports), 'null'];
             $answers = [...$answers, ...$own];
         }

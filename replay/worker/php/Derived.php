@@ -22,7 +22,7 @@ final class Derived
      *
      * @param array<string, mixed> $job
      */
-    public static function answer(array $job, int $patienceMs): string
+    public static function answer(array $job, int $timeoutMs): string
     {
         [$ending, $reports] = Engine\isolate(static function () use ($job): void {
             $known = get_declared_classes();
@@ -33,7 +33,7 @@ final class Derived
             }
             Engine\allow(0);
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
-        }, $patienceMs);
+        }, $timeoutMs);
         if ($ending === 'returned') {
             Worker::warmUp(...unserialize(array_pop($reports)));
         } else {

@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Asis\Probe;
 
-use Asis\Calls\Roots;
+use Asis\Calls\GlobalState;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Fixtures\Text;
-use Asis\Values\Hinted;
+use Asis\Values\ArrayWithState;
 use Asis\Values\Node;
 use Asis\Values\Tag;
 
@@ -39,10 +39,10 @@ final class Encoder
             }
         }
         $state = [];
-        foreach ($outcome->state as $group => $roots) {
+        foreach ($outcome->state as $group => $items) {
             $isChanged = static fn (mixed $term, int|string $name): bool
-                => $group === 'ini' || $term !== Roots::given($given, $group, $name);
-            $state[$group] = (object) self::entries(array_filter($roots, $isChanged, ARRAY_FILTER_USE_BOTH));
+                => $group === 'ini' || $term !== GlobalState::given($given, $group, $name);
+            $state[$group] = (object) self::entries(array_filter($items, $isChanged, ARRAY_FILTER_USE_BOTH));
         }
         return $fields + [
             'stateChanges' => (object) $state,
@@ -60,7 +60,8 @@ final class Encoder
         return match (true) {
             \is_string($term) => ($escaped = Text::escape($term)) === null ? $term : ['@text' => $escaped],
             \is_array($term) => self::entries($term),
-            $term instanceof Hinted => ['@array' => self::entries($term->entries), '@position' => $term->position],
+            $term instanceof ArrayWithState
+                => ['@array' => self::entries($term->entries), '@position' => $term->position],
             $term instanceof Tag => [$term->kind => $term->kind === Tag::UNSET ? true : self::term($term->name)],
             default => $term,
         };

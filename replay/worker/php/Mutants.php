@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Probe;
 
-use Asis\Boot;
 use Asis\Engine;
+use Asis\Runtime\ProjectRoot;
 use Asis\Source\Outline;
 
 /**
@@ -16,8 +16,8 @@ use Asis\Source\Outline;
  */
 final class Mutants
 {
-    /** How long a fork may be silent, in multiples of one call's patience. CPU time is the real limit. */
-    private const PATIENCE_FACTOR = 10;
+    /** How long a fork may be silent, in multiples of one call's timeout. CPU time is the real limit. */
+    private const TIMEOUT_FACTOR = 10;
 
     private static Cases $cases;
 
@@ -29,7 +29,7 @@ final class Mutants
         private readonly string $path,
         private readonly string $source,
         private readonly array $mutants,
-        private readonly int $patienceMs,
+        private readonly int $timeoutMs,
     ) {
     }
 
@@ -37,17 +37,17 @@ final class Mutants
      * @param array<string, mixed> $job
      * @return list<array<string, mixed>>
      */
-    public static function answer(array $job, int $patienceMs): array
+    public static function answer(array $job, int $timeoutMs): array
     {
-        $patienceMs *= self::PATIENCE_FACTOR;
+        $timeoutMs *= self::TIMEOUT_FACTOR;
         if (!isset($job['mutants'])) {
             Engine\expect_mutants();
-            self::$cases = new Cases($job['file'], $job['plan'], $job['graceMs'], $patienceMs);
+            self::$cases = new Cases($job['file'], $job['plan'], $job['graceMs'], $timeoutMs);
             return [];
         }
         self::$cases->prepare(array_merge(...array_column($job['mutants'], 'cases')));
-        $path = Boot::path($job['path']);
-        $trial = new self($path, file_get_contents($path), $job['mutants'], $patienceMs);
+        $path = ProjectRoot::path($job['path']);
+        $trial = new self($path, file_get_contents($path), $job['mutants'], $timeoutMs);
         while (count($trial->verdicts) < count($trial->mutants)) {
             $trial->fork();
         }
@@ -65,11 +65,11 @@ final class Mutants
     {
         $mutant = $this->mutants[count($this->verdicts)];
         $compile = fn (): string => @Engine\swap($this->path, $this->mutated($mutant), null);
-        if (!isset($mutant['unit']) && Engine\isolate($compile, $this->patienceMs)[0] !== 'returned') {
+        if (!isset($mutant['unit']) && Engine\isolate($compile, $this->timeoutMs)[0] !== 'returned') {
             $this->verdicts[] = ['status' => 'invalid'];
             return;
         }
-        [$ending, $reports] = Engine\isolate($this->tryNext(...), $this->patienceMs);
+        [$ending, $reports] = Engine\isolate($this->tryNext(...), $this->timeoutMs);
         $case = null;
         foreach (Worker::before($ending, $reports) as $report) {
             $case = is_numeric($report) ? (int) $report : null;

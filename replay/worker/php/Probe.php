@@ -4,13 +4,13 @@ declare(strict_types=1);
 
 namespace Asis\Probe;
 
-use Asis\Calls\Judge;
+use Asis\Calls\GlobalState;
+use Asis\Calls\OutcomeComparator;
 use Asis\Calls\Replay;
-use Asis\Calls\Roots;
 use Asis\Engine;
+use Asis\Failures\Display;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Fixtures\Text;
 use Asis\Values\Comparison;
 use Asis\Values\Node;
 use Asis\Values\Properties;
@@ -40,9 +40,9 @@ final class Probe
             return $refusal;
         }
         if ($observation->state !== [] || $observation->php !== []) {
-            $verdict += ['names' => $names, 'loaded' => Roots::asLoaded($observation)];
+            $verdict += ['names' => $names, 'loaded' => GlobalState::asLoaded($observation)];
         }
-        if ($observation->gaps !== [] || Judge::differences($observation, $replay) !== []) {
+        if ($observation->gaps !== [] || OutcomeComparator::differences($observation, $replay) !== []) {
             if (($refusal = self::disagreement($observation, $replay->outcome)) !== null) {
                 return $refusal;
             }
@@ -75,7 +75,7 @@ final class Probe
     public static function check(Observation $observation): array
     {
         Engine\coverage();
-        $differences = Judge::differences($observation, Replay::of($observation));
+        $differences = OutcomeComparator::differences($observation, Replay::of($observation));
         return $differences === [] ? ['coverage' => Engine\coverage()[0]] : self::refusal('differs', $differences[0]);
     }
 
@@ -88,13 +88,13 @@ final class Probe
     /** @return array{reason: string, detail: string}|null */
     public static function obstacle(Replay $replay): ?array
     {
-        $departure = implode(', ', array_map(Text::forTerminal(...), $replay->departures));
+        $departure = implode(', ', array_map(Display::forTerminal(...), $replay->departure?->lines() ?? []));
         return match (true) {
             $replay->missedCallback !== null => self::refusal('calls-back', $replay->missedCallback),
-            $replay->departures !== [] && $replay->unavailable === null => self::refusal('differs', $departure),
+            $replay->departure !== null && $replay->setupFailure === null => self::refusal('differs', $departure),
             $replay->stopped !== null => self::refusal('outside-call', $replay->stopped),
-            $replay->unavailable !== null => self::refusal('not-rebuildable', $replay->unavailable),
-            $replay->leftovers !== [] => self::refusal('changes-state', $replay->leftovers[0]),
+            $replay->setupFailure !== null => self::refusal('not-rebuildable', $replay->setupFailure->message),
+            $replay->leaks !== [] => self::refusal('changes-state', $replay->leaks[0]),
             default => null,
         };
     }
@@ -115,12 +115,12 @@ final class Probe
             && !($observation->lacks('destructor') && $actual->ending === Outcome::THREW);
         $comparison->compare($recorded->yields, array_slice($actual->yields, 0, count($recorded->yields)), 'yields');
         if ($endingIsKnown) {
-            Judge::compareEndings($comparison, $recorded, $actual);
+            OutcomeComparator::compareEndings($comparison, $recorded, $actual);
         }
         $isWhole = !$isPartial && !$comparison->isPartial && $recorded->ending !== Outcome::FATAL;
         if ($isWhole && !$comparison->differences) {
-            Judge::compareInput($comparison, $observation);
-            Judge::compareState($comparison, $observation, $actual);
+            OutcomeComparator::compareInput($comparison, $observation);
+            OutcomeComparator::compareState($comparison, $observation, $actual);
         }
         if (!$isPartial && !$observation->lacks('output')) {
             $comparison->compare($recorded->printed, $actual->printed, 'printed');
@@ -193,7 +193,7 @@ final class Probe
         $globals = array_filter($changed, static fn (string $root): bool => $root[0] === '$');
         $isCache = $globals === []
             && self::showsSomething($observation)
-            && Judge::differences($observation, Replay::of($observation)) === []
+            && OutcomeComparator::differences($observation, Replay::of($observation)) === []
             && (!Engine\coverage()[1] || isset($observation->state['statics']))
             && Engine\state() === $after;
         $root = $globals === [] ? $changed[0] : 'the global ' . reset($globals);

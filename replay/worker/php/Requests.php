@@ -4,30 +4,30 @@ declare(strict_types=1);
 
 namespace Asis\Probe;
 
-use Asis\Calls\Judge;
+use Asis\Calls\OutcomeComparator;
 use Asis\Calls\Replay;
 use Asis\Calls\Request;
 use Asis\Engine;
+use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Fixtures\Text;
 
 /** Replays whole requests, each in a fork of a worker that has loaded none of the project. */
 final class Requests
 {
     /** A request runs many times slower while each opcode is watched. */
-    private const PATIENCE_FACTOR = 10;
+    private const TIMEOUT_FACTOR = 10;
 
     /** @param array<string, mixed> $job */
-    public static function answer(array $job, int $patienceMs): string
+    public static function answer(array $job, int $timeoutMs): string
     {
-        $inFork = static function (\Closure $work) use ($job, $patienceMs): array {
+        $inFork = static function (\Closure $work) use ($job, $timeoutMs): array {
             $report = static fn () => Engine\report($work(Decoder::observation($job['observation'])));
-            [$ending, $reports] = Engine\isolate($report, self::PATIENCE_FACTOR * $patienceMs);
+            [$ending, $reports] = Engine\isolate($report, self::TIMEOUT_FACTOR * $timeoutMs);
             return $ending === 'returned'
                 ? [$reports[0], null]
-                : [null, Worker::json(Worker::mishap($ending, $reports))];
+                : [null, Worker::json(Worker::forkFailure($ending, $reports))];
         };
         if (!isset($job['wishes'])) {
             $examine = static fn (Observation $it): string => Worker::json(self::examine($it, $job));
@@ -61,9 +61,9 @@ final class Requests
     /** @return array<string, mixed>|null With its `story`. */
     private static function refusal(Observation $observation, Replay $replay): ?array
     {
-        $difference = Judge::differences($observation, $replay)[0] ?? null;
+        $difference = OutcomeComparator::differences($observation, $replay)[0] ?? null;
         $refusal = Probe::obstacle($replay)
-            ?? ($difference === null ? null : Probe::refusal('differs', Text::forTerminal($difference)));
+            ?? ($difference === null ? null : Probe::refusal('differs', Display::forTerminal($difference)));
         return $refusal === null ? null : $refusal + ['story' => Story::of($observation, $replay)];
     }
 
@@ -72,7 +72,7 @@ final class Requests
      *
      * @param array<string, mixed> $job
      */
-    public static function explain(array $job, int $patienceMs): string
+    public static function explain(array $job, int $timeoutMs): string
     {
         [$ending, $reports] = Engine\isolate(static function () use ($job): void {
             $observation = Decoder::observation($job['observation']);
@@ -82,8 +82,8 @@ final class Requests
                 self::amend($observation, $replay->outcome);
             }
             Engine\report(Worker::json(self::refusal($observation, $replay)));
-        }, self::PATIENCE_FACTOR * $patienceMs);
-        return $ending === 'returned' ? $reports[0] : Worker::json(Worker::mishap($ending, $reports));
+        }, self::TIMEOUT_FACTOR * $timeoutMs);
+        return $ending === 'returned' ? $reports[0] : Worker::json(Worker::forkFailure($ending, $reports));
     }
 
     /**
@@ -97,7 +97,7 @@ final class Requests
         $recorded = $observation->outcome;
         $fields = ['warnings' => $recorded->warnings = $actual->warnings];
         if ($recorded->ending === Outcome::FATAL) {
-            $fields['fatal'] = $recorded->value = Request::gist($recorded->value);
+            $fields['fatal'] = $recorded->value = Request::withoutTrace($recorded->value);
         }
         if (($body = Request::readable($observation, $recorded->printed)) !== $recorded->printed) {
             $fields['printed'] = $recorded->printed = $body;

@@ -6,11 +6,11 @@ namespace Asis\Probe;
 
 use Asis\Calls\Platform;
 use Asis\Calls\Replay;
-use Asis\Calls\Surroundings;
 use Asis\Engine;
+use Asis\Failures\Display;
 use Asis\Fixtures\Observation;
-use Asis\Fixtures\Text;
-use Asis\Location;
+use Asis\Runtime\ErrorLevels;
+use Asis\Runtime\ProjectRoot;
 
 /** Tells where a replay left its recording, and what went wrong before that. */
 final class Story
@@ -28,11 +28,11 @@ final class Story
         $isCause = static fn (array $it): bool
             => $it[2] <= $alike && $it[2] + strlen($it[3]) > $alike
                 && substr($actual, $it[2], strlen($it[3])) === $it[3];
-        $write = $replay->departures === [] && $expected !== $actual ? current(array_filter($writes, $isCause)) : [];
+        $write = $replay->departure === null && $expected !== $actual ? current(array_filter($writes, $isCause)) : [];
         $at = self::place($stop ?: $write ?: []);
         return [
             'at' => $at,
-            'after' => $at === null && $replay->departures !== [] ? self::place($lastAnswer) : null,
+            'after' => $at === null && $replay->departure !== null ? self::place($lastAnswer) : null,
             'before' => array_map(self::incident(...), array_values($incidents)),
             'php' => (new Platform($observation))->differences(),
         ];
@@ -46,8 +46,8 @@ final class Story
     {
         [$kind, $message, $file, $line] = $incident;
         return [
-            'kind' => is_int($kind) ? Surroundings::LEVELS[$kind] ?? 'Fatal error' : explode("\0", $kind)[0],
-            'detail' => Text::forTerminal(Location::relative($message)),
+            'kind' => is_int($kind) ? ErrorLevels::NAMES[$kind] ?? 'Fatal error' : explode("\0", $kind)[0],
+            'detail' => Display::forTerminal(ProjectRoot::relative($message)),
             'at' => self::place([$file, $line]),
         ];
     }
@@ -59,6 +59,6 @@ final class Story
     private static function place(array $place): ?array
     {
         $isKnown = ($place[0] ?? '') !== '' && !str_starts_with($place[0], dirname(__DIR__) . '/');
-        return $isKnown ? ['file' => Location::relative($place[0]), 'line' => $place[1]] : null;
+        return $isKnown ? ['file' => ProjectRoot::relative($place[0]), 'line' => $place[1]] : null;
     }
 }

@@ -4,12 +4,12 @@ declare(strict_types=1);
 
 namespace Asis\Probe;
 
-use Asis\Calls\Judge;
+use Asis\Calls\OutcomeComparator;
 use Asis\Calls\Replay;
+use Asis\Failures\Display;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Fixtures\Text;
-use Asis\Location;
+use Asis\Runtime\ProjectRoot;
 use Asis\Values\Node;
 
 /** What a test would say of one locked observation, in parts that a report can lay out. */
@@ -57,7 +57,7 @@ final class Verdict
      */
     public static function failure(string $kind, string $message, array $differences = []): array
     {
-        $clean = static fn (string $text): string => Text::forTerminal(Location::relative($text));
+        $clean = static fn (string $text): string => Display::forTerminal(ProjectRoot::relative($text));
         $differences = array_map(static fn (array $parts): array => array_map($clean, $parts), $differences);
         return ['kind' => $kind, 'message' => $clean($message), 'differences' => $differences];
     }
@@ -71,26 +71,25 @@ final class Verdict
     /** @return array{failure?: array<string, mixed>} */
     private static function judged(Observation $observation, Replay $replay): array
     {
-        $lines = Judge::differences($observation, $replay);
+        $lines = OutcomeComparator::differences($observation, $replay);
         if ($lines === []) {
             return [];
         }
         $tape = [];
-        if ($replay->departures !== []) {
-            [$before, $after] = preg_replace('/^(?:recorded|now): +/', '', $replay->departures);
+        if ($replay->departure !== null) {
+            [$before, $after] = [$replay->departure->before, $replay->departure->after];
             $tape[] = ['path' => 'the call to the outside', 'before' => $before, 'after' => $after];
         }
         if ($replay->stopped !== null) {
             return ['failure' => self::failure('outside-call', $lines[0], $tape)];
         }
-        if ($replay->unavailable !== null) {
-            $isGone = preg_match('/ is not (?:defined|there|declared)(?:, or not public)?$/D', $replay->unavailable);
-            return ['failure' => self::failure($isGone ? 'missing' : 'unusable', $replay->unavailable)];
+        if ($replay->setupFailure !== null) {
+            return ['failure' => self::failure($replay->setupFailure->kind->value, $replay->setupFailure->message)];
         }
-        $differences = [...$tape, ...Judge::comparison($observation, $replay->outcome)->parts];
-        $leftovers = implode(', ', $replay->leftovers);
+        $differences = [...$tape, ...OutcomeComparator::comparison($observation, $replay->outcome)->parts];
+        $leaks = implode(', ', $replay->leaks);
         return ['failure' => match (true) {
-            $leftovers !== '' => self::failure('new-state', "it now changes $leftovers", $differences),
+            $leaks !== '' => self::failure('new-state', "it now changes $leaks", $differences),
             $tape !== [] => self::failure('dropped-effect', '', $differences),
             default => self::failure('changed', '', $differences),
         }];

@@ -5,13 +5,14 @@ declare(strict_types=1);
 namespace Asis\Probe;
 
 use Asis\Boot;
-use Asis\Calls\Judge;
+use Asis\Calls\OutcomeComparator;
 use Asis\Calls\Replay;
-use Asis\Calls\Surroundings;
 use Asis\Engine;
-use Asis\Fence;
+use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
-use Asis\Fixtures\Text;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
+use Asis\Runtime\ProjectRoot;
 use Asis\Source\Classes;
 use Asis\Source\Outline;
 
@@ -21,12 +22,12 @@ final class Worker
     /** Sets answers apart from whatever else reaches standard output. */
     private const ANSWER_PREFIX = "\nasis-answer ";
 
-    private int $patienceMs;
+    private int $timeoutMs;
 
     public function serve(): void
     {
         // What every fork needs is compiled once, here.
-        foreach ([...glob(dirname(__DIR__) . '/*/[A-Z]*.php'), dirname(__DIR__) . '/Fence.php'] as $file) {
+        foreach (glob(dirname(__DIR__) . '/*/[A-Z]*.php') as $file) {
             require_once $file;
         }
         while (($line = fgets(STDIN)) !== false) {
@@ -37,14 +38,14 @@ final class Worker
                 'undefined' => $this->undefined($request['functions']),
                 'probe' => $this->inFork(Probe::examine(...), $request['observations']),
                 'check' => $this->inFork(Probe::check(...), $request['observations']),
-                'request' => Requests::answer($request, $this->patienceMs),
-                'explain' => Requests::explain($request, $this->patienceMs),
+                'request' => Requests::answer($request, $this->timeoutMs),
+                'explain' => Requests::explain($request, $this->timeoutMs),
                 'load' => Checker::load($request),
-                'replay' => Checker::replay($request, $this->patienceMs),
-                'declarations' => Declarations::describe($request, $this->patienceMs),
-                'intent' => Intent\Jobs::answer($request, $this->patienceMs),
-                'mutants' => Mutants::answer($request, $this->patienceMs),
-                'derive' => Derived::answer($request, $this->patienceMs),
+                'replay' => Checker::replay($request, $this->timeoutMs),
+                'declarations' => Declarations::describe($request, $this->timeoutMs),
+                'intent' => Intent\Jobs::answer($request, $this->timeoutMs),
+                'mutants' => Mutants::answer($request, $this->timeoutMs),
+                'derive' => Derived::answer($request, $this->timeoutMs),
                 'sequence' => $this->sequence($request['file'], $request['offsets']),
             };
             fwrite(STDOUT, self::ANSWER_PREFIX . (is_string($answer) ? $answer : self::json($answer)) . "\n");
@@ -66,14 +67,14 @@ final class Worker
      */
     private function start(array $request): array
     {
-        $this->patienceMs = $request['patienceMs'];
+        $this->timeoutMs = $request['patienceMs'];
         Boot::start($request['root'], $request['ignoreSinks']);
         if ($request['steps'] === null) {
             return [];
         }
         Engine\watch();
         Boot::prepare($request);
-        Outline::$offLimits = array_map(Boot::path(...), $request['drivers']);
+        Outline::$offLimits = array_map(ProjectRoot::path(...), $request['drivers']);
         array_map(Boot::step(...), $request['steps']);
         return [];
     }
@@ -86,7 +87,7 @@ final class Worker
      */
     private function tryStep(array $step, bool $mayPrint): array
     {
-        $file = realpath(Boot::path($step['file']));
+        $file = realpath(ProjectRoot::path($step['file']));
         if (in_array($file, get_included_files(), true)) {
             return ['needless' => true];
         }
@@ -102,7 +103,7 @@ final class Worker
                 Engine\report($failure->getMessage());
             }
             Engine\report(implode(array_slice(array_diff(get_included_files(), $known, [$file]), -1)));
-        }, max($this->patienceMs, 30_000));
+        }, max($this->timeoutMs, 30_000));
         if ($ending !== 'returned') {
             return ['problem' => $reports[0] ?? "it ends in a $ending"];
         }
@@ -136,7 +137,7 @@ final class Worker
                     $settled[$owner] = $index;
                     Engine\report(self::isDefined($functions[$index]) ? 'yes' : 'no');
                 }
-            }, $this->patienceMs);
+            }, $this->timeoutMs);
             $answers = $ending === 'returned' ? $reports : [...self::before($ending, $reports), 'no'];
             foreach (array_splice($functions, 0, count($answers)) as $index => $function) {
                 $undefined = $answers[$index] === 'yes' ? $undefined : [...$undefined, $function];
@@ -180,11 +181,11 @@ final class Worker
                 }
             }
             Engine\report(serialize([array_diff(get_declared_classes(), $known), Outline::files()]));
-        }, $this->patienceMs);
+        }, $this->timeoutMs);
         if ($ending === 'returned') {
             self::warmUp(...unserialize(array_pop($reports)));
         } else {
-            $reports = [...self::before($ending, $reports), self::json(self::mishap($ending, $reports))];
+            $reports = [...self::before($ending, $reports), self::json(self::forkFailure($ending, $reports))];
         }
         return '[' . implode(',', $reports) . ']';
     }
@@ -204,11 +205,11 @@ final class Worker
      * @param list<string> $reports
      * @return array{reason: string, detail: string}
      */
-    public static function mishap(string $ending, array $reports): array
+    public static function forkFailure(string $ending, array $reports): array
     {
         return match ($ending) {
             'timeout' => Probe::refusal('timeout', ''),
-            'fatal' => Probe::refusal('crash', Text::forTerminal($reports[count($reports) - 2])),
+            'fatal' => Probe::refusal('crash', Display::forTerminal($reports[count($reports) - 2])),
             default => Probe::refusal('crash', 'PHP died'),
         };
     }
@@ -223,10 +224,10 @@ final class Worker
     {
         array_map(Outline::of(...), $files);
         if ($classes !== []) {
-            $backstage = new Surroundings();
+            $monitor = new Monitor();
             Fence::load(static fn (): array => array_map(class_exists(...), $classes));
             Fence::stopped();
-            $backstage->leave();
+            $monitor->finish();
         }
     }
 
@@ -247,13 +248,13 @@ final class Worker
                 $ballast[] = new \stdClass();
                 fseek($lines, $offset);
                 $observation = Decoder::observation(Decoder::json(fgets($lines)));
-                Engine\report(Judge::differences($observation, Replay::of($observation))[0] ?? '');
+                Engine\report(OutcomeComparator::differences($observation, Replay::of($observation))[0] ?? '');
             }
-        }, $this->patienceMs);
+        }, $this->timeoutMs);
         $verdicts = array_map(
             static fn (string $report): ?array => $report === '' ? null : Probe::refusal('unstable', $report),
             self::before($ending, $reports),
         );
-        return $ending === 'returned' ? $verdicts : [...$verdicts, self::mishap($ending, $reports)];
+        return $ending === 'returned' ? $verdicts : [...$verdicts, self::forkFailure($ending, $reports)];
     }
 }

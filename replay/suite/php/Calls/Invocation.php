@@ -4,9 +4,9 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
+use Asis\Failures\Unavailable;
 use Asis\Fixtures\Observation;
 use Asis\Source\Classes;
-use Asis\Values\Unavailable;
 
 /** Works out how to call an observation's function the way its caller did. */
 final class Invocation
@@ -36,7 +36,7 @@ final class Invocation
             default => self::ofMagic($target, strtolower($method)) ?? [$target, $method],
         };
         if (!is_callable($callable)) {
-            throw new Unavailable("$observation->function is not defined" . ($target ? ', or not public' : ''));
+            throw Unavailable::missing("$observation->function is not defined" . ($target ? ', or not public' : ''));
         }
         return static fn (): mixed => $observation->strictTypes
             ? $callable(...$arguments)

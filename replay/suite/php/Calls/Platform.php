@@ -6,7 +6,7 @@ namespace Asis\Calls;
 
 use Asis\Engine;
 use Asis\Fixtures\Observation;
-use Asis\Location;
+use Asis\Runtime\ProjectRoot;
 
 /** Makes this PHP pass for the recorded one: its version, its extensions and what its server lacked. */
 final class Platform
@@ -81,7 +81,7 @@ final class Platform
         $php = $this->observation->php;
         $isOn = static fn (string $name): bool => filter_var($php['settings'][$name] ?? '', FILTER_VALIDATE_BOOL);
         $isCached = $isOn('opcache.enable') && ($this->observation->sapi !== 'cli' || $isOn('opcache.enable_cli'));
-        return $isCached ? array_flip(array_map(Location::asToday(...), $php['diagnostics'] ?? [])) : null;
+        return $isCached ? array_flip(array_map(ProjectRoot::asToday(...), $php['diagnostics'] ?? [])) : null;
     }
 
     /** Null lets the built-in run. */

@@ -4,33 +4,35 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
-use Asis\Boot;
 use Asis\Engine;
-use Asis\Fence;
+use Asis\Failures\SetupFailure;
+use Asis\Failures\Unavailable;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Location;
-use Asis\Tape\Outside;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
+use Asis\Runtime\ProjectRoot;
+use Asis\Runtime\Settings;
+use Asis\Tape\Departure;
 use Asis\Values\Builder;
 use Asis\Values\Snapshot;
-use Asis\Values\Unavailable;
 
 /** One run of an observation on today's code: build the input, make the call, describe the outcome. */
 final class Replay
 {
     /** How long a call that is expected to end in a fatal error may take. */
-    private const FATAL_PATIENCE_MS = 30_000;
+    private const FATAL_TIMEOUT_MS = 30_000;
 
     public Outcome $outcome;
 
     /** The outside call that the fence stopped. */
     public ?string $stopped = null;
 
-    /** @var list<string> How the calls to the outside departed from the tape. */
-    public array $departures = [];
+    /** Where the calls to the outside first left the tape. */
+    public ?Departure $departure = null;
 
     /** What could not be loaded or rebuilt. */
-    public ?string $unavailable = null;
+    public ?SetupFailure $setupFailure = null;
 
     /** The code of the project's that a built-in ran, and that could not be run again. */
     public ?string $missedCallback = null;
@@ -39,12 +41,12 @@ final class Replay
     public ?string $ofDestructor = null;
 
     /** @var list<string> What the call changed outside its arguments. */
-    public array $leftovers = [];
+    public array $leaks = [];
 
     private ?Builder $builder = null;
     private ?\Closure $invoke = null;
-    private ?Roots $roots = null;
-    private ?Outside $outside = null;
+    private ?GlobalState $globalState = null;
+    private ?Interceptor $interceptor = null;
 
     /** @var list<mixed> Live values, unlike the outcome's. */
     private array $sends = [];
@@ -68,7 +70,7 @@ final class Replay
     {
         $replay = new self($observation, $trustsBuild);
         if ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null) {
-            $replay->runApart();
+            $replay->runInFork();
         } else {
             $replay->run();
         }
@@ -76,17 +78,17 @@ final class Replay
     }
 
     /** Nothing catches a fatal error, so the call is made in a fork. */
-    private function runApart(): void
+    private function runInFork(): void
     {
         [$ending, $reports] = Engine\isolate(function (): void {
             $this->run();
-            Engine\report(serialize([$this->outcome->ending, $this->stopped, $this->unavailable]));
-        }, self::FATAL_PATIENCE_MS);
+            Engine\report(serialize([$this->outcome->ending, $this->stopped, $this->setupFailure]));
+        }, self::FATAL_TIMEOUT_MS);
         if ($ending === 'fatal') {
             $this->outcome->ending = Outcome::FATAL;
             [$this->outcome->value, $this->outcome->printed] = $reports;
         } elseif ($ending === 'returned') {
-            [$this->outcome->ending, $this->stopped, $this->unavailable] = unserialize($reports[0]);
+            [$this->outcome->ending, $this->stopped, $this->setupFailure] = unserialize($reports[0]);
         } else {
             $this->outcome->ending = "a $ending";
         }
@@ -95,59 +97,60 @@ final class Replay
     private function run(): void
     {
         if ($this->observation->sapi !== null) {
-            Location::pretend($this->observation->root);
+            ProjectRoot::pretend($this->observation->root);
         }
-        $backstage = new Surroundings();
+        $monitor = new Monitor();
         $rewinds = $this->observation->needsExtension();
         if ($rewinds) {
             Engine\keep_statics();
         }
         try {
-            if ($this->backstage($this->build(...))) {
+            if ($this->attempt($this->build(...))) {
                 $this->observation->sapi === null ? $this->call() : $this->serve();
-                $this->backstage($this->describe(...));
+                $this->attempt($this->describe(...));
             }
         } finally {
             $this->stopped ??= Fence::stopped();
-            $this->missedCallback = $this->outside?->missedCallback();
+            $this->missedCallback = $this->interceptor?->missedCallback();
             // The destructors of what was built are no part of the call, but are fenced all the same.
-            Fence::thoroughly(fn () => $this->release($rewinds));
+            Fence::cleanUp(fn () => $this->release($rewinds));
             $this->ofDestructor = Fence::stopped();
-            $backstage->leave();
+            $monitor->finish();
         }
         $this->stopped ??= Fence::stopped();
     }
 
-    private function backstage(\Closure $step): bool
+    /** Runs a step before or after the call, which may load code. Returns whether it succeeded. */
+    private function attempt(\Closure $step): bool
     {
         try {
             if (Fence::load($step) !== null && ($this->stopped ??= Fence::stopped()) === null) {
-                $this->unavailable = 'the code exits while it is being loaded';
+                $this->setupFailure = SetupFailure::unusable('the code exits while it is being loaded');
             }
-        } catch (Unavailable $missing) {
-            $this->unavailable = $missing->getMessage();
-        } catch (\Throwable $failure) {
-            $this->unavailable = 'a value cannot be rebuilt: ' . $failure->getMessage();
+        } catch (Unavailable $unavailable) {
+            $this->setupFailure = $unavailable->failure;
+        } catch (\Throwable $thrown) {
+            $this->setupFailure = SetupFailure::unusable('a value cannot be rebuilt: ' . $thrown->getMessage());
         }
-        return $this->stopped === null && $this->unavailable === null;
+        return $this->stopped === null && $this->setupFailure === null;
     }
 
     private function build(): void
     {
         $given = $this->observation;
-        if ($given->sapi !== null && !is_file(Boot::path($given->function))) {
-            throw new Unavailable("the script $given->function is not there");
+        if ($given->sapi !== null && !is_file(ProjectRoot::path($given->function))) {
+            throw Unavailable::missing("the script $given->function is not there");
         }
-        $this->outside = new Outside($given);
-        $this->roots = new Roots($given);
-        $this->roots->setPlainConstants();
-        $this->builder = new Builder($given->nodes, $this->outside->handles);
+        $this->interceptor = new Interceptor($given);
+        $this->globalState = new GlobalState($given);
+        $this->globalState->setPlainConstants();
+        $this->builder = new Builder($given->nodes, $this->interceptor->handles);
         [$receiver, $input, $this->sends, $state, $handles, $objectIds] = $this->builder->build(
             [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds],
         );
         $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
-        $this->outside->introduce($handles, $objectIds);
-        $this->roots->set($state);
+        $this->interceptor->bind($handles, $objectIds);
+        $this->globalState->set($state);
         foreach ($given->released as $id) {
             unset($this->builder->built[$id]);
         }
@@ -157,9 +160,9 @@ final class Replay
 
     private function call(): void
     {
-        $surroundings = new Surroundings($this->settings(), $this->roots->names['globals']);
-        $this->outside->listen($surroundings->settings, $this->roots);
-        $this->outside->platform->enter();
+        $monitor = new Monitor($this->settings(), $this->globalState->names['globals']);
+        $this->interceptor->listen($monitor->settings, $this->globalState);
+        $this->interceptor->platform->enter();
         $status = Fence::call(function (): void {
             try {
                 $this->results[0] = ($this->invoke)();
@@ -170,28 +173,28 @@ final class Replay
                 [$this->outcome->ending, $this->results[0]] = [Outcome::THREW, $thrown];
             }
         });
-        $this->outside->platform->leave();
+        $this->interceptor->platform->leave();
         $this->stopped = Fence::stopped();
-        $this->departures = $this->outside->finish($this->stopped === null);
-        $surroundings->leave();
+        $this->departure = $this->interceptor->finish($this->stopped === null);
+        $monitor->finish();
         if ($status !== null) {
             [$this->outcome->ending, $this->results[0]] = [Outcome::EXITED, $status];
         }
-        $this->outcome->printed = $surroundings->printed;
-        $this->outcome->warnings = $surroundings->warnings;
-        $this->outcome->state = array_filter(['ini' => $surroundings->changedSettings]);
-        $this->leftovers = $surroundings->leftovers;
-        $this->unavailable = $this->builder->calledStandIn;
+        $this->outcome->printed = $monitor->printed;
+        $this->outcome->warnings = $monitor->warnings;
+        $this->outcome->state = array_filter(['ini' => $monitor->changedSettings]);
+        $this->leaks = $monitor->leaks;
+        $this->setupFailure = $this->builder->calledDummy;
     }
 
     private function serve(): void
     {
         $settings = new Settings($this->settings(), true);
-        $this->outside->environment->install();
-        $this->outside->listen($settings, null);
-        $this->results[0] = Request::serve($this->observation, $this->outside->platform, $this->outcome);
+        $this->interceptor->environment->install();
+        $this->interceptor->listen($settings, null);
+        $this->results[0] = Request::serve($this->observation, $this->interceptor->platform, $this->outcome);
         $this->stopped = Fence::stopped();
-        $this->departures = $this->outside->finish($this->stopped === null);
+        $this->departure = $this->interceptor->finish($this->stopped === null);
         $settings->restore();
     }
 
@@ -224,20 +227,21 @@ final class Replay
         $given = $this->observation;
         $now = $this->imprint ? Engine\imprint($this->builder->built)[0] : [];
         $same = array_intersect_assoc($this->imprint[0] ?? [], $now);
-        $snapshot = new Snapshot($given->nodes, $this->builder, $given->withPositions, $this->outside->handles, $same);
+        $handles = $this->interceptor->handles;
+        $snapshot = new Snapshot($given->nodes, $this->builder, $given->withPositions, $handles, $same);
         $this->outcome->value = $snapshot->term($this->results[0]);
         $this->outcome->yields = $snapshot->term($this->results[1]);
-        $this->outcome->state += $this->roots->describe($snapshot);
+        $this->outcome->state += $this->globalState->describe($snapshot);
         $this->outcome->nodes = $snapshot->nodes();
     }
 
     private function release(bool $rewinds): void
     {
-        $this->roots?->restore();
+        $this->globalState?->restore();
         if ($rewinds) {
             Engine\rewind_statics();
         }
-        $this->imprint = $this->builder = $this->invoke = $this->roots = $this->outside = null;
+        $this->imprint = $this->builder = $this->invoke = $this->globalState = $this->interceptor = null;
         $this->sends = $this->results = [];
         Fence::collectGarbage();
     }

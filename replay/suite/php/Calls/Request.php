@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
-use Asis\Boot;
 use Asis\Engine;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Location;
+use Asis\Runtime\ErrorLevels;
+use Asis\Runtime\ProjectRoot;
 
 /** Runs an entry script as its request did, in a process that has loaded none of the project. */
 final class Request
@@ -16,7 +16,7 @@ final class Request
     /** Returns the exit status or the fatal error's message, and fills in the rest of the outcome. */
     public static function serve(Observation $observation, Platform $platform, Outcome $outcome): int|string
     {
-        $script = Boot::path($observation->function);
+        $script = ProjectRoot::path($observation->function);
         if ($observation->sapi !== 'cli') {
             require_once __DIR__ . '/server_functions.php';
         }
@@ -24,10 +24,10 @@ final class Request
             require_once __DIR__ . '/fpm_functions.php';
         }
         [$folder, $loaders] = [getcwd(), spl_autoload_functions()];
-        $strangers = array_filter($loaders, self::isStranger(...));
-        array_map(spl_autoload_unregister(...), $strangers);
-        $recorded = Location::asToday($observation->php['directory'] ?? '');
-        chdir(is_dir($recorded) ? $recorded : ($observation->sapi === 'cli' ? Location::$today : dirname($script)));
+        $runners = array_filter($loaders, self::isRunnersLoader(...));
+        array_map(spl_autoload_unregister(...), $runners);
+        $recorded = ProjectRoot::asToday($observation->php['directory'] ?? '');
+        chdir(is_dir($recorded) ? $recorded : ($observation->sapi === 'cli' ? ProjectRoot::$today : dirname($script)));
         $buffering = (int) ($observation->settings['output_buffering'] ?? 0);
         $settings = $observation->php['settings'] ?? [];
         $isCompressed = !in_array(strtolower($settings['zlib.output_compression'] ?? ''), ['', '0', 'off'], true);
@@ -45,14 +45,14 @@ final class Request
         $platform->leave();
 
         chdir($folder);
-        array_map(static fn (callable $loader): bool => spl_autoload_register($loader, true, true), $strangers);
+        array_map(static fn (callable $loader): bool => spl_autoload_register($loader, true, true), $runners);
         $outcome->printed = self::readable($observation, $body);
         $outcome->ending = Outcome::EXITED;
         foreach ($errors as [$level, $message]) {
-            if (!isset(Surroundings::LEVELS[$level]) && $result === 255) {
-                [$outcome->ending, $result] = [Outcome::FATAL, self::gist($message)];
-            } elseif (isset(Surroundings::LEVELS[$level]) && $level !== E_DEPRECATED) {
-                $outcome->warnings[] = Surroundings::LEVELS[$level] . ": $message";
+            if (!isset(ErrorLevels::NAMES[$level]) && $result === 255) {
+                [$outcome->ending, $result] = [Outcome::FATAL, self::withoutTrace($message)];
+            } elseif (isset(ErrorLevels::NAMES[$level]) && $level !== E_DEPRECATED) {
+                $outcome->warnings[] = ErrorLevels::NAMES[$level] . ": $message";
             }
         }
         return $result;
@@ -66,15 +66,16 @@ final class Request
     }
 
     /** A fatal error's message without its stack trace. */
-    public static function gist(string $message): string
+    public static function withoutTrace(string $message): string
     {
         return explode("\nStack trace:", $message)[0];
     }
 
     /** Whether it is PHPUnit's autoloader, which may have its own copy of one of the project's libraries. */
-    private static function isStranger(mixed $loader): bool
+    private static function isRunnersLoader(mixed $loader): bool
     {
         $file = is_callable($loader) ? (string) (new \ReflectionFunction($loader(...)))->getFileName() : '';
-        return $file !== '' && !str_starts_with($file, Location::$today . '/') && dirname($file) !== dirname(__DIR__);
+        return $file !== '' && !str_starts_with($file, ProjectRoot::$today . '/')
+            && dirname($file) !== dirname(__DIR__);
     }
 }

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Fixtures;
 
-use Asis\Location;
-use Asis\Values\Hinted;
+use Asis\Runtime\ProjectRoot;
+use Asis\Values\ArrayWithState;
 use Asis\Values\Node;
 use Asis\Values\Tag;
 
@@ -15,7 +15,7 @@ final class Decoder
     public const FORMATS = [1, 2, 3];
     public const JSON_DEPTH = 1 << 14;
 
-    private const ROOTS = ['globals', 'statics', 'variables', 'constants'];
+    private const STATE_GROUPS = ['globals', 'statics', 'variables', 'constants'];
     private const KINDS = [Node::OBJECT, Node::CLOSURE, Node::REFERENCE, Node::OPAQUE];
 
     /** @var array<int, Node> */
@@ -43,12 +43,12 @@ final class Decoder
             );
         }
         // A request has a root of its own. Calls share the one at which the code was loaded.
-        $outer = Text::$root;
-        Text::$root = isset($entry['sapi']) ? Location::seen($entry['root'] ?? null) : $outer;
+        $outer = ProjectRoot::$seen;
+        ProjectRoot::$seen = isset($entry['sapi']) ? ProjectRoot::seenFor($entry['root'] ?? null) : $outer;
         try {
             return self::call($entry);
         } finally {
-            Text::$root = $outer;
+            ProjectRoot::$seen = $outer;
         }
     }
 
@@ -88,7 +88,7 @@ final class Decoder
         $given->standIns = $state['standIns'] ?? [];
         $given->pinned = $state['pinned'] ?? [];
         $given->isSealed = isset($entry['sealed']);
-        $given->state = array_intersect_key($state, array_flip(self::ROOTS));
+        $given->state = array_intersect_key($state, array_flip(self::STATE_GROUPS));
         $given->tape = $entry['tape'] ?? [];
         $given->sapi = $entry['sapi'] ?? null;
         $given->root = $entry['root'] ?? null;
@@ -156,7 +156,7 @@ final class Decoder
             isset($json[Tag::FLOAT]) => Tag::of(Tag::FLOAT, $json[Tag::FLOAT]),
             isset($json[Tag::ENUM]) => Tag::of(Tag::ENUM, $this->term($json[Tag::ENUM])),
             isset($json[Tag::UNSET]) => Tag::of(Tag::UNSET),
-            isset($json['@array']) => new Hinted(
+            isset($json['@array']) => new ArrayWithState(
                 $this->entries($json['@array']),
                 $json['@next'] ?? null,
                 $json['@position'] ?? 0,

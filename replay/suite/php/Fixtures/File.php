@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Fixtures;
 
+use Asis\Failures\Display;
+
 /** Reads a file of fixtures, and refuses what a merge may have left in it. */
 final class File
 {
@@ -28,7 +30,7 @@ final class File
             } elseif ($token[0][0] === '}') {
                 $keys = array_pop($outer);
             } elseif ($key !== null && isset($keys[$key])) {
-                $shown = Text::forTerminal($key);
+                $shown = Display::forTerminal($key);
                 self::refuse($path, $text, $at, "a key that stands twice, as after a merge: $shown");
             } elseif ($key !== null) {
                 $keys[$key] = true;

@@ -32,7 +32,7 @@ final class Observation
     /** @var array<string, string> */
     public array $settings = [];
 
-    /** @var array<string, array<string, mixed>> Roots by group (see Asis\Calls\Roots) and name. */
+    /** @var array<string, array<string, mixed>> Globals, statics and constants, by group and name. */
     public array $state = [];
 
     /** @var array<string, mixed> Of an exchange: what goes into it besides its arguments. */

@@ -28,7 +28,7 @@ final class Outcome
     /** @var list<string> Such as "E_WARNING: Undefined array key 3". */
     public array $warnings = [];
 
-    /** @var array<string, array<string, mixed>> Roots by group and name, as the call left them. */
+    /** @var array<string, array<string, mixed>> Global state by group and name, as the call left it. */
     public array $state = [];
 
     /** @var array<int, Node> New nodes, and given ones as the call left them. */

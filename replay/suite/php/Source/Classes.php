@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Source;
 
-use Asis\Values\Unavailable;
+use Asis\Failures\Unavailable;
 
 /** Classes by their labels in fixtures: a name, or where an anonymous class is declared. */
 final class Classes
@@ -26,7 +26,7 @@ final class Classes
         return self::$byLabel[$label] ??= match (true) {
             str_starts_with($label, Outline::ANONYMOUS) => self::declareAnonymous($label),
             self::exists($label, true) => $label,
-            default => throw new Unavailable("class $label is not defined"),
+            default => throw Unavailable::missing("class $label is not defined"),
         };
     }
 
@@ -62,21 +62,21 @@ final class Classes
 
     public static function enumCase(string $name): \UnitEnum
     {
-        return defined($name) ? constant($name) : throw new Unavailable("enum case $name is not defined");
+        return defined($name) ? constant($name) : throw Unavailable::missing("enum case $name is not defined");
     }
 
     /** @return class-string */
     private static function declareAnonymous(string $label): string
     {
-        $site = Outline::site($label);
+        $snippet = Outline::snippet($label);
         $before = get_declared_classes();
-        Fragment::run($site->file, $site->standalone("try { $site->code; } catch (\\Exception) {}"));
+        VirtualFile::run($snippet->file, $snippet->standalone("try { $snippet->code; } catch (\\Exception) {}"));
         foreach (array_diff(get_declared_classes(), $before) as $class) {
             if (in_array($label, self::labels($class), true)) {
                 self::$labels[$class] = [$label];
                 return $class;
             }
         }
-        throw new Unavailable("$label cannot be declared apart from its function");
+        throw Unavailable::unusable("$label cannot be declared apart from its function");
     }
 }

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
+use Asis\Runtime\Builtin;
+
 /**
  * Puts a tape in the order in which replay meets it. A built-in is recorded as it ends, after the
  * callbacks that it made, and is matched as it starts.
@@ -30,7 +32,7 @@ final class Callbacks
      * @param list<array<string, mixed>> $tape
      * @return list<array<string, mixed>> With the number of `callbacks` in each exchange that made any.
      */
-    public static function hoist(array $tape): array
+    public static function inReplayOrder(array $tape): array
     {
         $outer = [];
         $top = new self(null);

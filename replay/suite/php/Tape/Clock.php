@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
+use Asis\Runtime\Builtin;
 use Asis\Values\Dates;
 
 /** Answers a reading of the clock that was not recorded in that form, from one that was. */

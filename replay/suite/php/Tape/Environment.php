@@ -6,7 +6,7 @@ namespace Asis\Tape;
 
 use Asis\Fixtures\Observation;
 
-/** The environment of a recorded request, for the questions that its tape does not hold. */
+/** The environment of a recorded request, for the calls that its tape does not hold. */
 final class Environment
 {
     /** What PHP itself adds to $_SERVER. The rest came from the web server, and getenv() finds it. */

@@ -4,14 +4,16 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
-use Asis\Calls\Surroundings;
 use Asis\Engine;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Runtime\Builtin;
+use Asis\Runtime\ErrorLevels;
 use Asis\Source\Classes;
 use Asis\Values\Builder;
 use Asis\Values\Dates;
+use Asis\Values\Handles;
 use Asis\Values\Node;
 use Asis\Values\Tag;
 
@@ -29,7 +31,7 @@ final class Exchange
 
     public readonly string $kind;
     public readonly Observation $call;
-    public readonly Question $question;
+    public readonly CallKey $key;
 
     /** @var array<int, true> The handles that its answer brings into being. */
     public array $made = [];
@@ -50,8 +52,8 @@ final class Exchange
             ?: throw new \UnexpectedValueException("Exchange $position of the tape is of no known kind.");
         $this->call = $call = Decoder::call(['function' => $json[$this->kind]] + $json);
         [$name, $isCallback] = [$call->function, $this->kind === self::CALLBACK];
-        $this->question = new Question($name, $call->receiver, $call->input, $call->hidden, $call->nodes, $known);
-        $this->followed = !$isCallback && Builtin::has($name, 'follows-handle') ? $this->question->handles : [];
+        $this->key = new CallKey($name, $call->receiver, $call->input, $call->hidden, $call->nodes, $known);
+        $this->followed = !$isCallback && Builtin::has($name, 'follows-handle') ? $this->key->handles : [];
         $this->callbacks = $json['callbacks'] ?? 0;
         $numbers = static fn (array $nodes): array
             => array_fill_keys(array_column(array_column($nodes, 'state'), 'handle'), true);
@@ -133,6 +135,6 @@ final class Exchange
     private static function warning(string $warning): array
     {
         [$level, $message] = explode(': ', $warning, 2);
-        return ['level' => array_search($level, Surroundings::LEVELS, true) ?: E_WARNING, 'message' => $message];
+        return ['level' => array_search($level, ErrorLevels::NAMES, true) ?: E_WARNING, 'message' => $message];
     }
 }

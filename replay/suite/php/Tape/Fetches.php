@@ -15,7 +15,7 @@ final class Fetches
 
     public function add(Exchange $fetch): void
     {
-        $this->ahead[$fetch->question->handle][$fetch->position] = $fetch;
+        $this->ahead[$fetch->key->handle][$fetch->position] = $fetch;
     }
 
     public function cursor(int $handle): int
@@ -32,7 +32,7 @@ final class Fetches
     /** Notes that the code has made this call. */
     public function pass(Exchange $exchange): void
     {
-        $moved = $exchange->made + ($exchange->kind === Exchange::FETCH ? [$exchange->question->handle => true] : []);
+        $moved = $exchange->made + ($exchange->kind === Exchange::FETCH ? [$exchange->key->handle => true] : []);
         foreach (array_keys($moved) as $handle) {
             $this->cursors[$handle] = $exchange->position;
             while (($next = $this->next($handle)) !== null && $next->position <= $exchange->position) {

@@ -5,9 +5,10 @@ declare(strict_types=1);
 namespace Asis\Values;
 
 use Asis\Engine;
-use Asis\Fence;
+use Asis\Failures\SetupFailure;
+use Asis\Failures\Unavailable;
+use Asis\Runtime\Extension;
 use Asis\Source\Classes;
-use Asis\Tape\Handles;
 
 /**
  * Builds live values from terms, without running constructors or magic methods.
@@ -23,8 +24,8 @@ final class Builder
     /** @var array<int, mixed> One variable for each reference, by id. */
     public array $variables = [];
 
-    /** Why the first stand-in that the code called could not be the real thing. */
-    public ?string $calledStandIn = null;
+    /** Why the first dummy that the code called could not be the real thing. */
+    public ?SetupFailure $calledDummy = null;
 
     /** @var array<string, \ReflectionClass<object>> By label, the classes that reflection can make. */
     private static array $ordinary = [];
@@ -37,7 +38,7 @@ final class Builder
 
     /**
      * @param array<int, Node> $nodes
-     * @param ?Handles $handles Makes the stand-ins, where there is a tape to answer for them.
+     * @param ?Handles $handles Makes the fakes, where there is a tape to answer for them.
      */
     public function __construct(private readonly array $nodes, private readonly ?Handles $handles = null)
     {
@@ -105,7 +106,7 @@ final class Builder
 
     private function node(int $id): Node
     {
-        return $this->nodes[$id] ?? throw new Unavailable("the observation does not define \"@id\": $id");
+        return $this->nodes[$id] ?? throw Unavailable::unusable("the observation does not define \"@id\": $id");
     }
 
     private function fillVariables(): void
@@ -138,7 +139,7 @@ final class Builder
     {
         return match (true) {
             \is_array($term) => $this->entries($term),
-            $term instanceof Hinted => $this->hinted($term),
+            $term instanceof ArrayWithState => $this->withState($term),
             !$term instanceof Tag => $term,
             $term->kind === Tag::SEE => $this->built[$term->name] ??= $this->allocate((int) $term->name),
             $term->kind === Tag::FLOAT => $term->toFloat(),
@@ -148,7 +149,7 @@ final class Builder
     }
 
     /** @return array<mixed> */
-    private function hinted(Hinted $term): array
+    private function withState(ArrayWithState $term): array
     {
         $array = $this->entries($term->entries);
         if ($term->nextIndex !== null && !\array_key_exists($term->nextIndex - 1, $array)) {
@@ -178,7 +179,7 @@ final class Builder
             if ($node->properties !== []) {
                 $this->emptyObjects[] = $id;
             }
-            return $this->handles?->standIn($node) ?? $this->standIn($node->label);
+            return $this->handles?->fake($node) ?? $this->dummy($node->label);
         }
         $class = Classes::named($node->label);
         if ($class === \WeakReference::class) {
@@ -189,7 +190,7 @@ final class Builder
         return match (true) {
             Dates::covers($class) => Dates::make($class, $node->state),
             // Such as mysqli_sql_exception, which reflection refuses to make.
-            $type->isInternal() && $type->isFinal() && Fence::isUp() => Engine\blank($class),
+            $type->isInternal() && $type->isFinal() && Extension::isLoaded() => Engine\blank($class),
             default => (self::$ordinary[$node->label] = $type)->newInstanceWithoutConstructor(),
         };
     }
@@ -198,35 +199,35 @@ final class Builder
     {
         try {
             return Closures::make($node->label, $this->entries($node->state), $this->entries($node->properties));
-        } catch (Unavailable $missing) {
-            return $this->uncallable($missing->getMessage());
+        } catch (Unavailable $unavailable) {
+            return $this->uncallable($unavailable->failure);
         }
     }
 
     /** Takes the place of something that the call was given but never used. */
-    private function standIn(string $type): mixed
+    private function dummy(string $type): mixed
     {
         if ($type === 'resource') {
             fclose($closed = fopen('php://memory', 'r'));
             return $closed;
         }
         if ($type === \Closure::class) {
-            return $this->uncallable('the source of a closure is unknown');
+            return $this->uncallable(SetupFailure::unusable('the source of a closure is unknown'));
         }
         if ($type === \Generator::class) {
-            $fail = $this->uncallable('a generator cannot be rebuilt');
+            $fail = $this->uncallable(SetupFailure::unusable('a generator cannot be rebuilt'));
             return (static fn (): \Generator => yield $fail())();
         }
         try {
             return (new \ReflectionClass(Classes::named($type)))->newInstanceWithoutConstructor();
         } catch (\ReflectionException) {
-            throw new Unavailable("an object of $type cannot be rebuilt");
+            throw Unavailable::unusable("an object of $type cannot be rebuilt");
         }
     }
 
-    private function uncallable(string $why): \Closure
+    private function uncallable(SetupFailure $why): \Closure
     {
-        $called = &$this->calledStandIn;
+        $called = &$this->calledDummy;
         return static function () use (&$called, $why): never {
             $called ??= $why;
             throw new Unavailable($why);

@@ -4,9 +4,10 @@ declare(strict_types=1);
 
 namespace Asis\Values;
 
+use Asis\Failures\Unavailable;
 use Asis\Source\Classes;
-use Asis\Source\Fragment;
 use Asis\Source\Outline;
+use Asis\Source\VirtualFile;
 
 /** A closure is where it is declared and what it binds. It is rebuilt from today's source. */
 final class Closures
@@ -70,9 +71,10 @@ final class Closures
     /** @return array{\Closure, list<string>} */
     private static function compile(string $label): array
     {
-        $site = Outline::site($label);
+        $snippet = Outline::snippet($label);
         $before = 'return function () { \extract(\func_get_arg(0), \EXTR_REFS); return ';
-        return [Fragment::run($site->file, $site->standalone($before . $site->code . '; };')), $site->variables];
+        $code = $snippet->standalone($before . $snippet->code . '; };');
+        return [VirtualFile::run($snippet->file, $code), $snippet->variables];
     }
 
     /** @param array<string, mixed> $state */
@@ -80,7 +82,9 @@ final class Closures
     {
         [$class, $method] = Classes::split($name);
         if ($class === null) {
-            return function_exists($name) ? $name(...) : throw new Unavailable("function $name is not defined");
+            return function_exists($name)
+                ? $name(...)
+                : throw Unavailable::missing("function $name is not defined");
         }
         $class = Classes::named($class);
         if (method_exists($class, $method) && !isset($state['called'])) {

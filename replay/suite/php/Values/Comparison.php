@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Values;
 
-use Asis\Fixtures\OwnSecrets;
-use Asis\Fixtures\Text;
+use Asis\Failures\Display;
+use Asis\Failures\Unavailable;
 use Asis\Source\Classes;
 
 /**
@@ -27,7 +27,7 @@ final class Comparison
     /** The expected terms were pruned: they may lack keys, and say nothing of given nodes. */
     public bool $isPartial = false;
 
-    /** @var array<int|string, string> See OwnSecrets. */
+    /** @var array<int|string, string> See Secrets. */
     public array $pinned = [];
 
     /** @var array<int, int> */
@@ -88,20 +88,20 @@ final class Comparison
     private function expectedNode(int $id): Node
     {
         return $this->expected[$id] ?? $this->given[$id]
-            ?? throw new Unavailable("the observation does not define \"@id\": $id");
+            ?? throw Unavailable::unusable("the observation does not define \"@id\": $id");
     }
 
     private function terms(mixed $expected, mixed $actual, string $path): void
     {
-        if (\is_array($expected) || $expected instanceof Hinted) {
-            if (\is_array($actual) || $actual instanceof Hinted) {
+        if (\is_array($expected) || $expected instanceof ArrayWithState) {
+            if (\is_array($actual) || $actual instanceof ArrayWithState) {
                 $this->arrays($expected, $actual, $path);
                 return;
             }
         } elseif (\is_string($expected) && \is_string($actual)) {
-            $actual = $this->pinned ? OwnSecrets::replace($this->pinned, $expected, $actual) : $actual;
-            if ($expected !== $actual && Text::withoutPositions($expected) !== Text::withoutPositions($actual)) {
-                $this->differ($path, ...Text::contrast($expected, $actual));
+            $actual = $this->pinned ? Secrets::mask($this->pinned, $expected, $actual) : $actual;
+            if ($expected !== $actual && LineNumbers::strip($expected) !== LineNumbers::strip($actual)) {
+                $this->differ($path, ...Display::contrast($expected, $actual));
             }
             return;
         }
@@ -135,10 +135,10 @@ final class Comparison
     }
 
     /**
-     * @param array<mixed>|Hinted $expected
-     * @param array<mixed>|Hinted $actual
+     * @param array<mixed>|ArrayWithState $expected
+     * @param array<mixed>|ArrayWithState $actual
      */
-    private function arrays(array|Hinted $expected, array|Hinted $actual, string $path): void
+    private function arrays(array|ArrayWithState $expected, array|ArrayWithState $actual, string $path): void
     {
         [$expectedPosition, $actualPosition] = [$expected->position ?? 0, $actual->position ?? 0];
         if ($this->withPositions && $expectedPosition !== $actualPosition) {
@@ -146,7 +146,7 @@ final class Comparison
         }
         [$expected, $actual] = [$expected->entries ?? $expected, $actual->entries ?? $actual];
         if ($this->entries($expected, $actual, $path, '[%s]') && array_keys($expected) !== array_keys($actual)) {
-            $this->differ("the order of keys in $path", ...Text::contrast(
+            $this->differ("the order of keys in $path", ...Display::contrast(
                 implode(', ', array_keys($expected)),
                 implode(', ', array_keys($actual)),
             ));
@@ -226,7 +226,7 @@ final class Comparison
         }
         $labels = [$actual->label, ...$actual->aliases];
         if ($expected->kind !== $actual->kind || !in_array($expected->label, $labels, true)) {
-            $this->differ($path, Text::quote($expected->label), Text::quote($actual->label));
+            $this->differ($path, Display::quote($expected->label), Display::quote($actual->label));
             return;
         }
         // PHP does not show the rules that an interval follows.
@@ -276,9 +276,9 @@ final class Comparison
     private function show(mixed $term, bool $isExpected): string
     {
         return match (true) {
-            \is_string($term) => Text::quote($term),
+            \is_string($term) => Display::quote($term),
             \is_float($term) => json_encode($term, JSON_PRESERVE_ZERO_FRACTION),
-            \is_array($term), $term instanceof Hinted => 'an array of ' . \count($term->entries ?? $term),
+            \is_array($term), $term instanceof ArrayWithState => 'an array of ' . \count($term->entries ?? $term),
             !$term instanceof Tag => json_encode($term),
             $term->kind === Tag::SEE => $this->identity((int) $term->name, $isExpected),
             $term->kind === Tag::UNSET => 'nothing',

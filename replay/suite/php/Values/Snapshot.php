@@ -5,8 +5,6 @@ declare(strict_types=1);
 namespace Asis\Values;
 
 use Asis\Source\Classes;
-use Asis\Tape\Doubles;
-use Asis\Tape\Handles;
 
 /** Describes live values as terms and nodes. What was given keeps its id. No user code runs. */
 final class Snapshot
@@ -111,15 +109,15 @@ final class Snapshot
 
     /**
      * @param array<mixed> $array
-     * @return array<mixed>|Hinted
+     * @return array<mixed>|ArrayWithState
      */
-    private function ofArray(array $array): array|Hinted
+    private function ofArray(array $array): array|ArrayWithState
     {
         if (!$this->withPositions || key($array) === array_key_first($array)) {
             return $this->entries($array);
         }
         $position = key($array) === null ? \count($array) : array_search(key($array), array_keys($array), true);
-        return new Hinted($this->entries($array), null, $position);
+        return new ArrayWithState($this->entries($array), null, $position);
     }
 
     /**

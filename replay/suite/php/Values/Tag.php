@@ -6,13 +6,13 @@ namespace Asis\Values;
 
 /**
  * A term that is not a plain PHP value. A term describes a value without being it: it is a
- * scalar, an array of terms, a Hinted array or a Tag.
+ * scalar, an array of terms, an ArrayWithState or a Tag.
  *
  * Equal tags are one object, so equal terms are identical under ===.
  */
 final class Tag
 {
-    /** NAN, INF, -INF or -0.0, which === cannot judge. */
+    /** NAN, INF, -INF or -0.0, which === cannot compare. */
     public const FLOAT = '@float';
     /** Class::Case. */
     public const ENUM = '@enum';

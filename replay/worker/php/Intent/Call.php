@@ -66,7 +66,9 @@ final class Call
     /** Why a replay has no outcome, if it has none. */
     public static function obstacle(Replay $replay): ?string
     {
-        return $replay->stopped === null ? $replay->unavailable : "it makes an outside call, $replay->stopped";
+        return $replay->stopped === null
+            ? $replay->setupFailure?->message
+            : "it makes an outside call, $replay->stopped";
     }
 
     /** @return array{given: array<string, mixed>, outcome: ?array<string, mixed>} */

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Probe\Intent;
 
-use Asis\Calls\Surroundings;
-use Asis\Fence;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
 use Asis\Source\Classes;
 
 /** A rule's `when` or `then`: a PHP expression over a call and its outcome. */
@@ -103,7 +103,7 @@ final class Condition
         $compile = fn (): \Closure => eval("return function ($parameters) { return ($this->code\n); };");
         $test = $compile()->bindTo($receiver, $this->callee->reflection->class ?? null);
 
-        $surroundings = new Surroundings();
+        $monitor = new Monitor();
         $answer = 'it exits';
         Fence::call(static function () use ($test, $values, &$answer): void {
             try {
@@ -113,9 +113,9 @@ final class Condition
                 $answer = $thrown->getMessage();
             }
         });
-        $surroundings->leave();
+        $monitor->finish();
         $stopped = Fence::stopped();
-        $answer = $stopped === null ? $surroundings->warnings[0] ?? $answer : "it makes an outside call, $stopped";
+        $answer = $stopped === null ? $monitor->warnings[0] ?? $answer : "it makes an outside call, $stopped";
         return is_bool($answer) ? $answer : throw new \RuntimeException("cannot tell whether `$this->code`: $answer");
     }
 }

@@ -4,10 +4,10 @@ declare(strict_types=1);
 
 namespace Asis\Probe\Intent;
 
-use Asis\Calls\Surroundings;
 use Asis\Engine;
-use Asis\Fence;
 use Asis\Probe\Worker;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
 
 /** Answers `asis rules` and `asis import`. Each job has a fork of its own, fenced from start to end. */
 final class Jobs
@@ -16,11 +16,11 @@ final class Jobs
     public static int $line = 0;
 
     /** @param array<string, mixed> $job */
-    public static function answer(array $job, int $patienceMs): string
+    public static function answer(array $job, int $timeoutMs): string
     {
         [$ending, $reports] = Engine\isolate(static function () use ($job): void {
             $answer = null;
-            $surroundings = new Surroundings();
+            $monitor = new Monitor();
             Fence::load(static function () use ($job, &$answer): void {
                 try {
                     $answer = ['done' => self::work($job)];
@@ -28,12 +28,14 @@ final class Jobs
                     $answer = ['mistake' => [self::$line, $mistake->getMessage()]];
                 }
             });
-            $surroundings->leave();
+            $monitor->finish();
             $stopped = Fence::stopped();
             $why = $stopped === null ? 'making its values exits' : "making its values calls the outside, $stopped";
             Engine\report(Worker::json($answer ?? ['mistake' => [self::$line, $why]]));
-        }, $patienceMs);
-        return $ending === 'returned' ? $reports[0] : Worker::json(['mishap' => Worker::mishap($ending, $reports)]);
+        }, $timeoutMs);
+        return $ending === 'returned'
+            ? $reports[0]
+            : Worker::json(['mishap' => Worker::forkFailure($ending, $reports)]);
     }
 
     /** @param array<string, mixed> $job */

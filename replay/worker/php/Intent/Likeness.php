@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Probe\Intent;
 
-use Asis\Fixtures\Text;
+use Asis\Failures\Display;
 use Asis\Values\Properties;
 
 /**
@@ -61,7 +61,7 @@ final class Likeness
             return null;
         }
         [$should, $is] = is_string($written) && is_string($actual)
-            ? Text::contrast($written, $actual)
+            ? Display::contrast($written, $actual)
             : [self::shown($written), self::shown($actual)];
         return "$path should be $should, and is $is";
     }
@@ -109,7 +109,7 @@ final class Likeness
     public static function shown(mixed $value): string
     {
         return match (true) {
-            is_string($value) => Text::quote($value),
+            is_string($value) => Display::quote($value),
             is_array($value) => $value === [] ? '[]' : 'an array of ' . count($value),
             $value === null => 'null',
             is_scalar($value) || $value instanceof \UnitEnum => var_export($value, true),

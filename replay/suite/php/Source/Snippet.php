@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Asis\Source;
 
 /** A piece of source that can be compiled apart from its file, under the same names and lines. */
-final class Site
+final class Snippet
 {
     /**
      * @param string $preamble Its namespace and imports, on one line.
@@ -28,7 +28,7 @@ final class Site
         return $this->isStrict ? '<?php declare(strict_types=1); ' : '<?php ';
     }
 
-    /** A whole file in which `$statements` start at this site's line. */
+    /** A whole file in which `$statements` start at this snippet's line. */
     public function standalone(string $statements): string
     {
         return $this->opening() . $this->preamble . str_repeat("\n", $this->line - 1) . $statements . ' }';

@@ -5,22 +5,22 @@ declare(strict_types=1);
 namespace Asis\Calls;
 
 use Asis\Engine;
+use Asis\Failures\Unavailable;
 use Asis\Fixtures\Observation;
 use Asis\Source\Classes;
 use Asis\Values\Node;
 use Asis\Values\Snapshot;
 use Asis\Values\Tag;
-use Asis\Values\Unavailable;
 
 /**
  * The globals, static properties, static variables and constants of one observation: set before
  * the call, described after it, and put back.
  *
- * A root's value is handled as a list: empty if it has none, or is as it was declared.
+ * An item's value is handled as a list: empty if it has none, or is as it was declared.
  */
-final class Roots
+final class GlobalState
 {
-    /** @var array<string, array<string, mixed>> By group, the roots as keys. */
+    /** @var array<string, array<string, mixed>> By group, the names as keys. */
     public array $names = ['globals' => [], 'statics' => [], 'variables' => [], 'constants' => []];
 
     /** @var list<array{string, string, list<mixed>}> */
@@ -35,8 +35,8 @@ final class Roots
 
     public static function given(Observation $observation, string $group, int|string $name): mixed
     {
-        $roots = $observation->state[$group] ?? [];
-        return array_key_exists($name, $roots) ? $roots[$name] : Tag::of(Tag::UNSET);
+        $items = $observation->state[$group] ?? [];
+        return array_key_exists($name, $items) ? $items[$name] : Tag::of(Tag::UNSET);
     }
 
     public static function expected(Observation $observation, string $group, int|string $name): mixed
@@ -95,7 +95,7 @@ final class Roots
         return ($this->observation->nodes[Tag::target($term) ?? ''] ?? null)?->kind === Node::REFERENCE;
     }
 
-    /** @return array<string, array<string, mixed>> Terms for the roots as they are now. */
+    /** @return array<string, array<string, mixed>> Terms for the items as they are now. */
     public function describe(Snapshot $snapshot): array
     {
         // Of a request's variables, only its session outlasts it.
@@ -132,13 +132,13 @@ final class Roots
 
     public function restore(): void
     {
-        while (($root = array_pop($this->outer)) !== null) {
-            self::write(...$root);
+        while (($item = array_pop($this->outer)) !== null) {
+            self::write(...$item);
         }
     }
 
     /**
-     * The roots that the loaded code has at their given values anyway. They are left to the code,
+     * The items that the loaded code has at their given values anyway. They are left to the code,
      * so that an edit of their declaration shows.
      *
      * @return list<array{string, string}>
@@ -146,8 +146,8 @@ final class Roots
     public static function asLoaded(Observation $observation): array
     {
         $found = [];
-        foreach (array_intersect_key($observation->state, ['statics' => 1, 'constants' => 1]) as $group => $roots) {
-            foreach ($roots as $name => $term) {
+        foreach (array_intersect_key($observation->state, ['statics' => 1, 'constants' => 1]) as $group => $items) {
+            foreach ($items as $name => $term) {
                 $given = $term === Tag::of(Tag::UNSET) ? self::declared($group, (string) $name) : [$term];
                 if (self::read($group, (string) $name) === $given) {
                     $found[] = [$group, (string) $name];
@@ -163,7 +163,7 @@ final class Roots
         [$class, $property] = [Classes::named((string) $class), substr($property, 1)];
         return property_exists($class, $property) && ($found = new \ReflectionProperty($class, $property))->isStatic()
             ? $found
-            : throw new Unavailable("the static property $name is not declared");
+            : throw Unavailable::missing("the static property $name is not declared");
     }
 
     /**
@@ -176,7 +176,8 @@ final class Roots
         if ($class !== null) {
             Classes::named($class);
         }
-        return Engine\variable($name, $newValue) ?? throw new Unavailable("the static variable $name is not declared");
+        return Engine\variable($name, $newValue)
+            ?? throw Unavailable::missing("the static variable $name is not declared");
     }
 
     /** @return list<mixed> */

@@ -2,11 +2,11 @@
 
 declare(strict_types=1);
 
-namespace Asis\Tape;
+namespace Asis\Values;
 
 use Asis\Engine;
+use Asis\Failures\Unavailable;
 use Asis\Source\Classes;
-use Asis\Values\Unavailable;
 
 /** Makes objects of a collaborator's type whose every public method asks the tape. */
 final class Doubles
@@ -105,6 +105,6 @@ final class Doubles
             $name[0] === 'self' => "\\$owner->name",
             $name[0] === 'parent' => '\\' . get_parent_class($owner->name),
             default => "\\$name[0]",
-        }, (string) $type) ?? throw new Unavailable("a double of $owner->name cannot be declared");
+        }, (string) $type) ?? throw Unavailable::unusable("a double of $owner->name cannot be declared");
     }
 }

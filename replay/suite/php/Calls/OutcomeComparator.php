@@ -4,28 +4,30 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
+use Asis\Failures\Display;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Fixtures\Text;
 use Asis\Values\Comparison;
 use Asis\Values\Node;
+use Asis\Values\Secrets;
 use Asis\Values\Tag;
 
-/** Holds a replayed call against its observation. */
-final class Judge
+/** Compares a replayed call with its observation. */
+final class OutcomeComparator
 {
-    /** @return list<string> Every way in which the replay departs from the whole outcome. */
+    /** @return list<string> Every way in which the replay differs from the whole outcome. */
     public static function differences(Observation $observation, Replay $replay): array
     {
+        $departure = $replay->departure?->lines() ?? [];
         if ($replay->stopped !== null) {
-            return ["unexpected outside call: $replay->stopped", ...$replay->departures];
+            return ["unexpected outside call: $replay->stopped", ...$departure];
         }
-        if ($replay->unavailable !== null) {
-            return ["cannot make the call: $replay->unavailable"];
+        if ($replay->setupFailure !== null) {
+            return ["cannot make the call: {$replay->setupFailure->message}"];
         }
-        $leftovers = array_map(static fn (string $what): string => "it now changes $what", $replay->leftovers);
+        $leaks = array_map(static fn (string $what): string => "it now changes $what", $replay->leaks);
         $differences = self::comparison($observation, $replay->outcome)->differences;
-        return [...$replay->departures, ...$differences, ...$leftovers];
+        return [...$departure, ...$differences, ...$leaks];
     }
 
     /** For a call that was made and ran to its end. */
@@ -62,7 +64,7 @@ final class Judge
             $comparison->compare($expected->state['ini'] ?? [], $actual->state['ini'] ?? [], 'the changed settings');
             array_map($comparison->compareGiven(...), $given);
         }
-        if (!$observation->standIns || !Text::behind($observation->standIns, $expected->printed, $actual->printed)) {
+        if (!$observation->standIns || !Secrets::match($observation->standIns, $expected->printed, $actual->printed)) {
             $comparison->compare($expected->printed, $actual->printed, 'printed');
         }
         $comparison->compare($expected->warnings, $actual->warnings, 'warnings');
@@ -90,10 +92,10 @@ final class Judge
 
     public static function compareState(Comparison $comparison, Observation $observation, Outcome $actual): void
     {
-        foreach (array_diff_key($actual->state, ['ini' => true]) as $group => $roots) {
-            foreach ($roots as $name => $term) {
+        foreach (array_diff_key($actual->state, ['ini' => true]) as $group => $items) {
+            foreach ($items as $name => $term) {
                 $path = ['globals' => "the global \$$name", 'constants' => "the constant $name"][$group] ?? $name;
-                $comparison->compare(Roots::expected($observation, $group, $name), $term, $path);
+                $comparison->compare(GlobalState::expected($observation, $group, $name), $term, $path);
             }
         }
     }
@@ -102,6 +104,6 @@ final class Judge
     {
         $thrown = $outcome->ending === Outcome::THREW ? $outcome->nodes[Tag::target($outcome->value)] ?? null : null;
         $message = $thrown->properties['message'] ?? null;
-        return is_string($message) ? "$thrown->label " . Text::quote($message) : $outcome->ending;
+        return is_string($message) ? "$thrown->label " . Display::quote($message) : $outcome->ending;
     }
 }

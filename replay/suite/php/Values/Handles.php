@@ -2,13 +2,12 @@
 
 declare(strict_types=1);
 
-namespace Asis\Tape;
+namespace Asis\Values;
 
 use Asis\Engine;
 use Asis\Source\Classes;
-use Asis\Values\Node;
 
-/** The stand-ins for connections, statements, streams and collaborators, by their numbers on the tape. */
+/** The fakes of connections, statements, streams and collaborators, by their numbers on the tape. */
 final class Handles
 {
     /** @var array<int, mixed> The latest for each number, since PHP uses numbers again. */
@@ -41,7 +40,7 @@ final class Handles
     }
 
     /** Gives null for what the tape cannot answer for. */
-    public function standIn(Node $node): mixed
+    public function fake(Node $node): mixed
     {
         $number = $node->state['handle'] ?? null;
         $known = $number === null || isset($this->renewed[$number]) ? null : $this->values[$number] ?? null;

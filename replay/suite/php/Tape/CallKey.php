@@ -4,14 +4,16 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
+use Asis\Runtime\Builtin;
+use Asis\Values\ArrayWithState;
 use Asis\Values\Builder;
-use Asis\Values\Hinted;
+use Asis\Values\Handles;
 use Asis\Values\Node;
 use Asis\Values\Snapshot;
 use Asis\Values\Tag;
 
 /** A call to the outside as one text, by which a live call is matched with a recorded one. */
-final class Question
+final class CallKey
 {
     public readonly string $text;
 
@@ -93,7 +95,7 @@ final class Question
             is_string($term) => '"' . addcslashes($term, '"\\') . '"',
             is_float($term) => sprintf('%.17h', $term) . 'f',
             is_array($term) => '[' . $this->entries($term) . ']',
-            $term instanceof Hinted => $this->write($term->entries),
+            $term instanceof ArrayWithState => $this->write($term->entries),
             !$term instanceof Tag => var_export($term, true),
             $term->kind === Tag::SEE => $this->node((int) $term->name),
             default => (string) $term->name,

@@ -10,7 +10,7 @@ namespace Asis\Source;
  * Runs code as if it stood in a given file. Unlike eval(), this keeps __FILE__, __DIR__,
  * reflection and line coverage pointing at that file.
  */
-final class Fragment
+final class VirtualFile
 {
     private const SCHEME = 'asis-fragment';
 
@@ -36,7 +36,7 @@ final class Fragment
     public static function runDeclarations(string $file): void
     {
         [$code, $constants] = ['', []];
-        foreach (Outline::of($file)->declarations as $key => $site) {
+        foreach (Outline::of($file)->declarations as $key => $snippet) {
             [$kind, $name] = explode(' ', $key, 2);
             $exists = match ($kind) {
                 'function' => function_exists($name),
@@ -44,17 +44,17 @@ final class Fragment
                 default => Classes::exists($name, false),
             };
             if (!$exists && $kind === 'constant') {
-                $constants[] = $site;
+                $constants[] = $snippet;
             } elseif (!$exists) {
-                $code = $code === '' ? $site->opening() : $code;
-                $code .= str_repeat("\n", max(0, $site->line - 1 - substr_count($code, "\n")));
-                $code .= "$site->preamble $site->code }";
+                $code = $code === '' ? $snippet->opening() : $code;
+                $code .= str_repeat("\n", max(0, $snippet->line - 1 - substr_count($code, "\n")));
+                $code .= "$snippet->preamble $snippet->code }";
             }
         }
         self::run($file, $code);
-        foreach ($constants as $site) {
+        foreach ($constants as $snippet) {
             try {
-                self::run($file, $site->standalone($site->code));
+                self::run($file, $snippet->standalone($snippet->code));
             } catch (\Error) {
                 continue; // It is made of one that only running the file defines. Observations hold both.
             }

@@ -2,9 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis;
-
-use Asis\Tape\Sinks;
+namespace Asis\Runtime;
 
 // phpcs:disable PSR1.Methods.CamelCapsMethodName -- PHP names the methods of a stream wrapper.
 
@@ -26,15 +24,15 @@ final class ReadOnlyFiles
     /** @var resource|false */
     private mixed $handle = false;
 
-    /** Holds until the matching call of lift(). Another's wrapper, such as Infection's, keeps its place. */
-    public static function impose(): void
+    /** Holds until the matching call of disable(). Another's wrapper, such as Infection's, keeps its place. */
+    public static function enable(): void
     {
         if (self::$depth++ === 0 && stream_get_meta_data(fopen(__FILE__, 'r'))['wrapper_type'] === 'plainfile') {
             self::$isRegistered = self::register();
         }
     }
 
-    public static function lift(): void
+    public static function disable(): void
     {
         if (--self::$depth === 0 && self::$isRegistered) {
             self::$isRegistered = !self::unregister();

@@ -2,17 +2,21 @@
 
 declare(strict_types=1);
 
-namespace Asis\Tape;
+namespace Asis\Calls;
 
-use Asis\Calls\Platform;
-use Asis\Calls\Roots;
-use Asis\Calls\Settings;
 use Asis\Engine;
-use Asis\Fence;
 use Asis\Fixtures\Observation;
+use Asis\Runtime\Builtin;
+use Asis\Runtime\Extension;
+use Asis\Runtime\Settings;
+use Asis\Tape\Departure;
+use Asis\Tape\Environment;
+use Asis\Tape\ObjectIds;
+use Asis\Tape\Tape;
+use Asis\Values\Handles;
 
 /** Answers what the extension asks during one call: from the tape, or from the observation's state. */
-final class Outside
+final class Interceptor
 {
     /** The extension's code for built-ins that read state. */
     private const WATCHED = 7;
@@ -38,20 +42,20 @@ final class Outside
      * @param array<int, mixed> $handles The given values, by their numbers on the tape.
      * @param array<int, ?object> $objectIds
      */
-    public function introduce(array $handles, array $objectIds): void
+    public function bind(array $handles, array $objectIds): void
     {
         array_walk($handles, fn (mixed $value, int $number) => $this->handles?->bind($number, $value));
         $this->objectIds = new ObjectIds($objectIds);
     }
 
-    /** A whole request has no `$roots` to watch. */
-    public function listen(Settings $settings, ?Roots $roots): void
+    /** A whole request has no `$globalState` to watch. */
+    public function listen(Settings $settings, ?GlobalState $globalState): void
     {
         $answer = fn (string $name, int $kind, ?object $receiver, array $arguments, array $hidden, bool $mayRun): ?array
             => $kind === self::WATCHED
-                ? $this->ofState($name, $arguments, $settings, $roots)
+                ? $this->ofState($name, $arguments, $settings, $globalState)
                 : $this->tape->answer($name, $kind, $receiver, $arguments, $hidden, $mayRun);
-        if (Fence::isUp()) {
+        if (Extension::isLoaded()) {
             Engine\answer_with($answer);
         }
     }
@@ -60,14 +64,14 @@ final class Outside
      * @param list<mixed> $arguments
      * @return array{gives: mixed}|null Null lets the built-in run.
      */
-    private function ofState(string $name, array $arguments, Settings $settings, ?Roots $roots): ?array
+    private function ofState(string $name, array $arguments, Settings $settings, ?GlobalState $globalState): ?array
     {
         [$subject, $value] = $arguments + [null, null];
         $answer = match (true) {
             in_array($name, self::OF_PLATFORM, true) => $this->platform->answer($name, $subject),
             is_object($subject) => $this->objectIds->answer($name, $subject),
             !is_string($subject) => null,
-            $name === 'define' => $roots?->watchConstant($subject),
+            $name === 'define' => $globalState?->watchConstant($subject),
             $name === 'ini_get' => $settings->pretend($subject, null),
             Builtin::has($name, 'names-setting') && is_scalar($value ?? '')
                 => $settings->pretend($subject, (string) $value),
@@ -79,15 +83,15 @@ final class Outside
     /** The code of the project's that a built-in ran, and that could not be run again. */
     public function missedCallback(): ?string
     {
-        return $this->tape->missedCallback;
+        return $this->tape->missedCallback();
     }
 
-    /** @return list<string> How the code departed from the tape. */
-    public function finish(bool $ranToItsEnd): array
+    /** Stops answering, and tells where the code first left the tape. */
+    public function finish(bool $ranToItsEnd): ?Departure
     {
-        if (Fence::isUp()) {
+        if (Extension::isLoaded()) {
             Engine\answer_with(null);
         }
-        return $this->tape->departures($ranToItsEnd);
+        return $this->tape->departure($ranToItsEnd);
     }
 }

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis\Tape;
+namespace Asis\Runtime;
 
 use Asis\Engine;
 

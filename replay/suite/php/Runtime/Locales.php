@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis\Calls;
+namespace Asis\Runtime;
 
 /** Sets the C library's locale, where this machine has it. */
 final class Locales

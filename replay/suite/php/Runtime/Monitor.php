@@ -2,22 +2,11 @@
 
 declare(strict_types=1);
 
-namespace Asis\Calls;
-
-use Asis\Fence;
+namespace Asis\Runtime;
 
 /** Watches what a call prints, warns of and leaves behind, and then undoes what it left. */
-final class Surroundings
+final class Monitor
 {
-    public const LEVELS = [
-        E_WARNING => 'E_WARNING',
-        E_NOTICE => 'E_NOTICE',
-        E_DEPRECATED => 'E_DEPRECATED',
-        E_USER_WARNING => 'E_USER_WARNING',
-        E_USER_NOTICE => 'E_USER_NOTICE',
-        E_USER_DEPRECATED => 'E_USER_DEPRECATED',
-    ];
-
     private const INCLUDES = ['include', 'include_once', 'require', 'require_once'];
 
     public string $printed = '';
@@ -26,7 +15,7 @@ final class Surroundings
     public array $warnings = [];
 
     /** @var list<string> What the call changed outside its arguments, such as "the global $user". */
-    public array $leftovers = [];
+    public array $leaks = [];
 
     /** @var array<string, mixed> */
     public array $changedSettings = [];
@@ -58,26 +47,27 @@ final class Surroundings
     {
         // Loading code is not behaviour: these come up once, for whichever call loads the file.
         $caller = $level === E_DEPRECATED ? debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 2)[1]['function'] ?? '' : '';
-        if (isset(self::LEVELS[$level]) && error_reporting() & $level && !in_array($caller, self::INCLUDES, true)) {
-            $this->warnings[] = self::LEVELS[$level] . ": $message";
+        $isReported = isset(ErrorLevels::NAMES[$level]) && error_reporting() & $level;
+        if ($isReported && !in_array($caller, self::INCLUDES, true)) {
+            $this->warnings[] = ErrorLevels::NAMES[$level] . ": $message";
         }
         return $level !== E_USER_ERROR;
     }
 
     /** May be called again, to no effect. */
-    public function leave(): void
+    public function finish(): void
     {
         if ($this->handler === null) {
             return;
         }
         if (ob_get_level() !== $this->bufferLevel) {
-            $this->leftovers[] = 'the output buffers';
+            $this->leaks[] = 'the output buffers';
         }
         // What the call left may run code as it goes: an output callback, a destructor, a `finally`.
-        Fence::thoroughly($this->closeBuffers(...));
-        Fence::thoroughly($this->removeHandlers(...));
+        Fence::cleanUp($this->closeBuffers(...));
+        Fence::cleanUp($this->removeHandlers(...));
         $this->changedSettings = $this->settings->restore();
-        Fence::thoroughly($this->restoreGlobals(...));
+        Fence::cleanUp($this->restoreGlobals(...));
     }
 
     private function closeBuffers(): void
@@ -98,7 +88,7 @@ final class Surroundings
             }
         }
         if ($removed > 0 || $top === null) {
-            $this->leftovers[] = 'the error handler';
+            $this->leaks[] = 'the error handler';
         }
         $this->handler = null;
     }
@@ -118,7 +108,7 @@ final class Surroundings
         foreach ($this->globals() + $this->globals as $name => $_) {
             [$before, $now] = [$this->globals[$name] ?? null, $GLOBALS[$name] ?? null];
             if ($before !== $now && !(is_float($before) && is_nan($before))) {
-                $this->leftovers[] = "the global \$$name";
+                $this->leaks[] = "the global \$$name";
                 $GLOBALS[$name] = $before;
             }
             if (!array_key_exists($name, $this->globals)) {

@@ -2,16 +2,15 @@
 
 declare(strict_types=1);
 
-namespace Asis\Calls;
+namespace Asis\Runtime;
 
 use Asis\Engine;
-use Asis\Fence;
 
-/** The settings of the PHP process: pinned for a call, watched during it and put back after it. */
+/** The settings of the PHP process: set for a call, watched during it and put back after it. */
 final class Settings
 {
     /** What a call runs under unless its observation says otherwise, whatever php.ini holds. */
-    private const PINNED = [
+    private const DEFAULTS = [
         'date.timezone' => 'UTC',
         'precision' => '14',
         'serialize_precision' => '-1',
@@ -43,7 +42,7 @@ final class Settings
     private array $outer;
 
     /** @var array<string, mixed> */
-    private array $pinned;
+    private array $initial;
 
     /** @var array<string, string> What ini_get() says of the settings that could not be made. */
     private array $pretended = [];
@@ -60,10 +59,10 @@ final class Settings
         $this->outer = self::read();
         $isReal = static fn (string $name): bool => !preg_match(self::PRETENDED, $name) && $name !== 'error_reporting'
             && ($isRequest || ($name !== 'display_errors' && $name !== 'html_errors'));
-        $real = array_filter($ini, $isReal, ARRAY_FILTER_USE_KEY) + self::PINNED;
+        $real = array_filter($ini, $isReal, ARRAY_FILTER_USE_KEY) + self::DEFAULTS;
         $level = $isRequest && is_numeric($ini['error_reporting'] ?? '') ? (int) $ini['error_reporting'] : E_ALL;
         self::write(['error_reporting()' => $level, 'the time zone' => $real['date.timezone']] + $real);
-        $this->pinned = self::read();
+        $this->initial = self::read();
         foreach ($ini as $name => $value) {
             if (ini_get($name) !== $value && !str_starts_with($name, 'LC_') && !str_ends_with($name, '()')) {
                 $this->pretended[$name] = $value;
@@ -87,7 +86,7 @@ final class Settings
     public function restore(): array
     {
         $now = self::read();
-        $changed = array_intersect_key($now, self::differing($this->pinned, $now));
+        $changed = array_intersect_key($now, self::differing($this->initial, $now));
         self::write(self::differing($this->outer, $now));
         return $changed + array_diff_assoc($this->pretended, $this->firstPretended);
     }
@@ -111,7 +110,7 @@ final class Settings
     /** @return array<string, ?string> What ini_get_all() says, which takes longer than most calls do. */
     private static function ini(): array
     {
-        if (!Fence::isUp()) {
+        if (!Extension::isLoaded()) {
             return ini_get_all(null, false);
         }
         self::$first ??= array_map(static fn (array $it): ?string => $it['global_value'], ini_get_all());

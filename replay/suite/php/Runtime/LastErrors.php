@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis\Calls;
+namespace Asis\Runtime;
 
 /** What built-ins remember from one call to the next, and so from one test to the next. */
 final class LastErrors

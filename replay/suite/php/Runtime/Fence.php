@@ -2,12 +2,14 @@
 
 declare(strict_types=1);
 
-namespace Asis;
+namespace Asis\Runtime;
+
+use Asis\Engine;
 
 /**
  * Keeps replayed code from reaching files, databases, processes and the network.
  *
- * The fence is part of the asis extension, which `asis exec` loads. Without it, files are only made read-only.
+ * The fence is part of the asis extension. Without it, files are only made read-only.
  */
 final class Fence
 {
@@ -15,11 +17,6 @@ final class Fence
     private const MOST_ATTEMPTS = 1000;
 
     private static bool $isGuarding = false;
-
-    public static function isUp(): bool
-    {
-        return function_exists('Asis\Engine\run');
-    }
 
     /** Runs the code under test. Returns its exit status if it exited or was stopped. */
     public static function call(\Closure $code): ?int
@@ -33,8 +30,8 @@ final class Fence
         return self::run($code, true);
     }
 
-    /** The same for clearing up, which starts over each time that a destructor or callback cuts it short. */
-    public static function thoroughly(\Closure $code): void
+    /** The same for cleaning up, which starts over each time that a destructor or callback cuts it short. */
+    public static function cleanUp(\Closure $code): void
     {
         for ($attempt = 0; $attempt < self::MOST_ATTEMPTS; $attempt++) {
             try {
@@ -49,14 +46,14 @@ final class Fence
 
     private static function run(\Closure $code, bool $isLoading): ?int
     {
-        if (self::isUp()) {
+        if (Extension::isLoaded()) {
             return Engine\run($code, $isLoading);
         }
-        ReadOnlyFiles::impose();
+        ReadOnlyFiles::enable();
         try {
             $code();
         } finally {
-            ReadOnlyFiles::lift();
+            ReadOnlyFiles::disable();
         }
         return null;
     }
@@ -64,18 +61,18 @@ final class Fence
     /** Takes what the test's own methods call directly for the code under test; null ends that. */
     public static function guard(?object $test): void
     {
-        if (self::isUp()) {
+        if (Extension::isLoaded()) {
             Engine\guard($test);
         } elseif (self::$isGuarding !== ($test !== null)) {
             self::$isGuarding = $test !== null;
-            self::$isGuarding ? ReadOnlyFiles::impose() : ReadOnlyFiles::lift();
+            self::$isGuarding ? ReadOnlyFiles::enable() : ReadOnlyFiles::disable();
         }
     }
 
     /** libxml opens external entities by itself, unless it is given a function that the fence sees. */
     public static function coverXmlEntities(): void
     {
-        if (self::isUp() && function_exists('libxml_set_external_entity_loader')) {
+        if (Extension::isLoaded() && function_exists('libxml_set_external_entity_loader')) {
             $open = static fn (?string $public, ?string $system): mixed => @fopen((string) $system, 'r') ?: null;
             libxml_set_external_entity_loader($open);
         }
@@ -84,28 +81,28 @@ final class Fence
     /** Runs the destructors of the objects that only cycles still hold. */
     public static function collectGarbage(): void
     {
-        self::isUp() ? Engine\collect() : gc_collect_cycles();
+        Extension::isLoaded() ? Engine\collect() : gc_collect_cycles();
     }
 
     /** Covers the shutdown functions and last destructors, as the extension does by itself. */
     public static function atShutdown(): void
     {
-        if (!self::isUp()) {
+        if (!Extension::isLoaded()) {
             ReadOnlyFiles::$pretends = true;
-            ReadOnlyFiles::impose();
+            ReadOnlyFiles::enable();
         }
     }
 
     /** The outside call that ended one of the files which Composer's autoloader runs before any bootstrap. */
     public static function stoppedEarly(): ?string
     {
-        return self::isUp() ? Engine\stopped_early() : null;
+        return Extension::isLoaded() ? Engine\stopped_early() : null;
     }
 
     /** The first outside call that was stopped since this was last asked, such as "unlink (files)". */
     public static function stopped(): ?string
     {
-        if (self::isUp()) {
+        if (Extension::isLoaded()) {
             return Engine\stopped();
         }
         [$stopped, ReadOnlyFiles::$stopped] = [ReadOnlyFiles::$stopped, null];

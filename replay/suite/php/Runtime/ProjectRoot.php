@@ -2,28 +2,31 @@
 
 declare(strict_types=1);
 
-namespace Asis;
+namespace Asis\Runtime;
 
-use Asis\Fixtures\Text;
+use Asis\Engine;
 
-/** Where the project is today, and where its code believes it to be (Text::$root). */
-final class Location
+/** Where the project is today, and where its code believes it to be. */
+final class ProjectRoot
 {
     public static string $today = '';
+
+    /** The root as the code sees it, which may be where it was recorded. */
+    public static string $seen = '';
 
     /** From here on the code sees this root. Null is today's, and so is any without the extension. */
     public static function pretend(?string $recorded): void
     {
-        [$before, Text::$root] = [Text::$root, self::seen($recorded)];
-        if (!Fence::isUp()) {
+        [$before, self::$seen] = [self::$seen, self::seenFor($recorded)];
+        if (!Extension::isLoaded()) {
             return;
         }
-        Engine\relocate(self::$today, Text::$root, __DIR__);
+        Engine\relocate(self::$today, self::$seen, dirname(__DIR__));
         // Composer's files have run before any bootstrap.
-        $constants = $before === Text::$root ? [] : get_defined_constants(true)['user'] ?? [];
+        $constants = $before === self::$seen ? [] : get_defined_constants(true)['user'] ?? [];
         $lower = static fn (array $namespace): string => strtolower($namespace[0]);
         foreach ($constants as $name => $value) {
-            if (is_string($value) && ($moved = self::move($value, $before, Text::$root)) !== $value) {
+            if (is_string($value) && ($moved = self::move($value, $before, self::$seen)) !== $value) {
                 Engine\undefine(preg_replace_callback('/^.*\\\\/s', $lower, $name));
                 define($name, $moved);
             }
@@ -31,19 +34,25 @@ final class Location
     }
 
     /** The root that the code sees, if it was recorded at this one. */
-    public static function seen(?string $recorded): string
+    public static function seenFor(?string $recorded): string
     {
-        return Fence::isUp() && strlen(self::$today) > 1 ? $recorded ?? self::$today : self::$today;
+        return Extension::isLoaded() && strlen(self::$today) > 1 ? $recorded ?? self::$today : self::$today;
+    }
+
+    /** Today's path of a file that is given from the root, or absolutely. */
+    public static function path(string $file): string
+    {
+        return str_starts_with($file, '/') ? $file : self::$today . "/$file";
     }
 
     public static function asToday(string $text): string
     {
-        return self::move($text, Text::$root, self::$today);
+        return self::move($text, self::$seen, self::$today);
     }
 
     public static function asSeen(string $text): string
     {
-        return self::move($text, self::$today, Text::$root);
+        return self::move($text, self::$today, self::$seen);
     }
 
     /** Today's paths in the text, from the project's root. */

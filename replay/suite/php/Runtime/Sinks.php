@@ -1,0 +1,29 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Runtime;
+
+/** The effects that the user has chosen not to compare, such as writes to a log. */
+final class Sinks
+{
+    /** @var list<string> Names of built-ins, and paths of files, with `*` for any characters. */
+    public static array $patterns = [];
+
+    /** @param list<mixed> $arguments */
+    public static function covers(string $function, array $arguments): bool
+    {
+        $isReading = $function === 'fopen' && in_array($arguments[1] ?? '', ['r', 'rb', 'rt'], true);
+        $writes = Builtin::has($function, 'writes-path') && !$isReading;
+        $path = $writes && is_string($arguments[0]) ? $arguments[0] : '';
+        $root = ProjectRoot::$seen . '/';
+        $relative = str_starts_with($path, $root) ? substr($path, strlen($root)) : $path;
+        foreach (self::$patterns as $pattern) {
+            $form = '/^' . str_replace('\*', '.*', preg_quote($pattern, '/')) . '$/isD';
+            if (preg_grep($form, array_filter([$function, $path, $relative])) !== []) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
