@@ -235,7 +235,7 @@ final class Comparison
         if ($expected->kind === Node::CLOSURE) {
             $this->variables($expected->properties, $actual->properties, $path);
         } else {
-            $this->properties($expected, $actual, $path, isset($this->given[$actualId]));
+            $this->properties($expected, $actual, $path, $this->given[$actualId] ?? null);
         }
     }
 
@@ -253,12 +253,12 @@ final class Comparison
         $this->entries($expected, $actual, $path, '{$%s}');
     }
 
-    private function properties(Node $expected, Node $actual, string $path, bool $isGiven): void
+    private function properties(Node $expected, Node $actual, string $path, ?Node $given): void
     {
         $unset = Tag::of(Tag::UNSET);
         $wanted = array_diff_key($expected->properties, array_flip(array_keys($expected->properties, $unset, true)));
         // The snapshot leaves out a given object's new property while it has its default value.
-        foreach ($isGiven ? array_diff_key($wanted, $actual->properties) : [] as $name => $term) {
+        foreach ($given === null ? [] : array_diff_key($wanted, $actual->properties, $given->properties) as $name => $term) {
             $class = $actual->kind === Node::OBJECT ? Classes::named($actual->label) : \stdClass::class;
             if (Properties::of($class)->isAtDefault($name, $term)) {
                 unset($wanted[$name]);
