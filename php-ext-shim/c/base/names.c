@@ -1,5 +1,5 @@
 /* Names for functions, closures and anonymous classes that survive moved lines.
- * replay/suite/php/Source/Outline.php derives the same names from the source text. */
+ * replay/suite/php/Source/OutlineParser.php derives the same names from the source text. */
 #include "base.h"
 
 void asis_append(asis_name *name, asis_bytes part)

@@ -1,4 +1,5 @@
-/* The functions through which the tests' support code uses the fence. replay/suite/php/Fence.php wraps them. */
+/* The functions through which the tests' support code uses the fence.
+ * replay/suite/php/Runtime/Fence.php wraps them. */
 #include "internal.h"
 #include "zend_exceptions.h"
 

@@ -1,5 +1,5 @@
 /* Copies the settings that built-ins read without being given them, where they are not as usual.
- * replay/suite/php/Calls/Settings.php puts them back. */
+ * replay/suite/php/Runtime/Settings.php puts them back. */
 #include "internal.h"
 #include "zend_ini.h"
 #include <locale.h>
