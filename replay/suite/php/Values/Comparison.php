@@ -258,7 +258,8 @@ final class Comparison
         $unset = Tag::of(Tag::UNSET);
         $wanted = array_diff_key($expected->properties, array_flip(array_keys($expected->properties, $unset, true)));
         // The snapshot leaves out a given object's new property while it has its default value.
-        foreach ($given === null ? [] : array_diff_key($wanted, $actual->properties, $given->properties) as $name => $term) {
+        $leftOut = $given === null ? [] : array_diff_key($wanted, $actual->properties, $given->properties);
+        foreach ($leftOut as $name => $term) {
             $class = $actual->kind === Node::OBJECT ? Classes::named($actual->label) : \stdClass::class;
             if (Properties::of($class)->isAtDefault($name, $term)) {
                 unset($wanted[$name]);
