@@ -2,18 +2,20 @@
 //!
 //! The tracer links the same crate for the layouts that both sides share.
 
-pub mod door;
+mod abi;
+pub mod attach;
+mod builtins;
 #[cfg(not(inside_php))]
 pub mod embedded;
 mod ffi;
 pub mod filter;
 mod hash;
-mod live;
-mod offline;
+mod probe;
+mod record;
 pub mod ring;
 pub mod secrecy;
 pub mod session;
 mod sys;
 pub mod wire;
 
-pub use offline::builtins::Table as Builtins;
+pub use builtins::Table as Builtins;

@@ -1,223 +1,235 @@
 //! The bytes of the messages in a ring. Shim and tracer are always the same release, so this
 //! encoding may change with [`crate::ring::VERSION`]; nothing stores it.
 //!
-//! A number is a LEB128 varint and a text is its length and its bytes. `c/core.h` repeats the
-//! codes that C writes.
+//! A number is a LEB128 varint and a text is its length and its bytes. C gets these codes
+//! through the generated `c/core.h`.
 
-/// Declares an enum whose variants are single bytes on the wire.
-macro_rules! codes {
-    ($(#[$about:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $code:literal,)* }) => {
-        $(#[$about])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[repr(u8)]
-        pub enum $name { $($(#[$note])* $variant = $code,)* }
+/// The first byte of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Message {
+    /// Index in the ring's counters, name, absolute file, first line, last line,
+    /// [`function_flags`], the number of parameters, then each one's name and
+    /// [`parameter_flags`].
+    Function = 1,
+    /// Function index, signature, then [`Item`]s to the end of the message.
+    Call = 2,
+    /// [`Cause`], absolute file, and the class that was being autoloaded or an empty text.
+    Source = 3,
+    /// [`Holder`], then as texts: the function, the name, the key within an argument and the
+    /// value, which may be a secret and is never stored.
+    Secret = 4,
+}
 
+/// What gives a possible secret its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Holder {
+    Parameter = 1,
+    SensitiveParameter = 2,
+    Constant = 3,
+    Environment = 4,
+    Server = 5,
+    Cookie = 6,
+    /// Of `$_GET` or `$_POST`.
+    Field = 7,
+    Session = 8,
+}
+
+/// Why PHP ran a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Cause {
+    CliEntry = 1,
+    WebEntry = 2,
+    /// By code outside any function.
+    Included = 3,
+    Autoloaded = 4,
+}
+
+/// One part of a call. What follows the code is always a fixed number of values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Item {
+    /// `$this`.
+    This = 1,
+    /// The class that a static method or a constructor was called on.
+    Class = 2,
+    /// The next positional argument.
+    Argument = 3,
+    /// Name, value.
+    NamedArgument = 4,
+    /// [`VariableKind`], name, value. After `Outcome`, one appears again only if it changed.
+    Variable = 5,
+    /// Nothing follows. The call came through `parent::`, past an override.
+    ViaParent = 6,
+    /// Nothing follows. The caller has `strict_types`.
+    Strict = 7,
+    /// The value that a generator was resumed with.
+    Send = 8,
+    /// Id, [`NodeKind`], label. Its `State` and `Property` items follow. After `Outcome`, a
+    /// node that was given appears again only if it changed.
+    Node = 9,
+    /// Name, value: what a built-in class keeps outside properties.
+    State = 10,
+    /// Name, value.
+    Property = 11,
+    /// Nothing follows. Ends what was given and starts the outcome.
+    Outcome = 12,
+    Return = 13,
+    Throw = 14,
+    /// The exit status.
+    Exit = 15,
+    /// The message of the fatal error.
+    Fatal = 16,
+    /// Key, value.
+    Yield = 17,
+    Printed = 18,
+    /// Level, message.
+    Warning = 19,
+    /// The id of a given object with a destructor that the call destroyed.
+    Released = 20,
+    /// A [`Gap`].
+    Gap = 21,
+    /// [`ExchangeKind`], the callee's name, and a text that holds the items of that call.
+    Exchange = 22,
+    /// Nothing follows. A collaborator's call starts, and its `Exchange` comes as it ends.
+    Enter = 23,
+    /// A list with the engine's number for each node, negative for a resource.
+    Handles = 24,
+    /// The number of an object whose id the code asked for.
+    Identified = 25,
+    /// The HTTP status, and a list of headers.
+    Response = 26,
+    /// A [`HandlerPhase`] of an error handler. If that runs within a built-in, its `Exchange` comes later.
+    Handler = 27,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum HandlerPhase {
+    Starts = 1,
+    Ends = 2,
+    /// It was in place before the call began.
+    ForeignEnds = 3,
+}
+
+/// A kind of state outside the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum VariableKind {
+    Setting = 1,
+    /// Superglobals too.
+    Global = 2,
+    /// `Class::$name`.
+    Property = 3,
+    /// `function::$name`.
+    Static = 4,
+    Constant = 5,
+    /// A variable that a built-in sets in its caller.
+    Local = 6,
+    /// The parents and interfaces of a collaborator's class.
+    Types = 7,
+    /// A fact about the PHP that runs a request.
+    Php = 8,
+    /// What goes into a call to the outside, or comes of it, besides arguments and result.
+    Hidden = 9,
+}
+
+/// How a call to the outside is matched in replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum ExchangeKind {
+    Read = 1,
+    /// A read that moves on through a stream or a result.
+    Fetch = 2,
+    Effect = 3,
+    Hash = 4,
+    Collaborator = 5,
+    /// A built-in called the program back.
+    Callback = 6,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum NodeKind {
+    Object = 1,
+    Closure = 2,
+    Reference = 3,
+    Opaque = 4,
+}
+
+/// What the live side could not see of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Gap {
+    Output = 1,
+    Generator = 2,
+    Delegation = 3,
+    Late = 4,
+    Destructor = 5,
+    Fiber = 6,
+    OpenBuffer = 7,
+    Redacted = 8,
+    Pruned = 9,
+}
+
+/// The first byte of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Tag {
+    Null = 0,
+    False = 1,
+    True = 2,
+    /// Zigzag varint.
+    Int = 3,
+    /// Eight bytes, little-endian.
+    Float = 4,
+    Text = 5,
+    /// Count, then the values of keys 0, 1, 2…
+    List = 6,
+    /// Count, then each key (`Int` or `Text`) and value.
+    Map = 7,
+    /// Before a `List` or `Map`: its next free index as an `Int` or `Null` if that is the
+    /// usual one, then the position of its internal pointer as a number.
+    ArrayState = 8,
+    /// Class and case, as texts.
+    Enum = 9,
+    /// The id of a node. Ids count from 1, in order of first mention.
+    Node = 10,
+    /// A declared property after `unset()`.
+    Unset = 11,
+}
+
+/// Gives each enum its `from_code`. It cannot declare them too, since cbindgen expands no macros.
+macro_rules! from_code {
+    ($($name:ident: $($variant:ident)*;)*) => {$(
         impl $name {
             pub fn from_code(code: u8) -> Option<Self> {
+                // Fails to compile if a variant is not listed.
+                let _ = |any: Self| match any { $(Self::$variant)|* => () };
                 match code {
-                    $($code => Some(Self::$variant),)*
+                    $(_ if code == Self::$variant as u8 => Some(Self::$variant),)*
                     _ => None,
                 }
             }
         }
-    };
+    )*};
 }
 
-codes! {
-    /// The first byte of a message.
-    Message {
-        /// Index in the ring's counters, name, absolute file, first line, last line,
-        /// [`function_flags`], the number of parameters, then each one's name and
-        /// [`parameter_flags`].
-        Function = 1,
-        /// Function index, signature, then [`Item`]s to the end of the message.
-        Call = 2,
-        /// [`Cause`], absolute file, and the class that was being autoloaded or an empty text.
-        Source = 3,
-        /// [`Holder`], then as texts: the function, the name, the key within an argument and the
-        /// value, which may be a secret and is never stored.
-        Secret = 4,
-    }
-}
-
-codes! {
-    /// What gives a possible secret its name.
-    Holder {
-        Parameter = 1,
-        SensitiveParameter = 2,
-        Constant = 3,
-        Environment = 4,
-        Server = 5,
-        Cookie = 6,
-        /// Of `$_GET` or `$_POST`.
-        Field = 7,
-        Session = 8,
-    }
-}
-
-codes! {
-    /// Why PHP ran a file.
-    Cause {
-        CliEntry = 1,
-        WebEntry = 2,
-        /// By code outside any function.
-        Included = 3,
-        Autoloaded = 4,
-    }
-}
-
-codes! {
-    /// One part of a call. What follows the code is always a fixed number of values.
-    Item {
-        /// `$this`.
-        This = 1,
-        /// The class that a static method or a constructor was called on.
-        Class = 2,
-        /// The next positional argument.
-        Argument = 3,
-        /// Name, value.
-        NamedArgument = 4,
-        /// [`RootKind`], name, value. After `Outcome`, a root appears again only if it changed.
-        Root = 5,
-        /// Nothing follows. The call came through `parent::`, past an override.
-        ViaParent = 6,
-        /// Nothing follows. The caller has `strict_types`.
-        Strict = 7,
-        /// The value that a generator was resumed with.
-        Send = 8,
-        /// Id, [`NodeKind`], label. Its `State` and `Property` items follow. After `Outcome`, a
-        /// node that was given appears again only if it changed.
-        Node = 9,
-        /// Name, value: what a built-in class keeps outside properties.
-        State = 10,
-        /// Name, value.
-        Property = 11,
-        /// Nothing follows. Ends what was given and starts the outcome.
-        Outcome = 12,
-        Return = 13,
-        Throw = 14,
-        /// The exit status.
-        Exit = 15,
-        /// The message of the fatal error.
-        Fatal = 16,
-        /// Key, value.
-        Yield = 17,
-        Printed = 18,
-        /// Level, message.
-        Warning = 19,
-        /// The id of a given object with a destructor that the call destroyed.
-        Released = 20,
-        /// A [`Gap`].
-        Gap = 21,
-        /// [`ExchangeKind`], the callee's name, and a text that holds the items of that call.
-        Exchange = 22,
-        /// Nothing follows. A collaborator's call starts, and its `Exchange` comes as it ends.
-        Enter = 23,
-        /// A list with the engine's number for each node, negative for a resource.
-        Handles = 24,
-        /// The number of an object whose id the code asked for.
-        Identified = 25,
-        /// The HTTP status, and a list of headers.
-        Response = 26,
-        /// A [`HandlerPhase`] of an error handler. If that runs within a built-in, its `Exchange` comes later.
-        Handler = 27,
-    }
-}
-
-codes! {
-    HandlerPhase {
-        Starts = 1,
-        Ends = 2,
-        /// It was in place before the call began.
-        ForeignEnds = 3,
-    }
-}
-
-codes! {
-    /// A kind of state outside the arguments.
-    RootKind {
-        Setting = 1,
-        /// Superglobals too.
-        Global = 2,
-        /// `Class::$name`.
-        Property = 3,
-        /// `function::$name`.
-        Variable = 4,
-        Constant = 5,
-        /// A variable that a built-in sets in its caller.
-        Local = 6,
-        /// The parents and interfaces of a collaborator's class.
-        Types = 7,
-        /// A fact about the PHP that runs a request.
-        Php = 8,
-        /// What goes into a call to the outside, or comes of it, besides arguments and result.
-        Hidden = 9,
-    }
-}
-
-codes! {
-    /// How a call to the outside is matched in replay.
-    ExchangeKind {
-        Read = 1,
-        /// A read that moves on through a stream or a result.
-        Fetch = 2,
-        Effect = 3,
-        Hash = 4,
-        Collaborator = 5,
-        /// A built-in called the program back.
-        Callback = 6,
-    }
-}
-
-codes! {
-    NodeKind {
-        Object = 1,
-        Closure = 2,
-        Reference = 3,
-        Opaque = 4,
-    }
-}
-
-codes! {
-    /// What the live side could not see of a call.
-    Gap {
-        Output = 1,
-        Generator = 2,
-        Delegation = 3,
-        Late = 4,
-        Destructor = 5,
-        Fiber = 6,
-        OpenBuffer = 7,
-        Redacted = 8,
-        Pruned = 9,
-    }
-}
-
-codes! {
-    /// The first byte of a value.
-    Tag {
-        Null = 0,
-        False = 1,
-        True = 2,
-        /// Zigzag varint.
-        Int = 3,
-        /// Eight bytes, little-endian.
-        Float = 4,
-        Text = 5,
-        /// Count, then the values of keys 0, 1, 2…
-        List = 6,
-        /// Count, then each key (`Int` or `Text`) and value.
-        Map = 7,
-        /// Before a `List` or `Map`: its next free index as an `Int` or `Null` if that is the
-        /// usual one, then the position of its internal pointer as a number.
-        ArrayState = 8,
-        /// Class and case, as texts.
-        Enum = 9,
-        /// The id of a node. Ids count from 1, in order of first mention.
-        Node = 10,
-        /// A declared property after `unset()`.
-        Unset = 11,
-    }
+from_code! {
+    Message: Function Call Source Secret;
+    Holder: Parameter SensitiveParameter Constant Environment Server Cookie Field Session;
+    Cause: CliEntry WebEntry Included Autoloaded;
+    Item: This Class Argument NamedArgument Variable ViaParent Strict Send Node State Property
+        Outcome Return Throw Exit Fatal Yield Printed Warning Released Gap Exchange Enter
+        Handles Identified Response Handler;
+    HandlerPhase: Starts Ends ForeignEnds;
+    VariableKind: Setting Global Property Static Constant Local Types Php Hidden;
+    ExchangeKind: Read Fetch Effect Hash Collaborator Callback;
+    NodeKind: Object Closure Reference Opaque;
+    Gap: Output Generator Delegation Late Destructor Fiber OpenBuffer Redacted Pruned;
+    Tag: Null False True Int Float Text List Map ArrayState Enum Node Unset;
 }
 
 pub mod function_flags {

@@ -7,7 +7,7 @@ use crate::recordings::{self, redactions};
 use crate::terminal::{self, count, escape};
 use anyhow::Result;
 use asis_tracer::model::{Call, Ending, Function, FunctionKind, Gap, Text, Value, Visibility};
-use asis_tracer::recording::{Counts, Digested, Ledger, Losses, Records, Redactions};
+use asis_tracer::recording::{Counts, Digested, Losses, Records, Redactions, Sessions};
 use indicatif::HumanCount;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn summarise(paths: &[PathBuf]) -> Result<Listing> {
-    let (mut rows, mut ledger) = (BTreeMap::new(), Ledger::default());
+    let (mut rows, mut sessions) = (BTreeMap::new(), Sessions::default());
     let digest = |call: Call| {
         let is_redacted = call.outcome.gaps.contains(&Gap::Redacted);
         Ok((call.id(), outcome(&call), is_redacted, call.function))
@@ -79,7 +79,7 @@ fn summarise(paths: &[PathBuf]) -> Result<Listing> {
     for path in paths.chunks(1) {
         recordings::read(path).digest(digest, |record| {
             match record {
-                Digested::Other(record) => _ = ledger.enter(*record),
+                Digested::Other(record) => _ = sessions.add(*record),
                 Digested::Call((id, outcome, is_redacted, function)) => {
                     let row = row(&mut rows, &function);
                     if row.ids.insert(id) {
@@ -90,15 +90,15 @@ fn summarise(paths: &[PathBuf]) -> Result<Listing> {
             }
             Ok(())
         })?;
-        ledger.close();
+        sessions.close();
     }
     let (mut all_losses, mut redacted) = (Losses::default(), Redactions::default());
-    for account in ledger.accounts() {
-        for (function, &counts) in &account.tallies {
+    for session in sessions.all() {
+        for (function, &counts) in &session.tallies {
             row(&mut rows, function).counts += counts;
         }
-        all_losses += &account.losses;
-        account.redactions.iter().for_each(|more| redacted += more);
+        all_losses += &session.losses;
+        session.redactions.iter().for_each(|more| redacted += more);
     }
     for row in rows.values_mut() {
         let losses = row.counts.losses();

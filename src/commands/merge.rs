@@ -70,12 +70,12 @@ pub fn run(args: Args) -> Result<Exit> {
     draft.as_file().sync_all().with_context(cannot)?;
     draft.persist(&out).map_err(|failure| failure.error).with_context(cannot)?;
 
-    let accounts = union.ledger.accounts();
-    let functions = accounts.iter().flat_map(|account| account.tallies.keys());
+    let sessions = union.sessions.all();
+    let functions = sessions.iter().flat_map(|session| session.tallies.keys());
     let functions: HashSet<_> = functions.map(|it| (&it.name, &it.file)).collect();
     let merged = Merged {
         out: shown,
-        sessions: accounts.len() as u64,
+        sessions: sessions.len() as u64,
         functions: functions.len() as u64,
         observations: union.calls(),
     };

@@ -210,7 +210,7 @@ fn a_missing_extension_and_another_version_are_diagnosed() {
     refusal(&bare).says("has not loaded the asis extension").says("asis ext install");
     let fpm = fpm();
     let control = File::options().write(true).open(fpm.control_file()).unwrap();
-    control.write_all_at(&[99], asis_shim::door::Word::Version.offset()).unwrap();
+    control.write_all_at(&[99], asis_shim::attach::Word::Version.offset()).unwrap();
     refusal(&fpm).says("speaks version 99");
 }
 

@@ -3,7 +3,7 @@
 use crate::common::attach::{ASIS, Tracer, ring_of};
 use crate::common::fpm::{Fpm, Options, is_root};
 use crate::common::{Printed, wait_until};
-use asis_shim::door::{Invitation, Word};
+use asis_shim::attach::{Invitation, Word};
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, chown};
 

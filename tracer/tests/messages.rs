@@ -42,7 +42,7 @@ fn full_call() -> Wire {
         .item(Item::Class).text("/app")
         .item(Item::Argument).tag(Tag::Map).number(1).text("/app").text("/app")
         .item(Item::NamedArgument).text("/app").text("/app")
-        .item(Item::Root).int(wire::RootKind::Setting as i64).text("/app").text("/app")
+        .item(Item::Variable).int(wire::VariableKind::Setting as i64).text("/app").text("/app")
         .object(1, "/app").item(Item::State).text("zone").text("/app")
         .item(Item::Send).text("/app")
         .item(Item::Outcome)

@@ -16,6 +16,12 @@
 #define ASIS_VERSION "unknown"
 #endif
 
+_Static_assert(sizeof(asis_variable) == 24, "must match Variable");
+_Static_assert(sizeof(asis_identity) == 24, "must match Identity");
+_Static_assert(sizeof(asis_parameter) == 24, "must match Parameter");
+_Static_assert(sizeof(asis_function) == 56, "must match Function");
+_Static_assert(sizeof(asis_rule) == 8, "must match Rule");
+
 #define ASIS_ADDRESS(pointer) ((uint64_t) (uintptr_t) (pointer))
 
 static inline asis_bytes asis_string(const zend_string *text)

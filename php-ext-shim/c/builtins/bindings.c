@@ -78,7 +78,7 @@ static void add_stream(const zend_object *owner, zval *value)
 
 void asis_note_bindings(const asis_outside_call *call)
 {
-	const zend_object *owner = asis_has(call, ASIS_BINDS) ? asis_subject(call) : NULL;
+	const zend_object *owner = asis_has(call, ASIS_ATTRIBUTE_BINDS) ? asis_subject(call) : NULL;
 	for (uint32_t position = 1; owner && position <= ZEND_CALL_NUM_ARGS(call->frame); position++) {
 		zval *argument = ZEND_CALL_ARG(call->frame, position), *option;
 		if (Z_ISREF_P(argument) && Z_TYPE_P(Z_REFVAL_P(argument)) < IS_ARRAY) {
@@ -108,7 +108,7 @@ zval *asis_bound_to(const zend_object *owner, uint32_t nth)
 /* The variables that a call reads or writes as it does its arguments. */
 zend_reference *asis_binding(const asis_outside_call *call, uint32_t nth)
 {
-	const zend_object *owner = binding_count && asis_has(call, ASIS_EXCHANGES_BOUND) ? asis_subject(call) : NULL;
+	const zend_object *owner = binding_count && asis_has(call, ASIS_ATTRIBUTE_EXCHANGES_BOUND) ? asis_subject(call) : NULL;
 	for (size_t i = 0; owner && i < binding_count; i++) {
 		if (bindings[i].owner == owner->handle && Z_ISREF(bindings[i].held) && !nth--) {
 			return Z_REF(bindings[i].held);

@@ -105,40 +105,40 @@ bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call)
 {
 	zval *value = rule->argument ? argument(call, rule->argument) : &call->This, *next = argument(call, rule->argument + 1);
 	switch (rule->condition) {
-		case ASIS_IF_GIVEN:
+		case ASIS_CONDITION_GIVEN:
 			return value;
-		case ASIS_IF_TRUE:
+		case ASIS_CONDITION_TRUE:
 			return value && Z_TYPE_P(value) == IS_TRUE;
-		case ASIS_IF_ALL_GIVEN:
+		case ASIS_CONDITION_ALL_GIVEN:
 			return are_all_given(call, rule->argument);
-		case ASIS_IF_ZERO:
+		case ASIS_CONDITION_ZERO:
 			return text_of(value) ? !strcmp(text_of(value), "0") : value && Z_TYPE_P(value) == IS_LONG && !Z_LVAL_P(value);
-		case ASIS_IF_OBJECT:
+		case ASIS_CONDITION_OBJECT:
 			return value && Z_TYPE_P(value) == IS_OBJECT;
-		case ASIS_IF_LITERAL_INI:
+		case ASIS_CONDITION_LITERAL_INI:
 			return text_of(value) && !strstr(text_of(value), "${");
-		case ASIS_IF_ABSOLUTE_STYLE:
+		case ASIS_CONDITION_ABSOLUTE_STYLE:
 			return is_absolute_style(value);
-		case ASIS_IF_ABSENT:
+		case ASIS_CONDITION_ABSENT:
 			return !value;
-		case ASIS_IF_MEMORY_STREAM:
+		case ASIS_CONDITION_MEMORY_STREAM:
 			return is_memory_stream(stream_of(value));
-		case ASIS_IF_MEMORY_PATH:
+		case ASIS_CONDITION_MEMORY_PATH:
 			return is_memory_path(text_of(value));
-		case ASIS_IF_LOCAL_PATH:
+		case ASIS_CONDITION_LOCAL_PATH:
 			return is_local_path(text_of(value));
-		case ASIS_IF_READ_ONLY_OPEN:
+		case ASIS_CONDITION_READ_ONLY_OPEN:
 			return is_local_path(text_of(value)) && is_read_mode(next);
-		case ASIS_IF_FILE_STREAM:
+		case ASIS_CONDITION_FILE_STREAM:
 			return stream_of(value) && stream_of(value)->wrapper == &php_plain_files_wrapper;
-		case ASIS_IF_ABSOLUTE_DATE:
+		case ASIS_CONDITION_ABSOLUTE_DATE:
 			/* The empty string means now, although the parser rejects it. */
 			return text_of(value) && text_of(value)[strspn(text_of(value), " \t\n")]
 				&& names_fields("date_parse", 1, value, (const char *const[]){"year", "month", "day", NULL});
-		case ASIS_IF_ABSOLUTE_FORMAT:
+		case ASIS_CONDITION_ABSOLUTE_FORMAT:
 			return text_of(value) && text_of(next) && names_fields("date_parse_from_format", 2,
 				(zval[]){*value, *next}, (const char *const[]){"year", "month", "day", "hour", NULL});
-		case ASIS_IF_INERT_XML:
+		case ASIS_CONDITION_INERT_XML:
 			return !value || (Z_TYPE_P(value) == IS_LONG && !(Z_LVAL_P(value) & XML_LOADING_OPTIONS));
 	}
 	return false;

@@ -30,7 +30,7 @@ static label numbered(const char *word, uint32_t number)
 static void give_text(sink *to, const char *name, asis_bytes text)
 {
 	if (to->capture) {
-		asis_put_root(to->capture, ASIS_ROOT_HIDDEN, name);
+		asis_put_variable(to->capture, ASIS_VARIABLE_KIND_HIDDEN, name);
 		asis_put_text(to->capture, text);
 	} else if (to->array) {
 		add_assoc_stringl(to->array, name, text.start, text.length);
@@ -40,7 +40,7 @@ static void give_text(sink *to, const char *name, asis_bytes text)
 static void give(sink *to, const char *name, zval *value)
 {
 	if (to->capture) {
-		asis_put_root(to->capture, ASIS_ROOT_HIDDEN, name);
+		asis_put_variable(to->capture, ASIS_VARIABLE_KIND_HIDDEN, name);
 		asis_put_value(to->capture, value);
 	} else if (to->array) {
 		Z_TRY_ADDREF_P(value);
@@ -71,7 +71,7 @@ static void each_memory_stream(const asis_outside_call *call, stream_visitor *vi
 	uint32_t count = 0;
 	for (uint32_t i = 0; call->frame && i <= ZEND_CALL_NUM_ARGS(call->frame); i++) {
 		zval *value = i ? ZEND_CALL_ARG(call->frame, i) : &call->frame->This, *bound;
-		bool is_owner = Z_TYPE_P(value) == IS_OBJECT && asis_has(call, ASIS_READS_BOUND);
+		bool is_owner = Z_TYPE_P(value) == IS_OBJECT && asis_has(call, ASIS_ATTRIBUTE_READS_BOUND);
 		for (uint32_t nth = 0; is_owner && (bound = asis_bound_to(Z_OBJ_P(value), nth)); nth++) {
 			find_streams(bound, 0, &count, visit, context);
 		}
@@ -135,7 +135,7 @@ static void give_description(sink *to, zend_object *object)
 		asis_append_function(&name, method);
 		const asis_rule *rule = asis_builtin_rules((asis_bytes){name.text, name.length}, &domain);
 		zval answer;
-		if (rule && (rule->attributes & ASIS_DESCRIBES) && asis_ask_object(object, method, &answer)) {
+		if (rule && (rule->attributes & ASIS_ATTRIBUTE_DESCRIBES) && asis_ask_object(object, method, &answer)) {
 			give(to, ZSTR_VAL(method->common.function_name), &answer);
 			zval_ptr_dtor(&answer);
 		}
@@ -154,25 +154,25 @@ static void give_variables(sink *to, const zend_object *owner)
 
 static void give_inputs(sink *to, const asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_READS_ZONE)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_READS_ZONE)) {
 		give_text(to, "zone", asis_c_string(asis_default_timezone()));
 	}
-	if (asis_has(call, ASIS_READS_LOCALE)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_READS_LOCALE)) {
 		give_text(to, "locale", asis_c_string(setlocale(LC_ALL, NULL)));
 	}
-	zval *session = asis_has(call, ASIS_SAVES_SESSION) ? zend_hash_str_find_ind(&EG(symbol_table), ZEND_STRL("_SESSION")) : NULL;
+	zval *session = asis_has(call, ASIS_ATTRIBUTE_SAVES_SESSION) ? zend_hash_str_find_ind(&EG(symbol_table), ZEND_STRL("_SESSION")) : NULL;
 	if (session) {
 		ZVAL_DEREF(session);
 		give(to, "session", session);
 	}
-	if (asis_has(call, ASIS_READS_DESCRIPTION)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_READS_DESCRIPTION)) {
 		give_description(to, asis_subject(call));
 	}
-	if (asis_has(call, ASIS_READS_BOUND) && !asis_has(call, ASIS_EXCHANGES_BOUND)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_READS_BOUND) && !asis_has(call, ASIS_ATTRIBUTE_EXCHANGES_BOUND)) {
 		give_variables(to, asis_subject(call));
 	}
 	/* A stream that is being bound counts when it is used. */
-	if (!asis_has(call, ASIS_BINDS)) {
+	if (!asis_has(call, ASIS_ATTRIBUTE_BINDS)) {
 		each_memory_stream(call, give_contents, to);
 		each_memory_stream(call, give_position, to);
 	}
@@ -199,7 +199,7 @@ static void put_unconstructed(asis_capture *capture)
 	for (uint32_t i = 0; asis_node_at(capture, i, &identity); i++) {
 		const zend_class_entry *class = (const zend_class_entry *) (uintptr_t) identity.class_entry;
 		if (class && !asis_built_in_class(class) && !class->constructor) {
-			asis_put_root(capture, ASIS_ROOT_HIDDEN, "without constructor");
+			asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "without constructor");
 			return asis_put_class(capture, class);
 		}
 	}
@@ -207,7 +207,7 @@ static void put_unconstructed(asis_capture *capture)
 
 void asis_put_hidden_results(asis_capture *capture, const asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_MAKES_OBJECTS)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS)) {
 		put_unconstructed(capture);
 	}
 	if (!call->positions) {

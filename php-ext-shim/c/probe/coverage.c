@@ -136,15 +136,15 @@ static zend_long digest(zval *value)
 	return (zend_long) asis_digest_end(capture);
 }
 
-/* A root whose first value is a constant expression is left out: evaluating it is no change. */
-static void add_root(void *roots, asis_name *owner, const zend_string *name, zval *value, zval *initial, bool is_variable)
+/* One whose first value is a constant expression is left out: evaluating it is no change. */
+static void add_variable(void *variables, asis_name *owner, const zend_string *name, zval *value, zval *initial, bool is_variable)
 {
 	zend_long now = Z_TYPE_P(initial) == IS_CONSTANT_AST ? 0 : digest(value);
 	if (now && now != digest(initial)) {
 		size_t length = owner->length;
 		asis_append(owner, asis_c_string(!length ? "$" : is_variable ? "() static $" : "::$"));
 		asis_append(owner, asis_string(name));
-		add_assoc_long_ex(roots, owner->text, owner->length, now);
+		add_assoc_long_ex(variables, owner->text, owner->length, now);
 		owner->length = length;
 	}
 }
@@ -162,10 +162,10 @@ static ZEND_NAMED_FUNCTION(state)
 	array_init(return_value);
 	ZEND_HASH_FOREACH_STR_KEY_VAL(&EG(symbol_table), name, value) {
 		if (name) {
-			add_root(return_value, &nobody, name, value, &EG(uninitialized_zval), false);
+			add_variable(return_value, &nobody, name, value, &EG(uninitialized_zval), false);
 		}
 	} ZEND_HASH_FOREACH_END();
-	asis_each_static(add_root, return_value);
+	asis_each_static(add_variable, return_value);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(imprint_signature, 0, 1, IS_ARRAY, 0)

@@ -49,7 +49,7 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(survey_signature, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, wishes, IS_STRING, 0)
 ZEND_END_ARG_INFO()
 
-/* Surveys the functions that have not been called yet. src/offline/survey.rs has the formats. */
+/* Surveys the functions that have not been called yet. src/probe/survey.rs has the formats. */
 static ZEND_NAMED_FUNCTION(survey)
 {
 	zend_string *wishes;
@@ -104,7 +104,7 @@ static ZEND_NAMED_FUNCTION(conceal)
 	ZEND_PARSE_PARAMETERS_START(1, 1)
 		Z_PARAM_STR(secret)
 	ZEND_PARSE_PARAMETERS_END();
-	asis_tell_entry(ASIS_HOLDER_SENSITIVE, asis_c_string("secret"), asis_string(secret));
+	asis_tell_entry(ASIS_HOLDER_SENSITIVE_PARAMETER, asis_c_string("secret"), asis_string(secret));
 }
 
 const zend_function_entry asis_survey_functions[] = {

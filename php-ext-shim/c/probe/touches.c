@@ -1,4 +1,4 @@
-/* Tells the core each key, property and root that replayed code uses. Where it uses an array as a
+/* Tells the core each key, property and state variable that replayed code uses. Where it uses an array as a
  * whole, that is all of the array's keys. */
 #include "internal.h"
 
@@ -37,7 +37,7 @@ static void touch_name(const zval *name)
 	}
 }
 
-/* A root goes by the part of its name after the namespace. */
+/* A state variable goes by the part of its name after the namespace. */
 static void touch_constant_name(const zend_string *name, bool may_be_global)
 {
 	const char *last = memrchr(ZSTR_VAL(name), '\\', ZSTR_LEN(name));
@@ -114,7 +114,7 @@ static void touch_arguments(zend_execute_data *call)
 	/* A short text may name a key, a property, a constant or a setting. */
 	asis_bytes domain;
 	const asis_rule *rule = call->func->common.scope ? NULL : asis_builtin_rules(asis_string(name), &domain);
-	bool takes_names = !rule || (rule->attributes & (ASIS_NAMES_CONSTANT | ASIS_NAMES_SETTING | ASIS_NAMES_MEMBER));
+	bool takes_names = !rule || (rule->attributes & (ASIS_ATTRIBUTE_NAMES_CONSTANT | ASIS_ATTRIBUTE_NAMES_SETTING | ASIS_ATTRIBUTE_NAMES_MEMBER));
 	for (uint32_t i = 1; i <= ZEND_CALL_NUM_ARGS(call); i++) {
 		zval *argument = ZEND_CALL_ARG(call, i);
 		ZVAL_DEREF(argument);

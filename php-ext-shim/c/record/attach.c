@@ -86,7 +86,7 @@ static bool dispatches_signals_itself(void)
 
 static void on_interrupt(zend_execute_data *frame)
 {
-	bool is_ours = asis_door_has_news();
+	bool is_ours = asis_has_invitation();
 	if (is_ours && asis_observer_restart()) {
 		asis_report_loaded_files();
 		observe_all_code();
@@ -104,13 +104,13 @@ static bool is_sapi(const char *name)
 void asis_attach_startup(void)
 {
 	if (is_sapi("fpm-fcgi") || is_sapi("apache2handler") || is_sapi("cli-server")) {
-		asis_open_server_door();
-		pthread_atfork(NULL, NULL, asis_door_in_child);
+		asis_listen_as_server();
+		pthread_atfork(NULL, NULL, asis_listen_in_child);
 	} else if (is_sapi("cli")) {
 		/* It cannot wait until a tracer comes: the JIT builds this pointer into its code at start-up. */
 		next_interrupt = zend_interrupt_function;
 		zend_interrupt_function = on_interrupt;
-		asis_open_cli_door(ASIS_ADDRESS(&EG(vm_interrupt)));
+		asis_listen_as_cli(ASIS_ADDRESS(&EG(vm_interrupt)));
 	}
 }
 
@@ -119,5 +119,5 @@ void asis_attach_shutdown(void)
 	if (zend_interrupt_function == on_interrupt) {
 		zend_interrupt_function = next_interrupt;
 	}
-	asis_close_door();
+	asis_stop_listening();
 }

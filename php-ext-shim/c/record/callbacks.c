@@ -63,7 +63,7 @@ static bool find_in_arguments(const zend_execute_data *builtin, const zend_objec
 
 void asis_note_callables(const asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_KEEPS_CALLABLES)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_KEEPS_CALLABLES)) {
 		find_in_arguments(call->frame, NULL);
 	}
 }
@@ -97,9 +97,9 @@ static zend_object *object_to_copy(const asis_call *running, const zend_execute_
 static asis_capture *start_entry(asis_call *running)
 {
 	running->has_called_back = true;
-	asis_capture *capture = asis_start_exchange(ASIS_CALLBACK, running->floor);
+	asis_capture *capture = asis_start_exchange(ASIS_EXCHANGE_KIND_CALLBACK, running->floor);
 	if (capture) {
-		asis_put_root(capture, ASIS_ROOT_HIDDEN, "within");
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "within");
 		asis_put_text(capture, asis_c_string(running->name));
 	}
 	return capture;
@@ -111,9 +111,9 @@ static void refuse(asis_call *running, const zend_execute_data *frame, const zen
 	asis_name name;
 	asis_capture *capture = start_entry(running);
 	if (capture) {
-		asis_put_root(capture, ASIS_ROOT_HIDDEN, "through");
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "through");
 		asis_put_text(capture, name_of(outer, &name));
-		asis_end_exchange(capture, ASIS_CALLBACK, name_of(frame, &name), running->floor);
+		asis_end_exchange(capture, ASIS_EXCHANGE_KIND_CALLBACK, name_of(frame, &name), running->floor);
 	}
 }
 
@@ -124,17 +124,17 @@ static void put_start(asis_call *running, zend_execute_data *frame, zend_object 
 		return;
 	}
 	if (copied) {
-		asis_put_code(capture, ASIS_THIS);
+		asis_put_code(capture, ASIS_ITEM_THIS);
 		asis_put_object(capture, copied);
-		asis_options(capture)->omits_defaults = running->attributes & ASIS_MAKES_OBJECTS;
+		asis_options(capture)->omits_defaults = running->attributes & ASIS_ATTRIBUTE_MAKES_OBJECTS;
 	} else if (Z_TYPE(frame->This) != IS_OBJECT && Z_CE(frame->This) && !is_closure(frame)) {
-		asis_put_code(capture, ASIS_CLASS);
+		asis_put_code(capture, ASIS_ITEM_CLASS);
 		asis_put_class(capture, Z_CE(frame->This));
 	}
 	for (uint32_t i = 0; i < ZEND_CALL_NUM_ARGS(frame) && asis_has_memory(capture); i++) {
 		zval *argument = asis_argument(frame, i);
 		bool has_name = i < frame->func->op_array.num_args;
-		asis_put_code(capture, has_name ? ASIS_NAMED_ARGUMENT : ASIS_ARGUMENT);
+		asis_put_code(capture, has_name ? ASIS_ITEM_NAMED_ARGUMENT : ASIS_ITEM_ARGUMENT);
 		if (has_name) {
 			asis_put_text(capture, asis_string(frame->func->op_array.arg_info[i].name));
 		}
@@ -143,7 +143,7 @@ static void put_start(asis_call *running, zend_execute_data *frame, zend_object 
 	}
 	asis_put_nodes(capture);
 	asis_name name;
-	asis_end_exchange(capture, ASIS_CALLBACK, name_of(frame, &name), running->floor);
+	asis_end_exchange(capture, ASIS_EXCHANGE_KIND_CALLBACK, name_of(frame, &name), running->floor);
 }
 
 static size_t buffered_bytes(void)
@@ -178,7 +178,7 @@ void asis_enter_callback(zend_execute_data *frame, bool is_traced)
 	if (asis_open_callbacks == DEEPEST) {
 		return;
 	}
-	bool is_taped = !is_generator && (is_traced || (running->attributes & ASIS_CALLS_BACK));
+	bool is_taped = !is_generator && (is_traced || (running->attributes & ASIS_ATTRIBUTE_CALLS_BACK));
 	struct callback *callback = &callbacks[asis_open_callbacks++];
 	*callback = (struct callback){frame, asis_running_exchange, is_settled ? SETTLED : is_taped ? TAPED : FOREIGN,
 		NULL, asis_tape_floor(), buffered_bytes()};
@@ -192,14 +192,14 @@ void asis_enter_callback(zend_execute_data *frame, bool is_traced)
 /* The built-in takes what the callback gives, so that is an effect. */
 static void put_end(const struct callback *callback, zval *result, uint32_t floor)
 {
-	asis_capture *capture = asis_start_exchange(ASIS_EFFECT, floor);
+	asis_capture *capture = asis_start_exchange(ASIS_EXCHANGE_KIND_EFFECT, floor);
 	if (!capture) {
 		return;
 	}
 	zend_object *thrown = EG(exception);
 	bool exits = thrown ? zend_is_unwind_exit(thrown) || zend_is_graceful_exit(thrown) : !result;
 	if (!exits && asis_has_memory(capture)) {
-		asis_put_field(capture, ASIS_NAMED_ARGUMENT, "value");
+		asis_put_field(capture, ASIS_ITEM_NAMED_ARGUMENT, "value");
 		if (thrown) {
 			asis_put_object(capture, thrown);
 		} else {
@@ -207,12 +207,12 @@ static void put_end(const struct callback *callback, zval *result, uint32_t floo
 			asis_put_value(capture, result);
 		}
 		if (callback->copied) {
-			asis_put_field(capture, ASIS_NAMED_ARGUMENT, "this");
+			asis_put_field(capture, ASIS_ITEM_NAMED_ARGUMENT, "this");
 			asis_put_object(capture, callback->copied);
 		}
 		asis_put_nodes(capture);
 	}
-	asis_end_exchange(capture, ASIS_EFFECT, asis_c_string(exits ? "exit" : thrown ? "throw" : "return"), floor);
+	asis_end_exchange(capture, ASIS_EXCHANGE_KIND_EFFECT, asis_c_string(exits ? "exit" : thrown ? "throw" : "return"), floor);
 }
 
 void asis_leave_callback(zend_execute_data *frame, zval *result)

@@ -61,7 +61,7 @@ static bool is_returned_collaborator(zend_object *object)
 
 static void put_types(asis_capture *capture, const zend_class_entry *class)
 {
-	asis_put_root(capture, ASIS_ROOT_TYPES, "");
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_TYPES, "");
 	if (asis_open_array(capture, ASIS_TAG_LIST, class->num_interfaces + !!class->parent)) {
 		if (class->parent) {
 			asis_put_class(capture, class->parent);
@@ -91,7 +91,7 @@ void asis_enter_collaborator(zend_execute_data *frame)
 	if (!caller || is_foreign_file(caller->func->op_array.filename) || !is_collaborator(object) || !asis_wants_exchange(floor)) {
 		return;
 	}
-	asis_capture *capture = asis_start_exchange(ASIS_COLLABORATOR, floor);
+	asis_capture *capture = asis_start_exchange(ASIS_EXCHANGE_KIND_COLLABORATOR, floor);
 	if (!capture) {
 		return;
 	}
@@ -100,13 +100,13 @@ void asis_enter_collaborator(zend_execute_data *frame)
 	open_calls[asis_open_collaborators++].capture = capture;
 	asis_call *call = asis_scratch(capture);
 	*call = (asis_call){.frame = frame, .options = {.callee = object, .is_opaque = is_collaborator}};
-	asis_put_code(capture, ASIS_THIS);
+	asis_put_code(capture, ASIS_ITEM_THIS);
 	asis_put_object(capture, object);
 	put_types(capture, object->ce);
 	for (uint32_t i = 0; i < ZEND_CALL_NUM_ARGS(frame) && asis_has_memory(capture); i++) {
 		zval *argument = asis_argument(frame, i);
 		bool has_name = i < frame->func->op_array.num_args;
-		asis_put_code(capture, has_name ? ASIS_NAMED_ARGUMENT : ASIS_ARGUMENT);
+		asis_put_code(capture, has_name ? ASIS_ITEM_NAMED_ARGUMENT : ASIS_ITEM_ARGUMENT);
 		if (has_name) {
 			asis_put_text(capture, asis_string(frame->func->op_array.arg_info[i].name));
 		}
@@ -128,5 +128,5 @@ void asis_leave_collaborator(zend_execute_data *frame, zval *result)
 		asis_put_nodes(capture);
 	}
 	asis_bytes name = is_closure_call(frame) ? asis_c_string("__invoke") : asis_string(frame->func->common.function_name);
-	asis_end_exchange(capture, ASIS_COLLABORATOR, name, open_calls[asis_open_collaborators].floor);
+	asis_end_exchange(capture, ASIS_EXCHANGE_KIND_COLLABORATOR, name, open_calls[asis_open_collaborators].floor);
 }

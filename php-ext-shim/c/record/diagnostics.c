@@ -54,7 +54,7 @@ bool asis_divert_diagnostic(int level, zend_string *file, zend_string *message, 
 void asis_copy_diagnostics(asis_capture *capture)
 {
 	if (noted_count) {
-		asis_put_root(capture, ASIS_ROOT_PHP, "diagnostics");
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "diagnostics");
 	}
 	if (noted_count && asis_open_array(capture, ASIS_TAG_LIST, noted_count)) {
 		for (uint32_t i = 0; i < noted_count; i++) {

@@ -162,7 +162,7 @@ static bool comes_from_loading(int level)
 static void note_warning(asis_capture *capture, int level, const zend_string *message)
 {
 	asis_open_note(capture);
-	asis_put_code(capture, ASIS_WARNING);
+	asis_put_code(capture, ASIS_ITEM_WARNING);
 	asis_put_int(capture, level);
 	asis_put_text(capture, asis_string(message));
 	asis_close_note(capture);

@@ -26,7 +26,7 @@ static void enter_foreign_handler(const zend_execute_data *frame)
 		asis_call *call = asis_scratch(capture);
 		if (!call->options.foreign_handler && (call->error_handler == awaited_handler || asis_autoload_depth)) {
 			call->options.foreign_handler = frame;
-			asis_note_handler(capture, ASIS_HANDLER_STARTS);
+			asis_note_handler(capture, ASIS_HANDLER_PHASE_STARTS);
 		}
 	}
 }
@@ -38,7 +38,7 @@ static void leave_foreign_handler(const zend_execute_data *frame)
 		asis_call *call = asis_scratch(capture);
 		if (call->options.foreign_handler == frame) {
 			call->options.foreign_handler = NULL;
-			asis_note_handler(capture, ASIS_FOREIGN_HANDLER_ENDS);
+			asis_note_handler(capture, ASIS_HANDLER_PHASE_FOREIGN_ENDS);
 			asis_mention_anew();
 		}
 	}

@@ -18,7 +18,7 @@ static uint32_t flags_of(const zend_op_array *function)
 	uint32_t engine = function->fn_flags;
 	bool is_closure = (engine & ZEND_ACC_CLOSURE) && !(engine & ZEND_ACC_FAKE_CLOSURE);
 	if (is_closure) {
-		return ASIS_UNNAMED;
+		return ASIS_FUNCTION_UNNAMED;
 	}
 #if PHP_VERSION_ID >= 80400
 	/* A hook is as visible as its property. */
@@ -28,14 +28,14 @@ static uint32_t flags_of(const zend_op_array *function)
 			: of_setter & ZEND_ACC_PROTECTED_SET ? ZEND_ACC_PROTECTED : property & ZEND_ACC_PPP_MASK);
 	}
 #endif
-	uint32_t flags = engine & ZEND_ACC_GENERATOR ? ASIS_GENERATOR : 0;
+	uint32_t flags = engine & ZEND_ACC_GENERATOR ? ASIS_FUNCTION_GENERATOR : 0;
 	if (function->scope) {
 		bool is_constructor = zend_string_equals_literal_ci(function->function_name, "__construct");
-		flags |= ASIS_METHOD
-			| (engine & ZEND_ACC_STATIC ? ASIS_STATIC : 0)
-			| (is_constructor ? ASIS_CONSTRUCTOR : 0)
-			| (engine & ZEND_ACC_PROTECTED ? ASIS_PROTECTED : 0)
-			| (engine & ZEND_ACC_PRIVATE ? ASIS_PRIVATE : 0);
+		flags |= ASIS_FUNCTION_METHOD
+			| (engine & ZEND_ACC_STATIC ? ASIS_FUNCTION_STATIC : 0)
+			| (is_constructor ? ASIS_FUNCTION_CONSTRUCTOR : 0)
+			| (engine & ZEND_ACC_PROTECTED ? ASIS_FUNCTION_PROTECTED : 0)
+			| (engine & ZEND_ACC_PRIVATE ? ASIS_FUNCTION_PRIVATE : 0);
 	}
 	return flags;
 }
@@ -63,7 +63,7 @@ static uint32_t declare(uint64_t key, const zend_op_array *function, uint32_t un
 	for (uint32_t i = 0; i < count; i++) {
 		bool is_sensitive = zend_get_parameter_attribute_str(function->attributes, ZEND_STRL("sensitiveparameter"), i);
 		parameters[i].name = asis_string(function->arg_info[i].name);
-		parameters[i].flags = (i == function->num_args ? ASIS_VARIADIC : 0) | (is_sensitive ? ASIS_SENSITIVE : 0);
+		parameters[i].flags = (i == function->num_args ? ASIS_PARAMETER_VARIADIC : 0) | (is_sensitive ? ASIS_PARAMETER_SENSITIVE : 0);
 	}
 	asis_name name = {.length = 0};
 	asis_append_function(&name, (const zend_function *) function);

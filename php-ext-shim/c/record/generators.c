@@ -28,7 +28,7 @@ void asis_generator_resume(uint32_t function, zend_execute_data *frame)
 	asis_resume_generator(function, ASIS_ADDRESS(frame));
 	asis_capture *capture = asis_top_capture();
 	if (capture && asis_has_memory(capture)) {
-		asis_put_code(capture, ASIS_SEND);
+		asis_put_code(capture, ASIS_ITEM_SEND);
 		asis_put_value(capture, generator->send_target ?: &EG(uninitialized_zval));
 		asis_put_nodes(capture);
 	}
@@ -41,7 +41,7 @@ static void copy_yield(asis_capture *capture, zend_generator *generator)
 	if (call->yields_are_plain) {
 		ZVAL_DEREF(value);
 		asis_open_note(capture);
-		asis_put_code(capture, ASIS_YIELD);
+		asis_put_code(capture, ASIS_ITEM_YIELD);
 		asis_put_value(capture, &generator->key);
 		asis_put_value(capture, value);
 		call->yields_are_plain = asis_close_note(capture);

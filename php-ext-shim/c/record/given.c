@@ -35,22 +35,22 @@ static void copy_receiver(asis_capture *capture, zend_execute_data *frame, asis_
 		return;
 	}
 	if (is_overridden(frame->func, called)) {
-		asis_put_code(capture, ASIS_VIA_PARENT);
+		asis_put_code(capture, ASIS_ITEM_VIA_PARENT);
 	} else {
 		call->is_new = has_this && is_new(frame);
 	}
 	if (has_this && !call->is_new) {
-		asis_put_code(capture, ASIS_THIS);
+		asis_put_code(capture, ASIS_ITEM_THIS);
 		asis_put_object(capture, Z_OBJ(frame->This));
 	} else {
-		asis_put_code(capture, ASIS_CLASS);
+		asis_put_code(capture, ASIS_ITEM_CLASS);
 		asis_put_class(capture, called);
 	}
 }
 
 static void copy_argument(asis_capture *capture, zval *argument, const zend_string *name)
 {
-	asis_put_code(capture, name ? ASIS_NAMED_ARGUMENT : ASIS_ARGUMENT);
+	asis_put_code(capture, name ? ASIS_ITEM_NAMED_ARGUMENT : ASIS_ITEM_ARGUMENT);
 	if (name) {
 		asis_put_text(capture, asis_string(name));
 	}
@@ -98,7 +98,7 @@ void asis_copy_given(asis_capture *capture, zend_execute_data *frame)
 	if (frame->func->common.fn_flags & ZEND_ACC_GENERATOR) {
 		asis_note_gap(capture, ASIS_GAP_GENERATOR);
 	} else if (caller && caller->func && ZEND_CALL_USES_STRICT_TYPES(caller)) {
-		asis_put_code(capture, ASIS_STRICT);
+		asis_put_code(capture, ASIS_ITEM_STRICT);
 	}
 	copy_receiver(capture, frame, call);
 	copy_arguments(capture, frame);

@@ -137,7 +137,7 @@ asis_outside_call asis_step_of(const zval *object, asis_name *name)
 /* A row is fetched, and its constructor runs, before the step that shows it. */
 static void watch_for_callbacks(asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_MAKES_OBJECTS) && asis_is_taping()) {
+	if (asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS) && asis_is_taping()) {
 		asis_open_exchange(call);
 	}
 }

@@ -117,7 +117,7 @@ void asis_secrets_start_over(void);
 
 /* shapes.c */
 uint64_t asis_shape(zend_execute_data *frame);
-uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, asis_sight *sight);
+uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, asis_hash_extent *extent);
 uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 
 /* tape.c */

@@ -18,7 +18,7 @@ typedef union {
 		/* In the core of the recorder that `epoch` stands for. */
 		uint32_t index;
 		/* So many more calls pass without a look at their input. */
-		uint32_t unlooked : 8;
+		uint32_t calls_to_skip : 8;
 		uint32_t has_secrets : 1;
 		uint32_t epoch : 23;
 	};
@@ -38,7 +38,7 @@ static uintptr_t copies = 1;
 /* The value of `copies` at which none was found open. */
 static uintptr_t idle_since;
 
-/* While the governor has recording paused. */
+/* While recording is paused, being over its budget. */
 static uint32_t calls_to_pass;
 
 static bool is_copying(void)
@@ -100,7 +100,7 @@ static zend_always_inline function_note note_of(zend_op_array *function)
 	return *note;
 }
 
-/* Once for each function and copy, unless the roots that it means depend on the class called. */
+/* Once for each function and copy, unless the state variables that it means depend on the class called. */
 static zend_never_inline void copy_mentions(zend_execute_data *frame)
 {
 	void **slot = &ZEND_OP_ARRAY_EXTENSION(&frame->func->op_array, mentions_slot);
@@ -116,10 +116,10 @@ static zend_always_inline void obey(asis_entry entry, zend_execute_data *frame)
 	if (entry == ASIS_ENTRY_SHAPE) {
 		entry = asis_shaped(shape = asis_shape(frame));
 	}
-	if (entry == ASIS_ENTRY_GLANCE) {
-		asis_sight sight;
-		uint64_t glance = asis_glance(frame, shape, &sight);
-		entry = asis_glanced(glance, sight);
+	if (entry == ASIS_ENTRY_HASH) {
+		asis_hash_extent extent;
+		uint64_t hash = asis_hash_input(frame, shape, &extent);
+		entry = asis_hashed(hash, extent);
 	}
 	if (entry == ASIS_ENTRY_COPY) {
 		copies++;
@@ -128,19 +128,19 @@ static zend_always_inline void obey(asis_entry entry, zend_execute_data *frame)
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_STOP)) {
 		stop();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_PAUSE)) {
-		calls_to_pass = ASIS_CALLS_PER_LOOK;
-	} else if (entry >= ASIS_ENTRY_DOZE) {
-		note_in(&frame->func->op_array)->unlooked = entry == ASIS_ENTRY_REST ? UINT8_MAX : ASIS_DOZE_CALLS - 2;
+		calls_to_pass = ASIS_CALLS_PER_CHECK;
+	} else if (entry >= ASIS_ENTRY_THROTTLE) {
+		note_in(&frame->func->op_array)->calls_to_skip = entry == ASIS_ENTRY_THROTTLE_LONGER ? UINT8_MAX : ASIS_THROTTLE_CALLS - 2;
 	}
 }
 
 static zend_always_inline bool pass(zend_execute_data *frame)
 {
 	function_note *note = note_in(&frame->func->op_array);
-	if (!note->unlooked || note->epoch != epoch) {
+	if (!note->calls_to_skip || note->epoch != epoch) {
 		return false;
 	}
-	note->unlooked--;
+	note->calls_to_skip--;
 	return asis_pass(note->index, ASIS_ADDRESS(frame));
 }
 
@@ -223,7 +223,7 @@ static void end_traced(zend_execute_data *frame, zval *result)
 	switch (asis_leave(ASIS_ADDRESS(frame), asis_way_out(frame, result))) {
 		case ASIS_EXIT_DONE:
 			return;
-		case ASIS_EXIT_WAKE:
+		case ASIS_EXIT_UNTHROTTLE:
 			break;
 		case ASIS_EXIT_COPY_OUTCOME:
 			asis_tell_surroundings();
@@ -234,7 +234,7 @@ static void end_traced(zend_execute_data *frame, zval *result)
 			asis_finish(!is_generator && copy_late(asis_top_capture(), frame, result));
 			break;
 	}
-	note_in(&frame->func->op_array)->unlooked = 0;
+	note_in(&frame->func->op_array)->calls_to_skip = 0;
 }
 
 static zend_never_inline void end_in_full(zend_execute_data *frame, zval *result)

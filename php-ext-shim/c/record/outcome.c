@@ -16,19 +16,19 @@ bool asis_copy_ending(asis_capture *capture, zval *result)
 		if (!CG(unclean_shutdown) || !PG(last_error_message)) {
 			return false;
 		}
-		asis_put_code(capture, ASIS_FATAL);
+		asis_put_code(capture, ASIS_ITEM_FATAL);
 		asis_put_text(capture, asis_string(PG(last_error_message)));
 	} else if (!thrown) {
 		ZVAL_DEREF(result);
-		asis_put_code(capture, ASIS_RETURN);
+		asis_put_code(capture, ASIS_ITEM_RETURN);
 		asis_put_value(capture, result);
 	} else if (zend_is_graceful_exit(thrown)) {
 		return false;
 	} else if (zend_is_unwind_exit(thrown)) {
-		asis_put_code(capture, ASIS_EXIT);
+		asis_put_code(capture, ASIS_ITEM_EXIT);
 		asis_put_int(capture, EG(exit_status));
 	} else {
-		asis_put_code(capture, ASIS_THROW);
+		asis_put_code(capture, ASIS_ITEM_THROW);
 		asis_put_object(capture, thrown);
 	}
 	return true;
@@ -58,7 +58,7 @@ static void revisit_objects(asis_capture *capture)
 		}
 		asis_forget_node(capture, i);
 		if (((const zend_class_entry *) (uintptr_t) identity.class_entry)->destructor) {
-			asis_put_code(capture, ASIS_RELEASED);
+			asis_put_code(capture, ASIS_ITEM_RELEASED);
 			asis_put_int(capture, i + 1);
 		}
 	}

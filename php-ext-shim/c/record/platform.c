@@ -14,7 +14,7 @@ static bool is_ours(const zend_string *setting)
 static void put_extensions(asis_capture *capture)
 {
 	const zend_module_entry *module;
-	asis_put_root(capture, ASIS_ROOT_PHP, "extensions");
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "extensions");
 	if (asis_open_array(capture, ASIS_TAG_MAP, zend_hash_num_elements(&module_registry))) {
 		ZEND_HASH_FOREACH_PTR(&module_registry, module) {
 			asis_put_text(capture, asis_c_string(module->name));
@@ -31,7 +31,7 @@ static void put_settings(asis_capture *capture)
 	ZEND_HASH_FOREACH_PTR(EG(ini_directives), entry) {
 		count += !is_ours(entry->name);
 	} ZEND_HASH_FOREACH_END();
-	asis_put_root(capture, ASIS_ROOT_PHP, "settings");
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "settings");
 	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {
 		ZEND_HASH_FOREACH_PTR(EG(ini_directives), entry) {
 			if (!is_ours(entry->name)) {
@@ -49,7 +49,7 @@ static void put_environment(asis_capture *capture)
 	for (char **entry = environ; entry && *entry; entry++) {
 		count += strchr(*entry, '=') != NULL;
 	}
-	asis_put_root(capture, ASIS_ROOT_PHP, "environment");
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "environment");
 	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {
 		for (char **entry = environ; entry && *entry; entry++) {
 			const char *equals = strchr(*entry, '=');
@@ -72,14 +72,14 @@ static void put_request(asis_capture *capture)
 	asis_append(&line, asis_c_string(SG(request_info).request_method));
 	asis_append(&line, asis_c_string(" "));
 	asis_append(&line, asis_c_string(address ?: SG(request_info).request_uri ?: ""));
-	asis_put_root(capture, ASIS_ROOT_PHP, "request");
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "request");
 	asis_put_text(capture, (asis_bytes){line.text, line.length});
 }
 
 void asis_copy_platform(asis_capture *capture)
 {
 	char folder[MAXPATHLEN + 2];
-	asis_put_root(capture, ASIS_ROOT_PHP, "version");
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "version");
 	asis_put_text(capture, asis_string(Z_STR_P(zend_get_constant_str(ZEND_STRL("PHP_VERSION")))));
 	if (SG(request_info).request_method) {
 		put_request(capture);
@@ -89,7 +89,7 @@ void asis_copy_platform(asis_capture *capture)
 	put_environment(capture);
 	size_t length = getcwd(folder, MAXPATHLEN) ? strlen(folder) : 0;
 	if (length && asis_is_in_project(asis_c_string(strcat(folder, "/.")))) {
-		asis_put_root(capture, ASIS_ROOT_PHP, "directory");
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_PHP, "directory");
 		asis_put_text(capture, (asis_bytes){folder, length});
 	}
 }

@@ -15,10 +15,10 @@ static void start(const zend_op_array *code)
 			|| asis_is_replaying()) {
 		return;
 	}
-	uint64_t key = asis_mix(zend_string_hash_val(code->filename), ASIS_SCRIPT);
+	uint64_t key = asis_mix(zend_string_hash_val(code->filename), ASIS_FUNCTION_SCRIPT);
 	uint32_t index = asis_find_function(key);
 	if (index == ASIS_NO_FUNCTION) {
-		index = asis_declare_function(key, &(asis_function){file, file, &(asis_parameter){.flags = 0}, .flags = ASIS_SCRIPT});
+		index = asis_declare_function(key, &(asis_function){file, file, &(asis_parameter){.flags = 0}, .flags = ASIS_FUNCTION_SCRIPT});
 	}
 	if (index != ASIS_NO_FUNCTION) {
 		asis_start_script(index, is_web);
@@ -27,7 +27,7 @@ static void start(const zend_op_array *code)
 	if (!capture) {
 		return;
 	}
-	asis_put_field(capture, ASIS_CLASS, sapi_module.name);
+	asis_put_field(capture, ASIS_ITEM_CLASS, sapi_module.name);
 	asis_copy_settings(capture);
 	asis_copy_platform(capture);
 	static const char *const settings[] = {
@@ -35,7 +35,7 @@ static void start(const zend_op_array *code)
 		"include_path", "output_buffering",
 	};
 	for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
-		asis_copy_request_root(ASIS_ROOT_SETTING, asis_c_string(settings[i]));
+		asis_copy_request_variable(ASIS_VARIABLE_KIND_SETTING, asis_c_string(settings[i]));
 	}
 }
 
@@ -54,7 +54,7 @@ void asis_request_compiled(const zend_op_array *code, bool is_entry)
 		bool is_wanted = is_entry || (inputs[i][0] == '_' && !(copied >> i & 1));
 		if (is_wanted && zend_hash_str_exists_ind(&EG(symbol_table), inputs[i], strlen(inputs[i]))) {
 			copied |= 1 << i;
-			asis_copy_request_root(ASIS_ROOT_GLOBAL, asis_c_string(inputs[i]));
+			asis_copy_request_variable(ASIS_VARIABLE_KIND_GLOBAL, asis_c_string(inputs[i]));
 		}
 	}
 }
@@ -62,7 +62,7 @@ void asis_request_compiled(const zend_op_array *code, bool is_entry)
 static void put_response(asis_capture *capture)
 {
 	zend_llist *headers = &SG(sapi_headers).headers;
-	asis_put_code(capture, ASIS_RESPONSE);
+	asis_put_code(capture, ASIS_ITEM_RESPONSE);
 	asis_put_int(capture, SG(sapi_headers).http_response_code);
 	if (asis_open_array(capture, ASIS_TAG_LIST, zend_llist_count(headers))) {
 		for (const zend_llist_element *entry = headers->head; entry; entry = entry->next) {
@@ -83,13 +83,13 @@ void asis_request_ended(void)
 	asis_copy_diagnostics(capture);
 	asis_start_outcome(capture);
 	if (PG(last_error_message) && (PG(last_error_type) & E_FATAL_ERRORS) && EG(exit_status) == 255) {
-		asis_put_code(capture, ASIS_FATAL);
+		asis_put_code(capture, ASIS_ITEM_FATAL);
 		asis_put_text(capture, asis_string(PG(last_error_message)));
 	} else {
-		asis_put_code(capture, ASIS_EXIT);
+		asis_put_code(capture, ASIS_ITEM_EXIT);
 		asis_put_int(capture, EG(exit_status));
 		if (zend_hash_str_exists_ind(&EG(symbol_table), ZEND_STRL("_SESSION"))) {
-			asis_copy_change(capture, &(asis_root){asis_c_string("_SESSION"), ASIS_ROOT_GLOBAL});
+			asis_copy_change(capture, &(asis_variable){asis_c_string("_SESSION"), ASIS_VARIABLE_KIND_GLOBAL});
 			asis_put_nodes(capture);
 		}
 	}

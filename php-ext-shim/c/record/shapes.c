@@ -2,8 +2,8 @@
 #include "internal.h"
 #include "zend_enum.h"
 
-/* A glance reads no more of a string than this from each end. */
-#define GLANCE_BYTES 128
+/* The hash of an input reads no more of a string than this from each end. */
+#define HASHED_BYTES 128
 
 static zend_always_inline uint64_t class_shape(const zend_class_entry *class)
 {
@@ -51,7 +51,7 @@ uint64_t asis_shape(zend_execute_data *frame)
 }
 
 /* Mixes in a value, and as much of its contents as `budget` allows. */
-static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
+static uint64_t hash_value(uint64_t hash, const zval *value, int *budget)
 {
 	ZVAL_DEREF(value);
 	hash = asis_mix(hash, value_shape(value));
@@ -61,12 +61,12 @@ static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
 			return asis_mix(hash, Z_LVAL_P(value));
 		case IS_STRING: {
 			size_t length = Z_STRLEN_P(value);
-			if (length <= 2 * GLANCE_BYTES) {
+			if (length <= 2 * HASHED_BYTES) {
 				return asis_mix(hash, ZSTR_H(Z_STR_P(value)) ?: zend_hash_func(Z_STRVAL_P(value), length));
 			}
 			*budget = -1;
-			hash = asis_mix(hash + length, zend_hash_func(Z_STRVAL_P(value), GLANCE_BYTES));
-			return asis_mix(hash, zend_hash_func(Z_STRVAL_P(value) + length - GLANCE_BYTES, GLANCE_BYTES));
+			hash = asis_mix(hash + length, zend_hash_func(Z_STRVAL_P(value), HASHED_BYTES));
+			return asis_mix(hash, zend_hash_func(Z_STRVAL_P(value) + length - HASHED_BYTES, HASHED_BYTES));
 		}
 		case IS_ARRAY: {
 			const zval *entry;
@@ -76,7 +76,7 @@ static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
 				if (--*budget < 0) {
 					break;
 				}
-				hash = glance_at(asis_mix(hash, key_hash), entry, budget);
+				hash = hash_value(asis_mix(hash, key_hash), entry, budget);
 			} ZEND_HASH_FOREACH_END();
 			return hash;
 		}
@@ -87,7 +87,7 @@ static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
 				return hash;
 			}
 			for (int slot = 0; slot < object->ce->default_properties_count && --*budget >= 0; slot++) {
-				hash = glance_at(hash, &object->properties_table[slot], budget);
+				hash = hash_value(hash, &object->properties_table[slot], budget);
 			}
 			return hash;
 		}
@@ -97,7 +97,7 @@ static uint64_t glance_at(uint64_t hash, const zval *value, int *budget)
 	return hash;
 }
 
-uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, asis_sight *sight)
+uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, asis_hash_extent *extent)
 {
 	uint32_t count = ZEND_CALL_NUM_ARGS(frame);
 	uint64_t hash = shape, named = 0;
@@ -105,20 +105,20 @@ uint64_t asis_glance(zend_execute_data *frame, uint64_t shape, asis_sight *sight
 	bool has_value = false, misses_object = false;
 	if (Z_TYPE(frame->This) == IS_OBJECT) {
 		int budget = 16;
-		hash = glance_at(hash, &frame->This, &budget);
+		hash = hash_value(hash, &frame->This, &budget);
 		is_whole = false;
 		misses_object = budget < 0;
 	}
 	for (uint32_t i = 0; i < MIN(count, 16); i++) {
 		const zval *argument = asis_argument(frame, i);
 		int budget = 16;
-		hash = glance_at(hash, argument, &budget);
+		hash = hash_value(hash, argument, &budget);
 		/* What an array or object holds may be aliased, which only a copy shows. */
 		is_whole &= budget == 16 && Z_TYPE_P(argument) < IS_OBJECT;
 		has_value |= Z_TYPE_P(argument) != IS_OBJECT;
 		misses_object |= Z_TYPE_P(argument) == IS_OBJECT && budget < 0;
 	}
-	*sight = is_whole ? ASIS_SIGHT_WHOLE : has_value && !misses_object ? ASIS_SIGHT_VALUES : ASIS_SIGHT_OBJECTS;
+	*extent = is_whole ? ASIS_HASH_EXTENT_WHOLE : has_value && !misses_object ? ASIS_HASH_EXTENT_VALUES : ASIS_HASH_EXTENT_OBJECTS;
 	asis_named_arguments(frame, &named);
 	const char *zone = asis_default_timezone();
 	hash = asis_mix(asis_mix(hash, zend_hash_func(zone, strlen(zone))), EG(precision) << 8 ^ PG(serialize_precision));

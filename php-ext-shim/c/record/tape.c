@@ -46,11 +46,11 @@ static void watch(const asis_outside_call *call)
 		return;
 	}
 	asis_bytes name = asis_string(Z_STR_P(subject));
-	if (asis_has(call, ASIS_NAMES_CONSTANT)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_NAMES_CONSTANT)) {
 		asis_copy_constant(name);
-	} else if (asis_has(call, ASIS_NAMES_SETTING) && !asis_is(name, "date.timezone")) {
-		asis_copy_root(ASIS_ROOT_SETTING, name);
-		asis_copy_request_root(ASIS_ROOT_SETTING, name);
+	} else if (asis_has(call, ASIS_ATTRIBUTE_NAMES_SETTING) && !asis_is(name, "date.timezone")) {
+		asis_copy_variable(ASIS_VARIABLE_KIND_SETTING, name);
+		asis_copy_request_variable(ASIS_VARIABLE_KIND_SETTING, name);
 	}
 }
 
@@ -61,9 +61,9 @@ static void put_arguments(asis_capture *capture, const asis_outside_call *call)
 		zval *argument = ZEND_CALL_ARG(call->frame, i + 1);
 		/* A parameter's name may mark a secret. */
 		if (i < function->num_args && !(function->fn_flags & ZEND_ACC_USER_ARG_INFO)) {
-			asis_put_field(capture, ASIS_NAMED_ARGUMENT, function->arg_info[i].name);
+			asis_put_field(capture, ASIS_ITEM_NAMED_ARGUMENT, function->arg_info[i].name);
 		} else {
-			asis_put_code(capture, ASIS_ARGUMENT);
+			asis_put_code(capture, ASIS_ITEM_ARGUMENT);
 		}
 		if (Z_ISREF_P(argument)) {
 			asis_put_reference(capture, Z_REF_P(argument));
@@ -73,14 +73,14 @@ static void put_arguments(asis_capture *capture, const asis_outside_call *call)
 	}
 	zend_reference *bound;
 	for (uint32_t i = 0; (bound = asis_binding(call, i)); i++) {
-		asis_put_code(capture, ASIS_ARGUMENT);
+		asis_put_code(capture, ASIS_ITEM_ARGUMENT);
 		asis_put_reference(capture, bound);
 	}
 }
 
 void asis_open_exchange(asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_READS_DEFAULT_LOCALE)) {
+	if (asis_has(call, ASIS_ATTRIBUTE_READS_DEFAULT_LOCALE)) {
 		asis_copy_default_locale();
 	}
 	if (call->kind == ASIS_WATCHED) {
@@ -95,11 +95,11 @@ void asis_open_exchange(asis_outside_call *call)
 	notes->name = call->name.start;
 	notes->attributes = call->rule->attributes;
 	notes->after_fatal_error = CG(unclean_shutdown);
-	notes->options.hides_callables = asis_has(call, ASIS_HIDES_CALLABLES);
+	notes->options.hides_callables = asis_has(call, ASIS_ATTRIBUTE_HIDES_CALLABLES);
 	asis_note_surroundings(notes);
 	if (call->receiver && !makes_date(call)) {
 		notes->options.callee = call->receiver;
-		asis_put_code(capture, ASIS_THIS);
+		asis_put_code(capture, ASIS_ITEM_THIS);
 		asis_put_object(capture, call->receiver);
 	}
 	if (call->frame && asis_has_memory(capture)) {
@@ -127,14 +127,14 @@ static zval *local_variable(zend_execute_data *frame, const char *name)
 /* What a built-in sets besides its arguments. */
 static void put_side_results(asis_capture *capture, const asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_LOADS_SESSION)) {
-		asis_copy_change(capture, &(asis_root){asis_c_string("_SESSION"), ASIS_ROOT_GLOBAL});
+	if (asis_has(call, ASIS_ATTRIBUTE_LOADS_SESSION)) {
+		asis_copy_change(capture, &(asis_variable){asis_c_string("_SESSION"), ASIS_VARIABLE_KIND_GLOBAL});
 	}
 	const zval *url = ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : NULL;
 	if (url && Z_TYPE_P(url) == IS_STRING && !strncasecmp(Z_STRVAL_P(url), ZEND_STRL("http"))) {
 		zval *headers = local_variable(asis_user_frame(call->frame), "http_response_header");
 		if (headers && Z_TYPE_P(headers) == IS_ARRAY) {
-			asis_put_root(capture, ASIS_ROOT_LOCAL, "http_response_header");
+			asis_put_variable(capture, ASIS_VARIABLE_KIND_LOCAL, "http_response_header");
 			asis_put_value(capture, headers);
 		}
 	}
@@ -185,7 +185,7 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 		ZVAL_OBJ(result = &date, call->receiver);
 	}
 	asis_start_outcome(capture);
-	asis_options(capture)->omits_defaults = asis_has(call, ASIS_MAKES_OBJECTS);
+	asis_options(capture)->omits_defaults = asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS);
 	if (asis_has_memory(capture)) {
 		asis_copy_ending(capture, result);
 		if (call->frame) {
@@ -196,7 +196,7 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 		asis_put_hidden_results(capture, call);
 		asis_copy_output(capture);
 	}
-	if (call->kind == ASIS_HASH && call->is_answered) {
+	if (call->kind == ASIS_EXCHANGE_KIND_HASH && call->is_answered) {
 		asis_note_gap(capture, ASIS_GAP_REDACTED);
 	}
 	/* PHP itself calls session_write_close() at the end of a request, which matters only for the code that it runs. */
@@ -206,7 +206,7 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 void asis_note_handler(asis_capture *capture, int phase)
 {
 	asis_open_note(capture);
-	asis_put_code(capture, ASIS_HANDLER);
+	asis_put_code(capture, ASIS_ITEM_HANDLER);
 	asis_put_int(capture, phase);
 	asis_close_note(capture);
 }
@@ -232,7 +232,7 @@ bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute
 	}
 	*interruption = (asis_interruption){asis_running_exchange, tape_floor};
 	tape_floor = running->floor;
-	note_handlers(tape_floor, ASIS_HANDLER_STARTS);
+	note_handlers(tape_floor, ASIS_HANDLER_PHASE_STARTS);
 	return true;
 }
 
@@ -240,7 +240,7 @@ void asis_resume_exchange(const asis_interruption *interruption)
 {
 	if (asis_is_recording() && asis_running_exchange == interruption->exchange) {
 		const asis_call *running = asis_scratch(asis_running_exchange);
-		note_handlers(running->floor, ASIS_HANDLER_ENDS);
+		note_handlers(running->floor, ASIS_HANDLER_PHASE_ENDS);
 		tape_floor = interruption->floor;
 	}
 }

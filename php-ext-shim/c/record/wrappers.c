@@ -11,7 +11,7 @@ static zend_result (*next_post_startup)(void);
 asis_outside_call asis_wrapped_call(const asis_wrapper *wrapper, zend_execute_data *frame)
 {
 	const asis_rule *rule = wrapper->rules;
-	while (rule->condition != ASIS_IF_ALWAYS && !asis_condition_holds(rule, frame)) {
+	while (rule->condition != ASIS_CONDITION_ALWAYS && !asis_condition_holds(rule, frame)) {
 		rule++;
 	}
 	zend_object *receiver = Z_TYPE(frame->This) == IS_OBJECT ? Z_OBJ(frame->This) : NULL;
@@ -39,7 +39,7 @@ static ZEND_NAMED_FUNCTION(on_call)
 
 static bool may_be_taped(const asis_rule *rule)
 {
-	return rule->condition != ASIS_IF_ALWAYS || rule->kind != ASIS_UNTAPED || (rule->attributes & ASIS_READS_DEFAULT_LOCALE);
+	return rule->condition != ASIS_CONDITION_ALWAYS || rule->kind != ASIS_UNTAPED || (rule->attributes & ASIS_ATTRIBUTE_READS_DEFAULT_LOCALE);
 }
 
 static bool wrap_all(HashTable *functions)

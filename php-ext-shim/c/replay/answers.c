@@ -133,7 +133,7 @@ bool asis_answer(asis_outside_call *call, zval *result)
 {
 	const zend_execute_data *caller = asis_user_frame(EG(current_execute_data));
 	/* A constant that a file defines as it loads belongs to the code. */
-	bool is_asked = caller ? caller->func->common.function_name || !asis_is(call->name, "define") : call->kind == ASIS_EFFECT;
+	bool is_asked = caller ? caller->func->common.function_name || !asis_is(call->name, "define") : call->kind == ASIS_EXCHANGE_KIND_EFFECT;
 	if (Z_ISUNDEF(listener) || !is_asked) {
 		return !caller && is_asked;
 	}
@@ -184,7 +184,7 @@ static ZEND_NAMED_FUNCTION(ask)
 		Z_PARAM_OBJ_OR_NULL(receiver)
 		Z_PARAM_ARRAY(arguments)
 	ZEND_PARSE_PARAMETERS_END();
-	asis_outside_call call = {.name = asis_string(name), .kind = receiver ? ASIS_COLLABORATOR : ASIS_READ, .receiver = receiver};
+	asis_outside_call call = {.name = asis_string(name), .kind = receiver ? ASIS_EXCHANGE_KIND_COLLABORATOR : ASIS_EXCHANGE_KIND_READ, .receiver = receiver};
 	if (Z_ISUNDEF(listener) || asis_in_support_code || !ask_listener(&call, arguments, return_value)) {
 		asis_fence_stop(call.name, asis_c_string(receiver ? "a double" : "http"));
 	}
@@ -203,7 +203,7 @@ static ZEND_NAMED_FUNCTION(has_attribute)
 		Z_PARAM_STR(name)
 		Z_PARAM_STR(word)
 	ZEND_PARSE_PARAMETERS_END();
-	uint32_t attribute = asis_attribute(asis_string(word));
+	uint32_t attribute = asis_attribute_bit(asis_string(word));
 	if (!attribute) {
 		zend_argument_value_error(2, "is no attribute of the table");
 		RETURN_THROWS();

@@ -7,12 +7,12 @@ enum { TELLS_PATHS = 1, STARTS_PROGRAM = 2 };
 bool asis_claim_builtin(asis_wrapper *wrapper, asis_bytes name)
 {
 	wrapper->replay_flags = (asis_tells_paths(name) ? TELLS_PATHS : 0) | (asis_starts_program(name) ? STARTS_PROGRAM : 0);
-	return (wrapper->replay_flags & TELLS_PATHS) || wrapper->rules->leave != ASIS_LEAVE_ALWAYS;
+	return (wrapper->replay_flags & TELLS_PATHS) || wrapper->rules->permission != ASIS_PERMISSION_ALWAYS;
 }
 
 static void run(const asis_wrapper *wrapper, const asis_rule *rule, INTERNAL_FUNCTION_PARAMETERS)
 {
-	if (rule->leave != ASIS_LEAVE_ALWAYS) {
+	if (rule->permission != ASIS_PERMISSION_ALWAYS) {
 		asis_pass_todays_paths(execute_data);
 		asis_note_read(execute_data);
 	}
@@ -29,7 +29,7 @@ static void run(const asis_wrapper *wrapper, const asis_rule *rule, INTERNAL_FUN
 static const asis_rule *usual_rule(const asis_wrapper *wrapper)
 {
 	const asis_rule *rule = wrapper->rules;
-	while (rule->condition != ASIS_IF_ALWAYS) {
+	while (rule->condition != ASIS_CONDITION_ALWAYS) {
 		rule++;
 	}
 	return rule;
@@ -70,8 +70,8 @@ bool asis_replay_member(asis_outside_call *call, zval *result)
 	if (asis_answer(call, result)) {
 		return true;
 	}
-	if (call->rule->leave != ASIS_LEAVE_ALWAYS) {
+	if (call->rule->permission != ASIS_PERMISSION_ALWAYS) {
 		asis_fence_stop(call->name, asis_c_string("not on the tape"));
 	}
-	return call->rule->leave != ASIS_LEAVE_ALWAYS;
+	return call->rule->permission != ASIS_PERMISSION_ALWAYS;
 }

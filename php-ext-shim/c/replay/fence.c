@@ -20,9 +20,9 @@ asis_fence_level asis_fence_level_for(const zend_execute_data *call)
 
 bool asis_fence_permits(const asis_rule *rule, asis_fence_level level)
 {
-	return level == ASIS_FENCE_OPEN || rule->leave == ASIS_LEAVE_ALWAYS
-		|| (rule->leave <= ASIS_LEAVE_IN_REQUESTS && level == ASIS_FENCE_LOADING)
-		|| (rule->leave == ASIS_LEAVE_IN_REQUESTS && level == ASIS_FENCE_REQUEST);
+	return level == ASIS_FENCE_OPEN || rule->permission == ASIS_PERMISSION_ALWAYS
+		|| (rule->permission <= ASIS_PERMISSION_IN_REQUESTS && level == ASIS_FENCE_LOADING)
+		|| (rule->permission == ASIS_PERMISSION_IN_REQUESTS && level == ASIS_FENCE_REQUEST);
 }
 
 /* For an outside call that was not carried out. Returns its description. */

@@ -60,11 +60,11 @@ static ZEND_NORETURN void be_child(zend_fcall_info *code, zend_fcall_info_cache 
 }
 
 /* Reads to the end, and returns false if the child fell silent for too long. */
-static bool receive(int pipe, int patience_ms, smart_str *received)
+static bool receive(int pipe, int timeout_ms, smart_str *received)
 {
 	char chunk[1 << 16];
 	for (;;) {
-		int ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, patience_ms);
+		int ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, timeout_ms);
 		ssize_t count = ready > 0 ? read(pipe, chunk, sizeof chunk) : -1;
 		if (ready == 0 || count == 0) {
 			return ready != 0;
@@ -102,10 +102,10 @@ static ZEND_NAMED_FUNCTION(isolate)
 {
 	zend_fcall_info code;
 	zend_fcall_info_cache cache;
-	zend_long patience_ms;
+	zend_long timeout_ms;
 	ZEND_PARSE_PARAMETERS_START(2, 2)
 		Z_PARAM_FUNC(code, cache)
-		Z_PARAM_LONG(patience_ms)
+		Z_PARAM_LONG(timeout_ms)
 	ZEND_PARSE_PARAMETERS_END();
 
 	int ends[2], status = 0;
@@ -121,7 +121,7 @@ static ZEND_NAMED_FUNCTION(isolate)
 	}
 	close(ends[1]);
 	smart_str received = {0};
-	bool is_in_time = receive(ends[0], (int) MIN(patience_ms, INT_MAX), &received);
+	bool is_in_time = receive(ends[0], (int) MIN(timeout_ms, INT_MAX), &received);
 	close(ends[0]);
 	if (!is_in_time) {
 		kill(child, SIGKILL);

@@ -1,4 +1,4 @@
-/* Reads a function's opcodes for the roots that it mentions, since the engine gives no event for
+/* Reads a function's opcodes for the state variables that it mentions, since the engine gives no event for
  * a global, a static or a constant. */
 #include "internal.h"
 
@@ -13,7 +13,7 @@ static void copy_member(uint8_t kind, asis_name *owner, const zend_string *name)
 	size_t length = owner->length;
 	asis_append(owner, asis_c_string("::$"));
 	asis_append(owner, asis_string(name));
-	asis_copy_root(kind, (asis_bytes){owner->text, owner->length});
+	asis_copy_variable(kind, (asis_bytes){owner->text, owner->length});
 	owner->length = length;
 }
 
@@ -28,7 +28,7 @@ static void copy_properties(zend_class_entry *class, const zend_string *name, bo
 			asis_name owner;
 			owner.length = 0;
 			asis_append(&owner, asis_string(property->ce->name));
-			copy_member(ASIS_ROOT_PROPERTY, &owner, key);
+			copy_member(ASIS_VARIABLE_KIND_PROPERTY, &owner, key);
 		}
 	} ZEND_HASH_FOREACH_END();
 }
@@ -44,7 +44,7 @@ static void copy_static_property(zend_execute_data *frame, const zend_op *op)
 			asis_name owner;
 			owner.length = 0;
 			asis_append(&owner, asis_string(literal(op, IS_CONST, op->op2)));
-			copy_member(ASIS_ROOT_PROPERTY, &owner, name);
+			copy_member(ASIS_VARIABLE_KIND_PROPERTY, &owner, name);
 		}
 	} else if (op->op2_type == IS_UNUSED && scope) {
 		class = fetch == ZEND_FETCH_CLASS_SELF ? scope
@@ -78,7 +78,7 @@ void asis_copy_constant(asis_bytes name)
 	asis_name key;
 	const zend_constant *constant = find_constant(name, &key);
 	if ((!constant || ZEND_CONSTANT_MODULE_NUMBER(constant) == PHP_USER_CONSTANT) && !asis_contains(name, "::")) {
-		asis_copy_root(ASIS_ROOT_CONSTANT, (asis_bytes){key.text, key.length});
+		asis_copy_variable(ASIS_VARIABLE_KIND_CONSTANT, (asis_bytes){key.text, key.length});
 	}
 }
 
@@ -110,7 +110,7 @@ void asis_each_constant(zend_ast *ast, void (*visit)(const zend_string *name, bo
 static void copy_global(const zend_string *name)
 {
 	if (name) {
-		asis_copy_root(ASIS_ROOT_GLOBAL, asis_string(name));
+		asis_copy_variable(ASIS_VARIABLE_KIND_GLOBAL, asis_string(name));
 	} else {
 		asis_copy_all_globals();
 	}
@@ -122,7 +122,7 @@ static bool copy_class(const zend_op *op, uint8_t type, znode_op node)
 	return name && asis_copy_named_class_needs(name);
 }
 
-/* Returns whether the opcode mentions a root. */
+/* Returns whether the opcode mentions a state variable. */
 static bool copy_mention(zend_execute_data *frame, const zend_op *op)
 {
 	switch (op->opcode) {
@@ -174,7 +174,7 @@ static bool copy_static_variables(const zend_function *function)
 	zend_string *name;
 	zval *initial;
 	ZEND_HASH_FOREACH_STR_KEY_VAL(function->op_array.static_variables, name, initial) {
-		copy_member(ASIS_ROOT_VARIABLE, &owner, name);
+		copy_member(ASIS_VARIABLE_KIND_STATIC, &owner, name);
 		if (Z_TYPE_P(initial) == IS_CONSTANT_AST) {
 			asis_each_constant(Z_ASTVAL_P(initial), asis_copy_named_constant);
 		}

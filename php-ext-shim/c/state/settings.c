@@ -85,7 +85,7 @@ static asis_bytes answer_of(zif_handler handler, asis_name *text)
 static void copy_unusual(asis_capture *capture, const char *name, asis_bytes value, const char *usual)
 {
 	if (!asis_is(value, usual)) {
-		asis_put_root(capture, ASIS_ROOT_SETTING, name);
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_SETTING, name);
 		asis_put_text(capture, value);
 	}
 }

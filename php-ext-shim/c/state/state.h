@@ -21,9 +21,9 @@ void asis_copy_default_locale(void);
 
 /* variables.c */
 zval *asis_static_variable(asis_bytes name, bool is_needed, zval **initial);
-void asis_copy_root(uint8_t kind, asis_bytes name);
-void asis_copy_request_root(uint8_t kind, asis_bytes name);
-void asis_copy_change(asis_capture *capture, const asis_root *root);
+void asis_copy_variable(uint8_t kind, asis_bytes name);
+void asis_copy_request_variable(uint8_t kind, asis_bytes name);
+void asis_copy_change(asis_capture *capture, const asis_variable *variable);
 void asis_copy_changes(asis_capture *capture);
 
 #endif

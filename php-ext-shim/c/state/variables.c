@@ -1,4 +1,4 @@
-/* Finds and copies the roots of state by name. A root that does not exist, or is still as it was
+/* Finds and copies the state variables by name. One that does not exist, or is still as it was
  * declared, is copied as unset: an edit of its declaration must show in replay. */
 #include "internal.h"
 #include "zend_ini.h"
@@ -60,24 +60,24 @@ static zval *static_property(asis_bytes name, zval **initial)
 }
 
 /* Gives NULL for unset. `exists` is false for the property of a class that is not loaded. */
-static zval *find(const asis_root *root, zval *spare, bool *exists)
+static zval *find(const asis_variable *variable, zval *spare, bool *exists)
 {
 	zval *value = NULL, *initial = NULL;
 	*exists = true;
-	if (root->kind == ASIS_ROOT_GLOBAL) {
-		value = zend_hash_str_find_ind(&EG(symbol_table), root->name.start, root->name.length);
-	} else if (root->kind == ASIS_ROOT_CONSTANT) {
-		zend_constant *constant = zend_hash_str_find_ptr(EG(zend_constants), root->name.start, root->name.length);
+	if (variable->kind == ASIS_VARIABLE_KIND_GLOBAL) {
+		value = zend_hash_str_find_ind(&EG(symbol_table), variable->name.start, variable->name.length);
+	} else if (variable->kind == ASIS_VARIABLE_KIND_CONSTANT) {
+		zend_constant *constant = zend_hash_str_find_ptr(EG(zend_constants), variable->name.start, variable->name.length);
 		value = constant ? &constant->value : NULL;
-	} else if (root->kind == ASIS_ROOT_SETTING) {
-		const zend_ini_entry *entry = zend_hash_str_find_ptr(EG(ini_directives), root->name.start, root->name.length);
+	} else if (variable->kind == ASIS_VARIABLE_KIND_SETTING) {
+		const zend_ini_entry *entry = zend_hash_str_find_ptr(EG(ini_directives), variable->name.start, variable->name.length);
 		*exists = entry;
 		value = spare;
 		ZVAL_INTERNED_STR(value, entry && entry->value ? entry->value : ZSTR_EMPTY_ALLOC());
 	} else {
-		value = root->kind == ASIS_ROOT_PROPERTY
-			? static_property(root->name, &initial)
-			: asis_static_variable(root->name, false, &initial);
+		value = variable->kind == ASIS_VARIABLE_KIND_PROPERTY
+			? static_property(variable->name, &initial)
+			: asis_static_variable(variable->name, false, &initial);
 		*exists = initial;
 		value = value && !asis_is_as_declared(value, initial) ? value : NULL;
 	}
@@ -85,7 +85,7 @@ static zval *find(const asis_root *root, zval *spare, bool *exists)
 }
 
 /* `global` and `static` make references, which matter only where something else holds them too. */
-static void put_root_value(asis_capture *capture, zval *value)
+static void put_variable_value(asis_capture *capture, zval *value)
 {
 	if (!value || Z_ISUNDEF_P(value)) {
 		return asis_put_code(capture, ASIS_TAG_UNSET);
@@ -96,41 +96,41 @@ static void put_root_value(asis_capture *capture, zval *value)
 	asis_put_value(capture, value);
 }
 
-static asis_mention_verdict copy_into(asis_capture *capture, uint32_t index, const asis_root *root)
+static asis_mention copy_into(asis_capture *capture, uint32_t index, const asis_variable *variable)
 {
 	zval spare;
 	bool exists;
-	zval *value = find(root, &spare, &exists);
-	asis_mention_verdict verdict = asis_mention(index, root, exists);
-	if (verdict == ASIS_MENTION_COPY && asis_has_memory(capture)) {
-		put_root_value(capture, value);
+	zval *value = find(variable, &spare, &exists);
+	asis_mention action = asis_note_mention(index, variable, exists);
+	if (action == ASIS_MENTION_COPY && asis_has_memory(capture)) {
+		put_variable_value(capture, value);
 		asis_put_nodes(capture);
-		asis_close_root(capture);
+		asis_close_variable(capture);
 	}
-	return verdict;
+	return action;
 }
 
-static bool takes_roots(asis_capture *capture)
+static bool takes_variables(asis_capture *capture)
 {
 	return asis_is_whole(capture) && !asis_options(capture)->foreign_handler;
 }
 
-/* Copies a root for each open call that does not have it yet. */
-void asis_copy_root(uint8_t kind, asis_bytes name)
+/* Copies a state variable for each open call that does not have it yet. */
+void asis_copy_variable(uint8_t kind, asis_bytes name)
 {
 	asis_capture *capture;
 	for (uint32_t i = 0; (capture = asis_open_capture(i)); i++) {
-		if (takes_roots(capture) && copy_into(capture, i, &(asis_root){name, kind}) == ASIS_MENTION_KNOWN) {
+		if (takes_variables(capture) && copy_into(capture, i, &(asis_variable){name, kind}) == ASIS_MENTION_KNOWN) {
 			break;
 		}
 	}
 }
 
-void asis_copy_request_root(uint8_t kind, asis_bytes name)
+void asis_copy_request_variable(uint8_t kind, asis_bytes name)
 {
 	asis_capture *capture = asis_request_capture();
 	if (capture) {
-		copy_into(capture, ASIS_THE_REQUEST, &(asis_root){name, kind});
+		copy_into(capture, ASIS_THE_REQUEST, &(asis_variable){name, kind});
 	}
 }
 
@@ -140,10 +140,10 @@ void asis_copy_setting_as(const char *name, asis_bytes value)
 	for (uint32_t i = 0, count = asis_capture_depth(); i < count; i++) {
 		bool is_request = i + 1 == count;
 		asis_capture *capture = is_request ? asis_request_capture() : asis_open_capture(i);
-		const asis_root root = {asis_c_string(name), ASIS_ROOT_SETTING};
-		if (capture && asis_mention(is_request ? ASIS_THE_REQUEST : i, &root, true) == ASIS_MENTION_COPY) {
+		const asis_variable variable = {asis_c_string(name), ASIS_VARIABLE_KIND_SETTING};
+		if (capture && asis_note_mention(is_request ? ASIS_THE_REQUEST : i, &variable, true) == ASIS_MENTION_COPY) {
 			asis_put_text(capture, value);
-			asis_close_root(capture);
+			asis_close_variable(capture);
 		}
 	}
 }
@@ -159,7 +159,7 @@ void asis_copy_all_globals(void)
 	bool is_needed = false;
 	asis_capture *capture;
 	for (uint32_t i = 0; (capture = asis_open_capture(i)); i++) {
-		if (takes_roots(capture)) {
+		if (takes_variables(capture)) {
 			is_needed |= !asis_follows_all_globals(capture);
 			asis_follow_all_globals(capture);
 		}
@@ -167,18 +167,18 @@ void asis_copy_all_globals(void)
 	zend_string *name;
 	ZEND_HASH_FOREACH_STR_KEY(&EG(symbol_table), name) {
 		if (is_needed && is_ordinary(name)) {
-			asis_copy_root(ASIS_ROOT_GLOBAL, asis_string(name));
+			asis_copy_variable(ASIS_VARIABLE_KIND_GLOBAL, asis_string(name));
 		}
 	} ZEND_HASH_FOREACH_END();
 }
 
-void asis_copy_change(asis_capture *capture, const asis_root *root)
+void asis_copy_change(asis_capture *capture, const asis_variable *variable)
 {
 	zval spare;
 	bool exists;
-	zval *value = find(root, &spare, &exists);
-	if (exists && asis_open_change(capture, root)) {
-		put_root_value(capture, value);
+	zval *value = find(variable, &spare, &exists);
+	if (exists && asis_open_change(capture, variable)) {
+		put_variable_value(capture, value);
 		asis_close_change(capture);
 	}
 }
@@ -187,13 +187,13 @@ void asis_copy_change(asis_capture *capture, const asis_root *root)
 void asis_copy_changes(asis_capture *capture)
 {
 	bool has_all_globals = asis_follows_all_globals(capture);
-	asis_root root;
-	for (uint32_t i = 0; asis_root_at(capture, i, &root); i++) {
-		bool comes_later = has_all_globals && root.kind == ASIS_ROOT_GLOBAL
-			&& zend_hash_str_exists(&EG(symbol_table), root.name.start, root.name.length)
-			&& !zend_hash_str_exists(CG(auto_globals), root.name.start, root.name.length);
-		if (root.kind != ASIS_ROOT_SETTING && !comes_later) {
-			asis_copy_change(capture, &root);
+	asis_variable variable;
+	for (uint32_t i = 0; asis_variable_at(capture, i, &variable); i++) {
+		bool comes_later = has_all_globals && variable.kind == ASIS_VARIABLE_KIND_GLOBAL
+			&& zend_hash_str_exists(&EG(symbol_table), variable.name.start, variable.name.length)
+			&& !zend_hash_str_exists(CG(auto_globals), variable.name.start, variable.name.length);
+		if (variable.kind != ASIS_VARIABLE_KIND_SETTING && !comes_later) {
+			asis_copy_change(capture, &variable);
 		}
 	}
 	zend_string *name;
@@ -202,7 +202,7 @@ void asis_copy_changes(asis_capture *capture)
 			break;
 		}
 		if (is_ordinary(name)) {
-			asis_copy_change(capture, &(asis_root){asis_string(name), ASIS_ROOT_GLOBAL});
+			asis_copy_change(capture, &(asis_variable){asis_string(name), ASIS_VARIABLE_KIND_GLOBAL});
 		}
 	} ZEND_HASH_FOREACH_END();
 }

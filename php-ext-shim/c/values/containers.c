@@ -41,7 +41,7 @@ static void put_getter(asis_capture *capture, const char *field, zend_object *ob
 	getter->internal_function.handler(&call, &result);
 	EG(current_execute_data) = call.prev_execute_data;
 
-	asis_put_field(capture, ASIS_STATE, field);
+	asis_put_field(capture, ASIS_ITEM_STATE, field);
 	asis_put_value(capture, &result);
 	zval_ptr_dtor_nogc(&result);
 }
@@ -137,7 +137,7 @@ void asis_put_container_state(asis_capture *capture, zend_object *object)
 	if (base == zend_ce_weakref) {
 		return put_getter(capture, "target", object, "get");
 	}
-	asis_put_field(capture, ASIS_STATE, "items");
+	asis_put_field(capture, ASIS_ITEM_STATE, "items");
 	if (base == spl_ce_ArrayObject || base == spl_ce_ArrayIterator) {
 		int count;
 		asis_put_value(capture, collected_values(object, &count));

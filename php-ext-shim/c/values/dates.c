@@ -54,7 +54,7 @@ static void put_time(asis_capture *capture, const char *field, const timelib_tim
 		asis_append(&text, asis_c_string(" "));
 		asis_append(&text, asis_c_string(is_abbreviated ? time->tz_abbr : time->tz_info->name));
 	}
-	asis_put_field(capture, ASIS_STATE, field);
+	asis_put_field(capture, ASIS_ITEM_STATE, field);
 	asis_put_text(capture, (asis_bytes){text.text, text.length});
 }
 
@@ -66,7 +66,7 @@ static void put_zone(asis_capture *capture, const php_timezone_obj *zone)
 	} else {
 		asis_append(&text, asis_c_string(zone->type == TIMELIB_ZONETYPE_ID ? zone->tzi.tz->name : zone->tzi.z.abbr));
 	}
-	asis_put_field(capture, ASIS_STATE, "zone");
+	asis_put_field(capture, ASIS_ITEM_STATE, "zone");
 	asis_put_text(capture, (asis_bytes){text.text, text.length});
 }
 
@@ -77,7 +77,7 @@ typedef struct {
 
 static void put_numbers(asis_capture *capture, const char *field, const number *numbers, size_t count)
 {
-	asis_put_field(capture, ASIS_STATE, field);
+	asis_put_field(capture, ASIS_ITEM_STATE, field);
 	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {
 		for (size_t i = 0; i < count; i++) {
 			asis_put_text(capture, asis_c_string(numbers[i].name));
@@ -116,14 +116,14 @@ static void put_span(asis_capture *capture, const timelib_rel_time *span, bool f
 
 static void put_flag(asis_capture *capture, const char *field, bool flag)
 {
-	asis_put_field(capture, ASIS_STATE, field);
+	asis_put_field(capture, ASIS_ITEM_STATE, field);
 	asis_put_code(capture, flag ? ASIS_TAG_TRUE : ASIS_TAG_FALSE);
 }
 
 static void put_interval(asis_capture *capture, const php_interval_obj *interval)
 {
 	if (interval->from_string) {
-		asis_put_field(capture, ASIS_STATE, "phrase");
+		asis_put_field(capture, ASIS_ITEM_STATE, "phrase");
 		asis_put_text(capture, asis_string(interval->date_string));
 		return;
 	}
@@ -132,12 +132,12 @@ static void put_interval(asis_capture *capture, const php_interval_obj *interval
 
 static void put_period(asis_capture *capture, const php_period_obj *period)
 {
-	asis_put_field(capture, ASIS_STATE, "of");
+	asis_put_field(capture, ASIS_ITEM_STATE, "of");
 	asis_put_class(capture, period->start_ce ?: php_date_get_date_ce());
 	put_time(capture, "start", period->start);
 	put_time(capture, "end", period->end);
 	put_span(capture, period->interval, false);
-	asis_put_field(capture, ASIS_STATE, "recurrences");
+	asis_put_field(capture, ASIS_ITEM_STATE, "recurrences");
 	asis_put_int(capture, period->recurrences);
 	put_flag(capture, "includesStart", period->include_start_date);
 	put_flag(capture, "includesEnd", period->include_end_date);

@@ -12,7 +12,7 @@ void asis_put_class(asis_capture *capture, const zend_class_entry *class)
 
 static void put_opaque(asis_capture *capture, const zend_object *object)
 {
-	asis_put_int(capture, ASIS_KIND_OPAQUE);
+	asis_put_int(capture, ASIS_NODE_KIND_OPAQUE);
 	asis_put_class(capture, object->ce);
 }
 
@@ -36,7 +36,7 @@ static void put_declared_property(asis_capture *capture, const zend_object *obje
 	if (is_pruned || is_position_of_throwable(object, property, name)) {
 		return;
 	}
-	asis_put_code(capture, ASIS_PROPERTY);
+	asis_put_code(capture, ASIS_ITEM_PROPERTY);
 	bool may_be_shadowed = (property->flags & ZEND_ACC_PRIVATE) && property->ce != object->ce;
 	const zend_property_info *visible = may_be_shadowed
 		? zend_hash_str_find_ptr(&object->ce->properties_info, name.start, name.length)
@@ -92,7 +92,7 @@ static void put_dynamic_properties(asis_capture *capture, const zend_object *obj
 		if (!name) {
 			snprintf(digits, sizeof digits, ZEND_LONG_FMT, (zend_long) index);
 		}
-		asis_put_code(capture, ASIS_PROPERTY);
+		asis_put_code(capture, ASIS_ITEM_PROPERTY);
 		asis_put_text(capture, name ? asis_string(name) : asis_c_string(digits));
 		asis_put_value(capture, value);
 	} ZEND_HASH_FOREACH_END();
@@ -109,7 +109,7 @@ static void put_bound_variables(asis_capture *capture, const zend_op_array *code
 		if (!(flags & (ZEND_BIND_IMPLICIT | ZEND_BIND_EXPLICIT)) || Z_ISUNDEF(variable->val)) {
 			continue;
 		}
-		asis_put_code(capture, ASIS_PROPERTY);
+		asis_put_code(capture, ASIS_ITEM_PROPERTY);
 		asis_put_text(capture, asis_string(variable->key));
 		if (Z_ISREF(variable->val)) {
 			asis_put_reference(capture, Z_REF(variable->val));
@@ -137,17 +137,17 @@ static void put_closure(asis_capture *capture, zend_object *object)
 	if (!name.length) {
 		return put_opaque(capture, object);
 	}
-	asis_put_int(capture, ASIS_KIND_CLOSURE);
+	asis_put_int(capture, ASIS_NODE_KIND_CLOSURE);
 	asis_put_text(capture, (asis_bytes){name.text, name.length});
 	if (function->common.scope && !wraps_function) {
-		asis_put_field(capture, ASIS_STATE, "scope");
+		asis_put_field(capture, ASIS_ITEM_STATE, "scope");
 		asis_put_class(capture, function->common.scope);
 	}
 	if (this) {
-		asis_put_field(capture, ASIS_STATE, "this");
+		asis_put_field(capture, ASIS_ITEM_STATE, "this");
 		asis_put_object(capture, this);
 	} else if (called && called != function->common.scope) {
-		asis_put_field(capture, ASIS_STATE, "called");
+		asis_put_field(capture, ASIS_ITEM_STATE, "called");
 		asis_put_class(capture, called);
 	}
 	if (!wraps_function) {
@@ -189,7 +189,7 @@ void asis_put_object_node(asis_capture *capture, zend_object *object)
 		put_opaque(capture, object);
 		return put_declared_properties(capture, object, true);
 	}
-	asis_put_int(capture, ASIS_KIND_OBJECT);
+	asis_put_int(capture, ASIS_NODE_KIND_OBJECT);
 	asis_put_class(capture, object->ce);
 	if (is_date) {
 		asis_put_date_state(capture, object);

@@ -159,10 +159,10 @@ void asis_put_value(asis_capture *capture, zval *value)
 /* A stream context is all in its options, such as the body of an HTTP request. */
 static void put_resource_node(asis_capture *capture, const zend_resource *resource)
 {
-	asis_put_int(capture, ASIS_KIND_OPAQUE);
+	asis_put_int(capture, ASIS_NODE_KIND_OPAQUE);
 	asis_put_text(capture, asis_c_string("resource"));
 	if (resource->type == php_le_stream_context()) {
-		asis_put_field(capture, ASIS_STATE, "options");
+		asis_put_field(capture, ASIS_ITEM_STATE, "options");
 		asis_put_value(capture, &((php_stream_context *) resource->ptr)->options);
 	}
 }
@@ -176,9 +176,9 @@ void asis_put_nodes(asis_capture *capture)
 		if (identity.kind == IS_OBJECT) {
 			asis_put_object_node(capture, address);
 		} else if (identity.kind == IS_REFERENCE) {
-			asis_put_int(capture, ASIS_KIND_REFERENCE);
+			asis_put_int(capture, ASIS_NODE_KIND_REFERENCE);
 			asis_put_text(capture, asis_c_string(""));
-			asis_put_field(capture, ASIS_STATE, "value");
+			asis_put_field(capture, ASIS_ITEM_STATE, "value");
 			asis_put_value(capture, &((zend_reference *) address)->val);
 		} else {
 			put_resource_node(capture, address);
@@ -194,10 +194,10 @@ bool asis_has_memory(asis_capture *capture)
 	return asis_is_whole(capture);
 }
 
-/* Starts a root whose value the caller writes. */
-void asis_put_root(asis_capture *capture, uint8_t kind, const char *name)
+/* Starts a state variable whose value the caller writes. */
+void asis_put_variable(asis_capture *capture, uint8_t kind, const char *name)
 {
-	asis_put_code(capture, ASIS_ROOT);
+	asis_put_code(capture, ASIS_ITEM_VARIABLE);
 	asis_put_int(capture, kind);
 	asis_put_text(capture, asis_c_string(name));
 }

@@ -38,6 +38,6 @@ void asis_put_object(asis_capture *capture, zend_object *object);
 void asis_put_value(asis_capture *capture, zval *value);
 void asis_put_nodes(asis_capture *capture);
 bool asis_has_memory(asis_capture *capture);
-void asis_put_root(asis_capture *capture, uint8_t kind, const char *name);
+void asis_put_variable(asis_capture *capture, uint8_t kind, const char *name);
 
 #endif

@@ -1,19 +1,22 @@
-//! The C ABI of the core, declared in `c/core.h`.
+//! The C ABI of the core, from which `tests/core_header.rs` generates `c/core.h`.
+//! cbindgen expands no macros, so each function is written out.
 //!
 //! C calls in from PHP's one thread and the core never calls back, so no two of these functions
 //! run at once and no `longjmp` crosses a Rust frame. A panic is caught here: it ends the
 //! recording, never the program.
 #![allow(unsafe_code)]
 
+mod attach;
+mod builtins;
 mod capture;
-mod door;
-mod offline;
+mod probe;
 mod recorder;
 mod secrets;
 mod sites;
 mod world;
 
 use std::cell::UnsafeCell;
+use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -49,7 +52,7 @@ impl<T> Global<T> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Bytes {
-    start: *const u8,
+    start: *const c_char,
     length: usize,
 }
 
@@ -57,7 +60,7 @@ impl Bytes {
     const NONE: Self = Self { start: std::ptr::null(), length: 0 };
 
     fn of(bytes: &[u8]) -> Self {
-        Self { start: bytes.as_ptr(), length: bytes.len() }
+        Self { start: bytes.as_ptr().cast(), length: bytes.len() }
     }
 
     fn get(&self) -> &[u8] {
@@ -65,7 +68,7 @@ impl Bytes {
             return &[];
         }
         // SAFETY: the fields are private, and C keeps the bytes alive for the call that gets them.
-        unsafe { std::slice::from_raw_parts(self.start, self.length) }
+        unsafe { std::slice::from_raw_parts(self.start.cast(), self.length) }
     }
 }
 

@@ -1,19 +1,16 @@
 //! The life of the process's one recorder, and the events that it follows.
 
-use super::{Bytes, FAULTED, Global, door};
-use crate::live::capture::Capture;
-use crate::live::functions::Declaration;
-use crate::live::link::Link;
-use crate::live::recorder::{Entry, Exit, Recorder};
-use crate::live::sampler::Sight;
+use super::{Bytes, FAULTED, Global, attach};
+use crate::abi::{Entry, Exit, HashExtent, NO_FUNCTION};
+use crate::record::capture::Capture;
+use crate::record::functions::Declaration;
+use crate::record::link::Link;
+use crate::record::recorder::Recorder;
 use crate::ring::ProcessCounter;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
 
 static RECORDER: Global<Recorder> = Global::new();
-
-/// No function, or one that is not traced.
-const NO_FUNCTION: u32 = u32::MAX;
 
 pub(super) fn with_recorder<T>(fallback: T, work: impl FnOnce(&mut Recorder) -> T) -> T {
     let result = RECORDER.with(None, |recorder| recorder.as_mut().map(work));
@@ -60,7 +57,7 @@ extern "C" fn asis_start_request(session: Bytes) -> bool {
         recorder.take_if(|recorder| !resume(recorder));
         if recorder.is_none() && !FAULTED.load(Ordering::Relaxed) {
             let link = match session.get() {
-                [] => door::take_invitation().as_ref().and_then(Link::accept),
+                [] => attach::take_invitation().as_ref().and_then(Link::accept),
                 folder => Link::open(folder),
             };
             *recorder = link.and_then(Recorder::new);
@@ -139,8 +136,8 @@ extern "C" fn asis_declare_untraced(index: u32, function: &Function) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_report_source(cause: u8, file: Bytes, class: Bytes) {
-    with_recorder((), |recorder| recorder.report_source(cause, file.get(), class.get()));
+extern "C" fn asis_report_source(cause: u8, file: Bytes, class_name: Bytes) {
+    with_recorder((), |recorder| recorder.report_source(cause, file.get(), class_name.get()));
 }
 
 #[unsafe(no_mangle)]
@@ -162,8 +159,8 @@ extern "C" fn asis_shaped(shape: u64) -> Entry {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_glanced(glance: u64, sight: Sight) -> Entry {
-    with_recorder(Entry::Stop, |recorder| recorder.glanced(glance, sight))
+extern "C" fn asis_hashed(hash: u64, extent: HashExtent) -> Entry {
+    with_recorder(Entry::Stop, |recorder| recorder.hashed(hash, extent))
 }
 
 #[unsafe(no_mangle)]

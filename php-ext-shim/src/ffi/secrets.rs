@@ -2,9 +2,8 @@
 
 use super::Bytes;
 use super::recorder::with_recorder;
+use crate::abi::NO_PARAMETER;
 use crate::wire::Holder;
-
-const NO_PARAMETER: u32 = u32::MAX;
 
 #[unsafe(no_mangle)]
 extern "C" fn asis_wants_secrets() -> bool {

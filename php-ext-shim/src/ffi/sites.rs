@@ -1,7 +1,7 @@
 //! The request's names for closures and anonymous classes.
 
 use super::{Bytes, Global};
-use crate::live::sites::Sites;
+use crate::record::sites::Sites;
 
 static SITES: Global<Sites> = Global::new();
 

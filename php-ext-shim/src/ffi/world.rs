@@ -1,27 +1,28 @@
-//! Roots, outside calls and whole requests.
+//! State variables, outside calls and whole requests.
 
 use super::Bytes;
 use super::recorder::with_recorder;
-use crate::live::capture::{Capture, Mention};
-use crate::live::carving::Plan;
+use crate::abi::{Mention, THE_REQUEST};
+use crate::record::capture::Capture;
+use crate::record::carving::CarvePlan;
 use crate::wire::ExchangeKind;
 use std::ptr::null_mut;
 
 #[repr(C)]
-pub struct Root {
+pub struct Variable {
     pub name: Bytes,
     pub kind: u8,
 }
 
-const _: () = assert!(size_of::<Root>() == 24);
+const _: () = assert!(size_of::<Variable>() == 24);
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_mention(index: u32, root: &Root, has_value: bool) -> Mention {
+extern "C" fn asis_note_mention(index: u32, variable: &Variable, has_value: bool) -> Mention {
     with_recorder(Mention::Known, |recorder| {
         recorder.mention(
-            (index != u32::MAX).then_some(index as usize),
-            root.kind,
-            root.name.get(),
+            (index != THE_REQUEST).then_some(index as usize),
+            variable.kind,
+            variable.name.get(),
             has_value,
         )
     })
@@ -76,5 +77,5 @@ extern "C" fn asis_finish_script(ending: u64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn asis_set_plan(plan: Bytes) {
-    with_recorder((), |recorder| recorder.plan = Some(Plan::decode(plan.get())));
+    with_recorder((), |recorder| recorder.plan = Some(CarvePlan::decode(plan.get())));
 }

@@ -4,7 +4,7 @@ use crate::recordings::{losses, redactions};
 use anyhow::Result;
 use asis_replay::corpus::Corpus;
 use asis_tracer::model::Call;
-use asis_tracer::recording::{Digested, Ledger, Losses, Records, Redactions};
+use asis_tracer::recording::{Digested, Losses, Records, Redactions, Sessions};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -24,10 +24,10 @@ pub struct Session {
     growth: Vec<[u64; 2]>,
 }
 
-/// Enters the records in a ledger on their way.
-struct Booked<'a, R>(R, &'a mut Ledger);
+/// Notes the records of each session on their way.
+struct Noted<'a, R>(R, &'a mut Sessions);
 
-impl<R: Records> Records for Booked<'_, R> {
+impl<R: Records> Records for Noted<'_, R> {
     fn digest<T: Send>(
         self,
         digest: impl Fn(Call) -> Result<T> + Sync,
@@ -35,7 +35,7 @@ impl<R: Records> Records for Booked<'_, R> {
     ) -> Result<()> {
         self.0.digest(digest, |record| {
             if let Digested::Other(other) = &record {
-                self.1.enter((**other).clone());
+                self.1.add((**other).clone());
             }
             visit(record)
         })
@@ -47,17 +47,17 @@ pub fn read(
     records: impl Records,
     is_wanted: impl Fn(&str) -> bool + Sync,
 ) -> Result<(Corpus, Traffic)> {
-    let mut ledger = Ledger::default();
-    let corpus = Corpus::gather(Booked(records, &mut ledger), is_wanted)?;
-    ledger.close();
+    let mut recorded = Sessions::default();
+    let corpus = Corpus::gather(Noted(records, &mut recorded), is_wanted)?;
+    recorded.close();
     let (mut sessions, mut lost, mut redacted) = (vec![], Losses::default(), Redactions::default());
-    for account in ledger.accounts() {
-        lost += &account.losses;
-        account.tallies.values().for_each(|counts| lost += &counts.losses());
-        account.redactions.iter().for_each(|more| redacted += more);
+    for session in recorded.all() {
+        lost += &session.losses;
+        session.tallies.values().for_each(|counts| lost += &counts.losses());
+        session.redactions.iter().for_each(|more| redacted += more);
         sessions.push(Session {
-            started_at: account.header.as_ref().map_or(0, |it| it.started_at),
-            growth: account.growth.iter().map(|it| [it.calls, it.behaviours]).collect(),
+            started_at: session.header.as_ref().map_or(0, |it| it.started_at),
+            growth: session.growth.iter().map(|it| [it.calls, it.behaviours]).collect(),
         });
     }
     let (losses, redactions) = (losses::explain(&lost), redactions::summarise(&redacted));

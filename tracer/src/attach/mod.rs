@@ -1,4 +1,4 @@
-//! Invites a PHP that is running already into a session. [`asis_shim::door`] has the protocol.
+//! Invites a PHP that is running already into a session. [`asis_shim::attach`] has the protocol.
 
 mod process;
 mod refusal;
@@ -9,8 +9,8 @@ pub use refusal::Refusal;
 
 use crate::scratch::Pinned;
 use crate::session::Storage;
-use asis_shim::door::Invitation;
-use asis_shim::door::control::STORAGE;
+use asis_shim::attach::Invitation;
+use asis_shim::attach::control::STORAGE;
 use process::Process;
 use script::Script;
 use server::Server;
@@ -23,7 +23,7 @@ enum Way {
     Script(Script),
 }
 
-/// A server or a script with a sleeping extension. Dropping it withdraws the invitation.
+/// A server or a script with an idle extension. Dropping it withdraws the invitation.
 pub struct Target {
     way: Way,
     me: Process,

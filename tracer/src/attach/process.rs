@@ -1,7 +1,7 @@
 //! What `/proc` tells anyone about a process, with no right to trace it.
 
 use super::Refusal;
-use asis_shim::door::{Identity, pool_of};
+use asis_shim::attach::{ProcessId, pool_of};
 use std::fs;
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ pub struct Process {
     pub user: u32,
     /// The pid of whoever traces it, or zero.
     pub debugger: u32,
-    pub identity: Identity,
+    pub identity: ProcessId,
     /// Set for a worker of FPM.
     pub pool: Option<Vec<u8>>,
     /// Its permitted capabilities, as a mask.
@@ -39,7 +39,7 @@ impl Process {
             parent: number("PPid")?,
             user: field("Uid")?.split_whitespace().nth(1)?.parse().ok()?,
             debugger: number("TracerPid")?,
-            identity: Identity::new(innermost_pid, &read("stat")?)?,
+            identity: ProcessId::new(innermost_pid, &read("stat")?)?,
             pool: pool_of(&read("cmdline")?).map(<[u8]>::to_vec),
             capabilities: u64::from_str_radix(field("CapPrm")?, 16).ok()?,
         })

@@ -1,7 +1,7 @@
 //! Why a process cannot be attached to, and what to do about it.
 
 use super::process::Process;
-use asis_shim::door::control::STORAGE;
+use asis_shim::attach::control::STORAGE;
 use asis_shim::ring::VERSION;
 use std::{fs, io};
 
@@ -34,7 +34,7 @@ pub enum Refusal {
         "its extension takes no tracer, because `asis record` or `asis exec` started it or it is \
          not PHP's CLI. Start it without asis, and leave asis.mode and asis.session unset"
     )]
-    NotAsleep,
+    NotIdle,
     #[error("its extension speaks version {0}, and this asis speaks version {VERSION}. {INSTALL}")]
     Version(u64),
     #[error("another asis is recording it. Wait for that one, or end it with Ctrl-C or SIGTERM")]
@@ -78,12 +78,12 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// For a process whose mappings can be read, but show no board.
+    /// For a process whose mappings can be read, but show no control block.
     pub(super) fn of_unloaded(process: &Process, files: &[String]) -> Self {
         let maps = |name: &str| files.iter().any(|file| file.starts_with(name));
         match (maps("asis.so"), maps("php") || maps("libphp")) {
             (true, _) if process.is_server() => Self::NoControlFile,
-            (true, _) => Self::NotAsleep,
+            (true, _) => Self::NotIdle,
             (false, true) => Self::NotLoaded,
             (false, false) => Self::NotPhp(process.name.escape_debug().to_string()),
         }

@@ -1,4 +1,4 @@
-//! Wakes a running CLI script through ptrace.
+//! Interrupts a running CLI script through ptrace.
 //!
 //! The script is seized but never stopped, since a stop makes calls such as `epoll_wait` fail with
 //! EINTR. No register and no code changes. The tracer writes the extension's mailbox and then the
@@ -7,8 +7,8 @@
 
 use super::Refusal;
 use super::process::Process;
-use asis_shim::door::control::STORAGE;
-use asis_shim::door::{BYTES, Board, MAGIC, Word};
+use asis_shim::attach::control::STORAGE;
+use asis_shim::attach::{BYTES, ControlBlock, MAGIC, Word};
 use asis_shim::ring::VERSION;
 use asis_shim::session::has_tracer;
 use nix::sys::ptrace;
@@ -82,17 +82,17 @@ impl Script {
         let mailbox =
             mailbox.ok_or_else(|| Refusal::of_unloaded(process, &files.unwrap_or_default()))?;
         let script = Self { memory, mailbox, ticket: None };
-        let board = script.board()?;
-        match (board.word(Word::Version), board.word(Word::Interrupt)) {
+        let block = script.block()?;
+        match (block.word(Word::Version), block.word(Word::Interrupt)) {
             (version, _) if version != u64::from(VERSION) => Err(Refusal::Version(version)),
-            (_, 0) => Err(Refusal::NotAsleep),
+            (_, 0) => Err(Refusal::NotIdle),
             _ => Ok(script),
         }
     }
 
-    fn board(&self) -> io::Result<Board> {
-        let mut board = Board([0; BYTES]);
-        self.memory.read(self.mailbox, &mut board.0).map(|()| board)
+    fn block(&self) -> io::Result<ControlBlock> {
+        let mut block = ControlBlock([0; BYTES]);
+        self.memory.read(self.mailbox, &mut block.0).map(|()| block)
     }
 
     pub fn invite(
@@ -104,40 +104,40 @@ impl Script {
     ) -> Result<(), Refusal> {
         self.ticket = Some(ticket);
         let posted = while_seized(process, || {
-            let board = self.board()?;
-            if is_taken(&board, storage) {
+            let block = self.block()?;
+            if is_taken(&block, storage) {
                 return Err(Refusal::Taken);
             }
             self.memory.write(self.mailbox.of(Word::Invitation), invitation)?;
             self.memory.write(self.mailbox.of(Word::Ticket), &ticket.to_le_bytes())?;
-            Ok(self.memory.write(Remote(board.word(Word::Interrupt)), &[1])?)
+            Ok(self.memory.write(Remote(block.word(Word::Interrupt)), &[1])?)
         });
         posted.map_err(|errno| Refusal::of_denial(me, process, errno.into()))?
     }
 
     /// Whether the script has run PHP code since it was invited.
     pub fn has_answered(&self) -> bool {
-        self.board().is_ok_and(|board| Some(board.word(Word::Answer)) == self.ticket)
+        self.block().is_ok_and(|block| Some(block.word(Word::Answer)) == self.ticket)
     }
 
     pub fn is_gone(&self) -> bool {
-        self.board().is_err()
+        self.block().is_err()
     }
 }
 
 impl Drop for Script {
     /// A ticket that is unanswered stays, for it tells the script whose the pending interrupt is.
     fn drop(&mut self) {
-        let is_ours = |board: Board| Some(board.word(Word::Ticket)) == self.ticket;
-        if self.has_answered() && self.board().is_ok_and(is_ours) {
+        let is_ours = |block: ControlBlock| Some(block.word(Word::Ticket)) == self.ticket;
+        if self.has_answered() && self.block().is_ok_and(is_ours) {
             // This fails only if the script has ended.
             let _ = self.memory.write(self.mailbox.of(Word::Ticket), &0_u64.to_le_bytes());
         }
     }
 }
 
-fn is_taken(board: &Board, storage: &Path) -> bool {
-    board.invitation().is_some_and(|earlier| {
+fn is_taken(block: &ControlBlock, storage: &Path) -> bool {
+    block.invitation().is_some_and(|earlier| {
         let folder = Path::new(OsStr::from_bytes(&earlier.folder)).strip_prefix(STORAGE);
         folder.is_ok_and(|folder| has_tracer(&storage.join(folder)))
     })

@@ -2,8 +2,8 @@
 
 use super::Refusal;
 use super::process::Process;
-use asis_shim::door::Word;
-use asis_shim::door::control::ControlFile;
+use asis_shim::attach::Word;
+use asis_shim::attach::control::ControlFile;
 use asis_shim::ring::VERSION;
 use std::fs::TryLockError;
 use std::io;
@@ -25,11 +25,11 @@ impl Server {
     pub fn claim(storage: &Path, master: &Process) -> Result<Option<Self>, Refusal> {
         let all = ControlFile::all(storage, master.user).inspect(ControlFile::remove_if_unused);
         let Some(control) =
-            all.filter(|it| it.board.names(master.identity)).find(|it| it.has_server())
+            all.filter(|it| it.block.names(master.identity)).find(|it| it.has_server())
         else {
             return Ok(None);
         };
-        let version = control.board.word(Word::Version);
+        let version = control.block.word(Word::Version);
         if version != u64::from(VERSION) {
             return Err(Refusal::Version(version));
         }

@@ -61,17 +61,18 @@ impl<'a> Items<'a> {
     }
 
     fn read_root(&mut self) -> Option<(Root, Value)> {
-        let (kind, name) = (wire::RootKind::from_code(self.values.int()?)?, self.values.text()?);
+        let (kind, name) =
+            (wire::VariableKind::from_code(self.values.int()?)?, self.values.text()?);
         let root = match kind {
-            wire::RootKind::Setting => Root::Setting(name),
-            wire::RootKind::Global => Root::Global(name),
-            wire::RootKind::Property => Root::Property(name),
-            wire::RootKind::Variable => Root::Variable(name),
-            wire::RootKind::Constant => Root::Constant(name),
-            wire::RootKind::Local => Root::Local(name),
-            wire::RootKind::Types => Root::Types,
-            wire::RootKind::Php => Root::Php(name),
-            wire::RootKind::Hidden => Root::Hidden(name),
+            wire::VariableKind::Setting => Root::Setting(name),
+            wire::VariableKind::Global => Root::Global(name),
+            wire::VariableKind::Property => Root::Property(name),
+            wire::VariableKind::Static => Root::Variable(name),
+            wire::VariableKind::Constant => Root::Constant(name),
+            wire::VariableKind::Local => Root::Local(name),
+            wire::VariableKind::Types => Root::Types,
+            wire::VariableKind::Php => Root::Php(name),
+            wire::VariableKind::Hidden => Root::Hidden(name),
         };
         Some((root, self.values.value()?))
     }
@@ -112,7 +113,7 @@ impl<'a> Items<'a> {
                     let (name, value) = (values.text()?, values.value()?);
                     given.arguments.push(Argument { name, by_name: true, value });
                 }
-                Item::Root => {
+                Item::Variable => {
                     let (root, value) = self.read_root()?;
                     if self.given.state.iter().all(|(known, _)| *known != root) {
                         self.given.state.push((root, value));
@@ -146,7 +147,7 @@ impl<'a> Items<'a> {
                     outcome.effects.push(Effect::Warning { level, message });
                 }
                 Item::Released => outcome.released.push(values.int()?),
-                Item::Root => {
+                Item::Variable => {
                     let (root, value) = self.read_root()?;
                     self.outcome.effects.push(Effect::Changed(root, value));
                 }

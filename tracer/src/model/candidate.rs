@@ -14,9 +14,3 @@ pub struct Candidate {
     pub key: Text,
     pub value: Text,
 }
-
-impl Candidate {
-    pub fn digest(&self) -> u128 {
-        xxhash_rust::xxh3::xxh3_128(&crate::recording::codec::to_vec(self))
-    }
-}

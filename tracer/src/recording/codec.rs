@@ -1,7 +1,7 @@
 //! bincode, with what decoding may allocate tied to the size of its input.
 
 use super::Error;
-use crate::model::Call;
+use crate::model::{Call, Candidate};
 use bincode::config::standard;
 use bincode::error::DecodeError;
 use bincode::{Decode, Encode};
@@ -19,6 +19,11 @@ pub fn encode_call(call: &Call) -> Vec<u8> {
 /// The inverse of [`encode_call`].
 pub fn decode_call(bytes: &[u8]) -> Result<Call, Error> {
     Ok(decode(bytes)?)
+}
+
+/// Tells candidates apart without keeping them.
+pub fn digest_candidate(candidate: &Candidate) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(&to_vec(candidate))
 }
 
 pub fn to_vec(value: &impl Encode) -> Vec<u8> {

@@ -6,18 +6,18 @@ pub(crate) mod codec;
 mod digest;
 mod envelope;
 mod frame;
-mod ledger;
 mod reader;
 mod record;
+mod sessions;
 mod union;
 mod writer;
 
 pub use codec::{decode_call, encode_call};
 pub use digest::{Digested, Records};
 pub use envelope::Alteration;
-pub use ledger::{Account, Ledger};
 pub use reader::{Damage, Reader};
 pub use record::{Counts, Header, Loss, Losses, Milestone, Record, Redactions};
+pub use sessions::{SessionInfo, Sessions};
 pub use union::Union;
 pub use writer::Writer;
 

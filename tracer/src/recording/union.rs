@@ -1,6 +1,6 @@
 //! The set union of recordings. Its records depend on neither the order nor the repeats of its parts.
 
-use super::{Digested, Error, Ledger, Record, Records, Writer, codec};
+use super::{Digested, Error, Record, Records, Sessions, Writer, codec};
 use crate::keys::PublicKey;
 use crate::model::{Call, Text};
 use crate::spool::{Place, Spool};
@@ -15,7 +15,7 @@ struct Slot {
 
 /// Only an index of the calls stays in memory.
 pub struct Union {
-    pub ledger: Ledger,
+    pub sessions: Sessions,
     spool: Spool,
     /// By function and id, so that like calls are neighbours and compress well.
     calls: BTreeMap<(Text, u128), Slot>,
@@ -24,7 +24,7 @@ pub struct Union {
 impl Union {
     /// The calls wait in `spool`.
     pub fn new(spool: Spool) -> Self {
-        Self { ledger: Ledger::default(), spool, calls: BTreeMap::new() }
+        Self { sessions: Sessions::default(), spool, calls: BTreeMap::new() }
     }
 
     /// Takes in one recording.
@@ -37,7 +37,7 @@ impl Union {
         };
         records.digest(digest, |record| {
             match record {
-                Digested::Other(record) => _ = self.ledger.enter(*record),
+                Digested::Other(record) => _ = self.sessions.add(*record),
                 Digested::Call((key, slot)) => {
                     if self.calls.get(&key).is_none_or(|known| slot.rank < known.rank) {
                         self.calls.insert(key, slot);
@@ -46,18 +46,18 @@ impl Union {
             }
             Ok(())
         })?;
-        self.ledger.close();
+        self.sessions.close();
         Ok(())
     }
 
     /// Whether all the sessions and calls of a recording are here.
     pub fn covers(&self, records: impl Iterator<Item = Record>) -> bool {
-        let mut other = Ledger::default();
-        let mut calls = records.filter_map(|record| other.enter(record));
+        let mut other = Sessions::default();
+        let mut calls = records.filter_map(|record| other.add(record));
         let has_calls =
             calls.all(|it| self.calls.contains_key(&(it.function.name.clone(), it.id())));
         other.close();
-        has_calls && self.ledger.covers(&other)
+        has_calls && self.sessions.covers(&other)
     }
 
     pub fn calls(&self) -> u64 {
@@ -65,10 +65,10 @@ impl Union {
     }
 
     pub fn write(&mut self, out: impl Write, readers: &[PublicKey]) -> Result<(), Error> {
-        self.ledger.close();
+        self.sessions.close();
         let mut writer = Writer::new(out, readers)?;
-        for account in self.ledger.accounts() {
-            account.records().iter().try_for_each(|record| writer.write(record))?;
+        for session in self.sessions.all() {
+            session.records().iter().try_for_each(|record| writer.write(record))?;
         }
         writer.flush()?;
         for slot in self.calls.values() {

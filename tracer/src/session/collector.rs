@@ -7,7 +7,7 @@ use super::quota::{Quota, Room};
 use crate::ProjectRoot;
 use crate::message::{CallMessage, Message};
 use crate::model::{Call, Candidate, Function, FunctionKind, Source};
-use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Writer};
+use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Writer, codec};
 use crossbeam_channel::RecvTimeoutError;
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
@@ -216,7 +216,7 @@ impl<W: Write> Collector<W> {
         if self.gauges.is_full() {
             return Ok(());
         }
-        match self.candidates.insert(candidate.digest()) {
+        match self.candidates.insert(codec::digest_candidate(&candidate)) {
             true => self.writer.write(&Record::Candidate(candidate)),
             false => Ok(()),
         }

@@ -3,7 +3,7 @@
 use super::folder::Folder;
 use super::queue::{Event, Outbox, RingId};
 use super::ring::Ring;
-use super::shield;
+use super::sigbus;
 use crate::recording::Loss;
 use anyhow::{Context, Result};
 use asis_shim::session::{NO_ROOM_EXTENSION, RING_EXTENSION};
@@ -40,7 +40,7 @@ impl Drain {
 
     /// Runs until an ending has been received and has come.
     pub fn run(mut self, endings: &Receiver<Ending>) -> Result<()> {
-        shield::raise().context("cannot handle SIGBUS")?;
+        sigbus::install().context("cannot handle SIGBUS")?;
         let mut ending = None;
         let started = Instant::now();
         let (mut pause, mut counted) = (BUSY_PAUSE, started);

@@ -5,7 +5,7 @@
 
 use crate::scratch::{Pinned, Scratch};
 use anyhow::{Context, Result};
-use asis_shim::door::control::STORAGE;
+use asis_shim::attach::control::STORAGE;
 use asis_shim::session::{SETTINGS_FILE, Settings};
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};

@@ -9,7 +9,7 @@ mod growth;
 mod queue;
 mod quota;
 mod ring;
-mod shield;
+mod sigbus;
 
 pub use collector::Summary;
 pub use folder::{Storage, free_bytes, ring_storage};
@@ -111,10 +111,10 @@ impl Session {
         self.drain.is_finished()
     }
 
-    /// Waits up to `patience` for the processes that still hold rings, completes the recording
+    /// Waits up to `timeout` for the processes that still hold rings, completes the recording
     /// and removes the folder.
-    pub fn finish(self, patience: Duration) -> Result<Summary> {
-        self.end(Ending::AfterWriters(Instant::now() + patience))
+    pub fn finish(self, timeout: Duration) -> Result<Summary> {
+        self.end(Ending::AfterWriters(Instant::now() + timeout))
     }
 
     /// As [`Session::finish`], for processes that are meant to go on.

@@ -1,7 +1,7 @@
 //! The tracer's end of one process's ring.
 
 use super::queue::{Event, Outbox, RingId};
-use super::shield;
+use super::sigbus;
 use crate::recording::{Counts, Loss};
 use asis_shim::ring::{FUNCTION_SLOTS, FunctionCounter, Mapped, Memory, ProcessCounter, Reader};
 use asis_shim::session::Limits;
@@ -79,7 +79,7 @@ impl Ring {
         while !self.is_corrupt && taken < self.reader.memory.capacity() {
             let popped = self.reader.pop();
             match popped {
-                _ if shield::take_fault() => self.is_corrupt = true,
+                _ if sigbus::take_fault() => self.is_corrupt = true,
                 Ok(Some(message)) => {
                     taken += size_of::<u32>() + message.len();
                     events.send(Event::Message(self.id, message));
@@ -113,7 +113,7 @@ impl Ring {
         let losses = Vec::from_iter(losses.map(|((counter, loss), last)| {
             Event::Lost(loss, gain(memory.process_counter(counter), last))
         }));
-        self.is_corrupt = shield::take_fault();
+        self.is_corrupt = sigbus::take_fault();
         if !self.is_corrupt {
             events.gauges.requests.add(requests);
             events.send(Event::Counted(self.id, gains));
@@ -126,7 +126,7 @@ impl Ring {
         self.reader.memory.close();
         // In this order: a writer that is over can no longer clear the flag.
         let (is_over, is_busy) = (self.is_over(), self.reader.memory.is_busy());
-        self.is_corrupt |= shield::take_fault();
+        self.is_corrupt |= sigbus::take_fault();
         self.send_messages(events);
         self.send_counts(events);
         events.send(Event::Lost(Loss::CutShort, (is_over && is_busy && !self.is_corrupt).into()));
@@ -144,7 +144,7 @@ impl Drop for Ring {
     fn drop(&mut self) {
         self.reader.memory.close();
         // The next ring must not be blamed.
-        shield::take_fault();
+        sigbus::take_fault();
     }
 }
 
@@ -161,6 +161,6 @@ fn map(file: &File, length: usize) -> Result<Mapped<MmapRaw>, Loss> {
     // long until `mapping` is dropped.
     let memory = unsafe { Mapped::new(mapping, base, length) };
     let memory = memory.and_then(|memory| memory.validate().map(|()| memory)).ok();
-    let has_faulted = shield::take_fault();
+    let has_faulted = sigbus::take_fault();
     memory.filter(|_| !has_faulted).ok_or(Loss::CorruptRing)
 }

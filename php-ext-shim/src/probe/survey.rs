@@ -1,0 +1,104 @@
+//! Looks over the calls of a replayed request: first to list those that differ, and in a second
+//! run to learn the names that the chosen ones use.
+
+use super::names::Names;
+use crate::hash::{self, WordMap, WordSet};
+use crate::record::carving::CarvePlan;
+use std::fmt::Write;
+
+/// A function's calls are listed for so many sets of branches.
+const WAYS: usize = 12;
+
+struct Open {
+    frame: u64,
+    function: u64,
+    nth: u64,
+    started: u64,
+    /// One bit for each branch that it took itself.
+    branches: u64,
+    /// Its place and first period, if its names are wanted.
+    wish: Option<(u64, u64)>,
+}
+
+struct Way {
+    branches: u64,
+    nth: u64,
+    /// In opcodes.
+    cost: u64,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    counter: CarvePlan,
+    stack: Vec<Open>,
+    /// Each function's name and its cheapest call for each set of branches.
+    found: WordMap<(Vec<u8>, Vec<Way>)>,
+    wishes: WordSet,
+    open_wishes: usize,
+    plan: Vec<u8>,
+}
+
+impl Survey {
+    /// `wishes` has a line `NTH FUNCTION` for each call whose names are wanted.
+    pub fn new(wishes: &[u8]) -> Self {
+        let place = |line: &[u8]| {
+            let (nth, function) = line.split_at(line.iter().position(|&byte| byte == b' ')?);
+            let nth = str::from_utf8(nth).ok()?.parse().ok()?;
+            Some(CarvePlan::place(hash::of_bytes(&function[1..]), nth))
+        };
+        let wishes = wishes.split(|&byte| byte == b'\n').filter_map(place).collect();
+        Self { wishes, ..Self::default() }
+    }
+
+    pub fn enter(&mut self, name: &[u8], frame: u64, started: u64, names: &mut Names) -> bool {
+        let function = hash::of_bytes(name);
+        self.found.entry(function).or_insert_with(|| (name.into(), Vec::new()));
+        let (nth, place) = self.counter.count(function);
+        let wish = self.wishes.contains(&place).then(|| (place, names.start_period()));
+        self.open_wishes += usize::from(wish.is_some());
+        self.stack.push(Open { frame, function, nth, started, branches: 0, wish });
+        self.open_wishes > 0
+    }
+
+    pub fn wants(&self, frame: u64) -> bool {
+        self.stack.last().is_some_and(|open| open.frame == frame && open.wish.is_some())
+    }
+
+    pub fn branch(&mut self, frame: u64, edge: u32) {
+        if let Some(open) = self.stack.last_mut().filter(|open| open.frame == frame) {
+            open.branches |= 1 << ((edge >> 1) % 64);
+        }
+    }
+
+    pub fn leave(&mut self, frame: u64, now: u64, names: &Names) -> bool {
+        if let Some(open) = self.stack.pop_if(|open| open.frame == frame) {
+            if let Some((place, period)) = open.wish {
+                self.open_wishes -= 1;
+                CarvePlan::encode(&mut self.plan, place, &names.since(period));
+            }
+            let way = Way { branches: open.branches, nth: open.nth, cost: now - open.started };
+            let ways = &mut self.found.get_mut(&open.function).expect("it was entered").1;
+            match ways.iter().position(|known| known.branches == way.branches) {
+                Some(known) if way.cost < ways[known].cost => ways[known] = way,
+                None if ways.len() < WAYS => ways.push(way),
+                _ => {}
+            }
+        }
+        self.open_wishes > 0
+    }
+
+    /// The encoded [`CarvePlan`] if there were wishes, or else lines of `NTH BRANCHES COST FUNCTION`.
+    pub fn report(self) -> Vec<u8> {
+        if !self.wishes.is_empty() {
+            return self.plan;
+        }
+        let mut report = String::new();
+        for (name, ways) in self.found.values() {
+            for Way { branches, nth, cost } in ways {
+                let _ =
+                    writeln!(report, "{nth} {branches} {cost} {}", String::from_utf8_lossy(name));
+            }
+        }
+        report.into()
+    }
+}

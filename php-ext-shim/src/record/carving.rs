@@ -1,0 +1,45 @@
+//! Which calls to copy out of a replayed request, and which of their keys and names.
+
+use crate::hash::{WordMap, WordSet, mix};
+
+#[derive(Default)]
+pub struct CarvePlan {
+    /// By the function's key.
+    calls: WordMap<u64>,
+    /// Hashes of names, by [`CarvePlan::place`].
+    wanted: WordMap<WordSet>,
+}
+
+impl CarvePlan {
+    /// Stands for one call: the `nth` of its function, from 0.
+    pub fn place(function: u64, nth: u64) -> u64 {
+        mix(function, nth)
+    }
+
+    /// Counts a call, and gives its place.
+    pub fn count(&mut self, function: u64) -> (u64, u64) {
+        let calls = self.calls.entry(function).or_default();
+        *calls += 1;
+        (*calls - 1, Self::place(function, *calls - 1))
+    }
+
+    /// Counts a call, and gives its names if it is wanted.
+    pub fn next_call(&mut self, function: u64) -> Option<WordSet> {
+        let (_, place) = self.count(function);
+        self.wanted.remove(&place)
+    }
+
+    pub fn encode(out: &mut Vec<u8>, place: u64, names: &[u64]) {
+        let words = [place, names.len() as u64].into_iter().chain(names.iter().copied());
+        out.extend(words.flat_map(u64::to_le_bytes));
+    }
+
+    pub fn decode(bytes: &[u8]) -> Self {
+        let mut words = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
+        let mut plan = Self::default();
+        while let Some((place, count)) = words.next().zip(words.next()) {
+            plan.wanted.insert(place, words.by_ref().take(count as usize).collect());
+        }
+        plan
+    }
+}
