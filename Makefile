@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/*/php tests examples bench)
 
-.PHONY: apps bench bench-growth demo differential dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-js lint-c setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
+.PHONY: apps bench bench-growth demo differential dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -36,6 +36,11 @@ lint-js: setup-test
 lint-c: setup-demo
 	$(CC) -fsyntax-only -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Werror \
 		$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)) php-ext-shim/c/*.c php-ext-shim/c/*/*.c
+
+# ASIS=BIN takes a binary that is built already.
+sanitize: setup-demo
+	$(if $(ASIS),,cargo build --locked)
+	scripts/sanitize $(or $(ASIS),$(or $(CARGO_TARGET_DIR),target)/debug/asis)
 
 dist:
 	scripts/setup dist
