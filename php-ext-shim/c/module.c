@@ -29,7 +29,7 @@ static PHP_MINIT_FUNCTION(asis)
 		asis_effects_startup();
 	}
 	if (mode == MODE_RECORD) {
-		strlcpy(session, INI_STR("asis.session"), sizeof session);
+		snprintf(session, sizeof session, "%s", INI_STR("asis.session"));
 		if (!*session) {
 			asis_attach_startup();
 		}
