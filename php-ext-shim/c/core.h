@@ -75,6 +75,7 @@ enum asis_condition
   ASIS_CONDITION_LOCAL_PATH,
   ASIS_CONDITION_READ_ONLY_OPEN,
   ASIS_CONDITION_FILE_STREAM,
+  ASIS_CONDITION_WRITE_PIPE,
   ASIS_CONDITION_ABSOLUTE_DATE,
   ASIS_CONDITION_ABSOLUTE_FORMAT,
   ASIS_CONDITION_INERT_XML,
@@ -512,7 +513,7 @@ void asis_touch(asis_bytes name);
 
 asis_bytes asis_take_names(void);
 
-void asis_start_survey(asis_bytes wishes);
+void asis_start_survey(asis_bytes wanted);
 
 bool asis_survey_enter(asis_bytes function, uint64_t frame, uint64_t now);
 

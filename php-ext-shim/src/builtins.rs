@@ -55,6 +55,7 @@ pub enum Condition {
     LocalPath,
     ReadOnlyOpen,
     FileStream,
+    WritePipe,
     AbsoluteDate,
     AbsoluteFormat,
     InertXml,
@@ -66,7 +67,7 @@ pub enum Condition {
     AbsoluteStyle,
 }
 
-const CONDITIONS: [(&str, Condition); 16] = [
+const CONDITIONS: [(&str, Condition); 17] = [
     ("given", Condition::Given),
     ("absent", Condition::Absent),
     ("memory-stream", Condition::MemoryStream),
@@ -74,6 +75,7 @@ const CONDITIONS: [(&str, Condition); 16] = [
     ("local-path", Condition::LocalPath),
     ("read-only-open", Condition::ReadOnlyOpen),
     ("file-stream", Condition::FileStream),
+    ("write-pipe", Condition::WritePipe),
     ("absolute-date", Condition::AbsoluteDate),
     ("absolute-format", Condition::AbsoluteFormat),
     ("inert-xml", Condition::InertXml),

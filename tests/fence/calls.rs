@@ -38,7 +38,8 @@ fn replaying_destructive_calls_connects_starts_and_writes_nothing() {
 
     std::fs::remove_file(project.path("run.php")).unwrap();
     project.write("precious", "kept");
-    let locked = Locked::generate(project).skips("Flusher::size", "outside-call", "touch");
+    let locked = Locked::generate(project);
+    assert_eq!(locked.tests("Flusher::size"), 1);
     for function in
         ["save", "careful", "open", "run", "ping", "Log::start", "year", "csv", "wipe", "post"]
     {

@@ -65,3 +65,9 @@ fn no_test_sees_the_last_error_of_another() {
         assert_cmd::assert::Assert::new(output).success().prints("OK (2 tests");
     }
 }
+
+#[test]
+fn a_silenced_error_is_the_last_one() {
+    let code = "function why(): string { @trigger_error('low stock'); return error_get_last()['message']; }";
+    Locked::new(code, "why();").with_extension().locks_all().breaks("low stock", "no stock");
+}

@@ -124,3 +124,19 @@ fn a_session_is_compared_as_it_is_saved() {
         "session_write_close(); $_SESSION['seen'] = true;",
     );
 }
+
+#[test]
+fn a_password_of_the_codes_own_may_be_another_but_not_two_others() {
+    let code = "function fits(): bool { return password_verify('open sesame', password_hash('open sesame', PASSWORD_BCRYPT, ['cost' => 4])); }";
+    let locked = Locked::new(code, "fits();").with_extension().locks_all();
+    locked.breaks("verify('open sesame'", "verify('open barley'");
+}
+
+#[test]
+fn closing_the_input_of_a_process_is_an_effect() {
+    let code = "function shout(): string {
+            $process = proc_open('tr a-z A-Z', [['pipe', 'r'], ['pipe', 'w']], $pipes);
+            fwrite($pipes[0], 'tea'); fclose($pipes[0]);
+            return stream_get_contents($pipes[1]); }";
+    Locked::new(code, "shout();").with_extension().locks_all().breaks("fclose($pipes[0]);", "");
+}

@@ -112,3 +112,16 @@ fn changed_follows_all_that_loading_reads_and_nothing_else() {
     project.write("zones/b/rate", "");
     changed(&project).code(1);
 }
+
+#[test]
+fn unsetting_a_property_that_is_at_its_default_is_a_change() {
+    let code = "<?php class Form { public $draft = 1; public $note; public $id = 0;
+        function send() { unset($this->draft); return $this->id; } }";
+    let project = locked(&[(CODE, code)], "(new Form())->send();");
+    changed(&project).success();
+    for (find, replace) in [("unset($this->draft);", ""), ("draft);", "draft, $this->note);")] {
+        edit(&project, find, replace);
+        assert_red(&project);
+        project.write(CODE, code);
+    }
+}

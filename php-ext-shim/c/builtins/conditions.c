@@ -131,6 +131,9 @@ bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call)
 			return is_local_path(text_of(value)) && is_read_mode(next);
 		case ASIS_CONDITION_FILE_STREAM:
 			return stream_of(value) && stream_of(value)->wrapper == &php_plain_files_wrapper;
+		case ASIS_CONDITION_WRITE_PIPE:
+			return stream_of(value) && stream_of(value)->ops == &php_stream_stdio_ops && !stream_of(value)->wrapper
+				&& stream_of(value)->mode[0] == 'w';
 		case ASIS_CONDITION_ABSOLUTE_DATE:
 			/* The empty string means now, although the parser rejects it. */
 			return text_of(value) && text_of(value)[strspn(text_of(value), " \t\n")]

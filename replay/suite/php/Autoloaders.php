@@ -14,6 +14,9 @@ use Asis\Source\Classes;
  */
 final class Autoloaders
 {
+    /** When it is first used, it looks for libraries that need not be installed. */
+    private const EXCLUDE_LIST = 'PHPUnit\Util\ExcludeList';
+
     /** @var array<string, mixed> As keys, the classes that the runner has loaded. */
     private array $runnersClasses;
 
@@ -61,6 +64,30 @@ final class Autoloaders
             $this->isLoadingForRunner = $outer;
         }
         $this->runnersClasses[$class] = true;
+        if ($class === self::EXCLUDE_LIST && Classes::exists($class, false)) {
+            $this->withoutProject(static fn (): array => (new $class())->getExcludedDirectories());
+        }
+    }
+
+    /** Meanwhile the project's autoloaders are asked only for the namespaces that are locked. */
+    private function withoutProject(\Closure $work): void
+    {
+        $all = array_filter(spl_autoload_functions(), is_callable(...));
+        $own = array_filter($all, fn (mixed $loader): bool => !in_array($loader, $this->runners, true));
+        $askIfLocked = static fn (string $class) => self::ask(self::isLocked($class) ? $own : [], $class);
+        array_map(spl_autoload_unregister(...), $own);
+        spl_autoload_register($askIfLocked, true, true);
+        try {
+            $work();
+        } finally {
+            array_map(spl_autoload_unregister(...), [$askIfLocked, ...$all]);
+            array_map(spl_autoload_register(...), $all);
+        }
+    }
+
+    private static function isLocked(string $class): bool
+    {
+        return is_dir(Boot::$fixtures . '/' . explode('\\', $class)[0]);
     }
 
     private function isForRunner(string $class): bool
@@ -69,8 +96,7 @@ final class Autoloaders
         if ($top === __NAMESPACE__) {
             return true;
         }
-        $isLocked = is_dir(Boot::$fixtures . "/$top");
-        return !$isLocked && ($top === 'PHPUnit' || $this->isLoadingForRunner || $this->isAskedByRunner());
+        return !self::isLocked($class) && ($top === 'PHPUnit' || $this->isLoadingForRunner || $this->isAskedByRunner());
     }
 
     private function isAskedByRunner(): bool

@@ -37,7 +37,7 @@ final class Replay
     /** The code of the project's that a built-in ran, and that could not be run again. */
     public ?string $missedCallback = null;
 
-    /** The first outside call of a destructor that ran once the call was over. It is no part of the call. */
+    /** The outside call of a destructor that ran once the call was over, if nothing else was stopped and it is new. */
     public ?string $ofDestructor = null;
 
     /** @var list<string> What the call changed outside its arguments. */
@@ -114,7 +114,10 @@ final class Replay
             $this->missedCallback = $this->interceptor?->missedCallback();
             // The destructors of what was built are no part of the call, but are fenced all the same.
             Fence::cleanUp(fn () => $this->release($rewinds));
-            $this->ofDestructor = Fence::stopped();
+            $late = Fence::stopped();
+            if ($this->stopped === null && !in_array($late, $this->observation->destructors, true)) {
+                $this->stopped = $this->ofDestructor = $late;
+            }
             $monitor->finish();
         }
         $this->stopped ??= Fence::stopped();

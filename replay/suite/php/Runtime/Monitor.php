@@ -51,7 +51,8 @@ final class Monitor
         if ($isReported && !in_array($caller, self::INCLUDES, true)) {
             $this->warnings[] = ErrorLevels::NAMES[$level] . ": $message";
         }
-        return $level !== E_USER_ERROR;
+        // PHP's own handler prints nothing of a silenced error, and keeps it for error_get_last().
+        return $level !== E_USER_ERROR && (error_reporting() & $level) !== 0;
     }
 
     /** May be called again, to no effect. */

@@ -16,6 +16,9 @@ final class Matcher
     /** @var array<string, string> For a key that holds real secrets, the recorded one. */
     private array $pairs = [];
 
+    /** @var array<int|string, string> What each stand-in has stood for so far. */
+    private array $secrets = [];
+
     /**
      * @param list<string> $standIns
      * @param array<int|string, string> $pinned See Secrets.
@@ -36,8 +39,31 @@ final class Matcher
     private function fitsButForSecrets(string $recorded, string $actual): bool
     {
         $text = Secrets::mask($this->pinned, $recorded, $actual, isQuoted: true);
-        return $text === $recorded
-            || ($this->standIns !== [] && Secrets::match($this->standIns, $recorded, $text) !== null);
+        if ($text === $recorded || $this->standIns === []) {
+            return $text === $recorded;
+        }
+        $found = Secrets::match($this->standIns, $recorded, $text);
+        return $found !== null && $this->bind($recorded, $found);
+    }
+
+    /**
+     * A stand-in may stand for any secret, but for only one in a replay.
+     *
+     * @param list<string> $found What is in the place of each stand-in.
+     */
+    private function bind(string $recorded, array $found): bool
+    {
+        $quoted = array_map(static fn (string $it): string => preg_quote($it, '/'), $this->standIns);
+        preg_match_all('/' . implode('|', $quoted) . '/', $recorded, $standIns);
+        $secrets = $this->secrets;
+        // Where two follow each other, nothing shows where one ends.
+        foreach (count($standIns[0]) === count($found) ? $standIns[0] : [] as $at => $standIn) {
+            if (($secrets[$standIn] ??= $found[$at]) !== $found[$at]) {
+                return false;
+            }
+        }
+        $this->secrets = $secrets;
+        return true;
     }
 
     /** The name of a hidden input that differs. One that is not known on both sides cannot. */

@@ -256,7 +256,13 @@ final class Comparison
     private function properties(Node $expected, Node $actual, string $path, ?Node $given): void
     {
         $unset = Tag::of(Tag::UNSET);
-        $wanted = array_diff_key($expected->properties, array_flip(array_keys($expected->properties, $unset, true)));
+        $gone = array_flip(array_keys($expected->properties, $unset, true));
+        // The snapshot marks as unset only what was left to its default. Any other is just absent.
+        if ($gone !== [] && $given !== null && $actual->kind === Node::OBJECT) {
+            $defaults = Properties::of(Classes::named($actual->label))->withDefaults();
+            $gone = array_diff_key($gone, array_diff_key($defaults, $given->properties));
+        }
+        $wanted = array_diff_key($expected->properties, $gone);
         // The snapshot leaves out a given object's new property while it has its default value.
         $leftOut = $given === null ? [] : array_diff_key($wanted, $actual->properties, $given->properties);
         foreach ($leftOut as $name => $term) {

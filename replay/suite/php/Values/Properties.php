@@ -18,6 +18,9 @@ final class Properties
     /** @var array<string, ?string> Names in fixtures by mangled name; null where it is not behaviour. */
     private array $names = [];
 
+    /** @var array<string, \ReflectionProperty> */
+    private array $withDefaults;
+
     private readonly bool $hasMagicSetter;
 
     /** @param class-string $class */
@@ -99,6 +102,13 @@ final class Properties
             }
         }
         return [$values, $dynamic];
+    }
+
+    /** @return array<string, mixed> As keys, those that a new object has. */
+    public function withDefaults(): array
+    {
+        $has = static fn (\ReflectionProperty $property): bool => $property->hasDefaultValue();
+        return $this->withDefaults ??= array_filter($this->declared, $has);
     }
 
     public function isAtDefault(int|string $name, mixed $term): bool

@@ -187,13 +187,17 @@ final class Snapshot
         }
         $properties = Properties::of($object::class);
         [$values, $dynamic] = $properties->read($object);
+        // One that was left to its default is gone only if the call has unset it.
+        $gone = $given === null ? [] : array_diff_key($properties->withDefaults(), $given->properties, $values);
         // A property that was pruned, or that the class has gained since, is no change of the call's.
         foreach ($given === null ? [] : array_diff_key($values, $given->properties) as $name => $value) {
             if ($properties->isAtDefault($name, $value)) {
                 unset($values[$name]);
             }
         }
-        $node = new Node(Node::OBJECT, $labels[0], $this->entries($state), $this->entries($values));
+        [$state, $values] = [$this->entries($state), $this->entries($values)];
+        $values += $gone === [] ? [] : array_fill_keys(array_keys($gone), Tag::of(Tag::UNSET));
+        $node = new Node(Node::OBJECT, $labels[0], $state, $values);
         $node->aliases = $labels;
         $node->dynamic = $dynamic;
         return $node;
