@@ -30,7 +30,7 @@ lint-python: setup-test
 	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices apps/lib/judge cost differential dokuwiki strength wordpress wordpress-attach wordpress-lock wordpress-check
 
 lint-js: setup-test
-	tsc --project replay/web
+	tsc --project replay/tools/web
 
 # PHP's headers are system headers here, so that only our own warnings count.
 lint-c: setup-demo

@@ -4,7 +4,6 @@ use crate::config::Config;
 use crate::exit::usage;
 use crate::php::{Launcher, php_of_command};
 use anyhow::{Context, Result};
-use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -12,7 +11,6 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
@@ -72,13 +70,4 @@ pub fn ignored_signals() -> Result<u64> {
     let status = std::fs::read_to_string(STATUS).context("cannot read /proc; mount it")?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
     Ok(mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0))
-}
-
-/// Dies of the signal that a command died of, or else gives its exit code.
-pub fn imitate(status: ExitStatus) -> u8 {
-    let Some(signal) = status.signal() else { return status.code().unwrap_or(0) as u8 };
-    // Our core file would replace the command's. If either call fails, a shell's code is next best.
-    let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
-    let _ = signal_hook::low_level::emulate_default_handler(signal);
-    128 + signal as u8
 }

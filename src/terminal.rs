@@ -107,7 +107,7 @@ pub fn spinner(label: &'static str) -> ProgressBar {
 #[derive(Default)]
 pub struct Stages(Mutex<Option<ProgressBar>>);
 
-impl asis_replay::Progress for Stages {
+impl asis_worker::Progress for Stages {
     fn start(&self, stage: &'static str, steps: usize) {
         let mut current = self.0.lock().expect("drawing does not panic");
         // Where no bar is drawn, a log still shows what took long.

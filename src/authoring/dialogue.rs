@@ -3,8 +3,8 @@
 use super::endpoint::{Endpoint, Outage};
 use crate::terminal::Stages;
 use anyhow::Result;
-use asis_replay::author::{Desk, Ending, Examiner, Passed, Rejection, Reply, Task};
-use asis_replay::fixture::store;
+use asis_suite::fixtures::store;
+use asis_tools::author::{Authoring, Examiner, FinishReason, Passed, Rejection, Reply, Task};
 use serde::Serialize;
 use std::path::PathBuf;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
@@ -61,7 +61,7 @@ impl Service {
             });
         }
         let reply = self.endpoint.ask(turns).inspect_err(|it| self.is_down = it.is_general)?;
-        if reply.ending == Ending::Whole && !reply.text.trim().is_empty() {
+        if reply.ending == FinishReason::Whole && !reply.text.trim().is_empty() {
             // A cache that cannot be written only costs a request the next time.
             let _ = store::write(&path, &serde_json::to_string(&reply).expect("it is JSON"), 0o600);
         }
@@ -81,14 +81,14 @@ fn next_turns(task: &Task, reply: &Reply, rejection: &Rejection, number: usize) 
     let verdict =
         format!("Reply {number} was rejected.\n{}\n\nGive the whole file again.", rejection.detail);
     // Anthropic refuses an empty turn, and one that was cut off is of no use.
-    match reply.ending == Ending::Whole && !reply.text.trim().is_empty() {
+    match reply.ending == FinishReason::Whole && !reply.text.trim().is_empty() {
         true => vec![task.prompt.clone(), reply.text.trim().into(), verdict],
         false => vec![format!("{}\n\n{verdict}", task.prompt)],
     }
 }
 
 pub fn hold(
-    desk: &mut Desk,
+    authoring: &mut Authoring,
     examiner: &Examiner,
     voice: &mut Voice,
     function: &str,
@@ -97,14 +97,14 @@ pub fn hold(
     let ended = |status, rejections, suggestions| {
         Ok(Outcome { name: function.into(), status, rejections, suggestions })
     };
-    if let Some(file) = desk.kept(function) {
+    if let Some(file) = authoring.kept(function) {
         return ended(Status::Present { file }, Vec::new(), Vec::new());
     }
-    let task = match desk.task(function, &Stages::default())? {
+    let task = match authoring.task(function, &Stages::default())? {
         Ok(task) => task,
         Err(cause) => return ended(Status::Skipped { cause }, Vec::new(), Vec::new()),
     };
-    examiner.rehearse(desk, &task)?;
+    examiner.rehearse(authoring, &task)?;
     let (mut turns, mut rejections) = (vec![task.prompt.clone()], Vec::new());
     for number in 1..=attempts {
         let reply = match voice {
@@ -117,7 +117,7 @@ pub fn hold(
                 }
             },
         };
-        match examiner.examine(desk, &task, &reply, &Stages::default())? {
+        match examiner.examine(authoring, &task, &reply, &Stages::default())? {
             Ok(passed) => return ended(Status::Kept(passed), rejections, reply.suggestions()),
             Err(rejection) => {
                 turns = next_turns(&task, &reply, &rejection, number);

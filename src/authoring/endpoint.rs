@@ -5,7 +5,7 @@ use crate::config::author::{Api, KEY_VARIABLE, Settings};
 use crate::exit::usage;
 use crate::terminal::{self, escape};
 use anyhow::Result;
-use asis_replay::author::Reply;
+use asis_tools::author::Reply;
 use serde::Serialize;
 use serde_json::Value;
 use std::net::IpAddr;

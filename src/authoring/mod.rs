@@ -11,8 +11,8 @@ use crate::config::Config;
 use crate::exit::usage;
 use crate::{terminal, written};
 use anyhow::Result;
-use asis_replay::author::Material;
-use asis_replay::syntax::Source;
+use asis_source::syntax::Source;
+use asis_tools::author::Material;
 use std::path::PathBuf;
 
 /// What goes into a prompt.

@@ -1,7 +1,7 @@
 //! The requests and replies of OpenAI's chat completions and of Anthropic's messages.
 
 use crate::config::author::Api;
-use asis_replay::author::{Ending, Reply};
+use asis_tools::author::{FinishReason, Reply};
 use serde_json::{Value, json};
 
 /// OpenAI's reasoning models take only this name for `max_tokens`, which many other servers do not know.
@@ -54,9 +54,9 @@ impl Api {
         let blocks = content.as_array().into_iter().flatten().filter(|it| it["type"] == "text");
         let parts = content.as_str().into_iter().chain(blocks.filter_map(|it| it["text"].as_str()));
         let ending = match reason {
-            Some("length" | "max_tokens" | "model_context_window_exceeded") => Ending::Cut,
-            Some("content_filter" | "refusal") => Ending::Refused,
-            _ => Ending::Whole,
+            Some("length" | "max_tokens" | "model_context_window_exceeded") => FinishReason::Cut,
+            Some("content_filter" | "refusal") => FinishReason::Refused,
+            _ => FinishReason::Whole,
         };
         Some(Reply { text: parts.collect(), ending })
     }
@@ -114,16 +114,21 @@ mod tests {
                 Api::OpenAi,
                 openai(json!({"content": "a", "refusal": null}), "stop"),
                 "a",
-                Ending::Whole,
+                FinishReason::Whole,
             ),
-            (Api::OpenAi, openai(json!({"content": null}), "length"), "", Ending::Cut),
-            (Api::OpenAi, openai(json!({"refusal": "no"}), "stop"), "", Ending::Refused),
-            (Api::OpenAi, openai(json!({"content": ""}), "content_filter"), "", Ending::Refused),
-            (Api::OpenAi, json!({"choices": []}), "", Ending::Whole),
-            (Api::Anthropic, anthropic("end_turn"), "ab", Ending::Whole),
-            (Api::Anthropic, anthropic("max_tokens"), "ab", Ending::Cut),
-            (Api::Anthropic, anthropic("model_context_window_exceeded"), "ab", Ending::Cut),
-            (Api::Anthropic, anthropic("refusal"), "ab", Ending::Refused),
+            (Api::OpenAi, openai(json!({"content": null}), "length"), "", FinishReason::Cut),
+            (Api::OpenAi, openai(json!({"refusal": "no"}), "stop"), "", FinishReason::Refused),
+            (
+                Api::OpenAi,
+                openai(json!({"content": ""}), "content_filter"),
+                "",
+                FinishReason::Refused,
+            ),
+            (Api::OpenAi, json!({"choices": []}), "", FinishReason::Whole),
+            (Api::Anthropic, anthropic("end_turn"), "ab", FinishReason::Whole),
+            (Api::Anthropic, anthropic("max_tokens"), "ab", FinishReason::Cut),
+            (Api::Anthropic, anthropic("model_context_window_exceeded"), "ab", FinishReason::Cut),
+            (Api::Anthropic, anthropic("refusal"), "ab", FinishReason::Refused),
         ] {
             assert_eq!(api.reply(&body), Some(Reply { text: text.into(), ending }), "{body}");
         }

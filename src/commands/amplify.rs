@@ -7,9 +7,8 @@ use crate::suite::SuiteArgs;
 use crate::suite::workbench::{self, Testing};
 use crate::terminal::{self, Stages, count};
 use anyhow::Result;
-use asis_replay::amplify::{self, Budget, Ending};
-use asis_replay::mutate::Study;
-use asis_replay::suite;
+use asis_tools::amplify::{self, Budget, StopCause};
+use asis_tools::mutate::Mutation;
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -46,9 +45,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
     let config = Config::load()?;
-    let (setting, launcher) = args.suite.open(&config)?;
-    let options = mutation::options(&config, &setting.out, &args.paths)?;
-    let framework = suite::read_framework(&setting.out)?;
+    let (project, launcher) = args.suite.open(&config)?;
+    let options = mutation::options(&config, &project.out, &args.paths)?;
+    let framework = asis_suite::read_framework(&project.out)?;
     let runner = args.testing.runner(&config, &launcher, framework)?;
     let budget = Budget {
         time: args.time.unwrap_or(config.amplify.time).min(YEAR),
@@ -56,11 +55,11 @@ pub fn run(args: Args) -> Result<Exit> {
         seed: args.seed.unwrap_or(config.amplify.seed),
     };
     let stages = Stages::default();
-    let mut study = Study::run(&setting, &options, &stages)?;
-    let before = study.report().total;
-    let amplified = amplify::run(&mut study, &budget, &runner, &stages)?;
+    let mut mutation = Mutation::run(&project, &options, &stages)?;
+    let before = mutation.report().total;
+    let amplified = amplify::run(&mut mutation, &budget, &runner, &stages)?;
     drop(stages);
-    let report = mutation::conclude(&study, true)?;
+    let report = mutation::conclude(&mutation, true)?;
 
     if args.json {
         let mut fields = json!(amplified);
@@ -73,9 +72,9 @@ pub fn run(args: Args) -> Result<Exit> {
         terminal::print_json(&whole)?;
     } else {
         let ending = match amplified.ended_by {
-            Ending::Time => "The time is up",
-            Ending::Attempts => "The attempts are used up",
-            Ending::Exhausted => "Nothing is left to aim at",
+            StopCause::Time => "The time is up",
+            StopCause::Attempts => "The attempts are used up",
+            StopCause::Exhausted => "Nothing is left to aim at",
         };
         terminal::print(format!(
             "{ending}. Kept {} of {}.\nBefore: {}.\nAfter:  {}, with {}.\n{}",
@@ -91,9 +90,9 @@ pub fn run(args: Args) -> Result<Exit> {
     if amplified.new_tests > 0 {
         terminal::note(format!(
             "Wrote them in {}. Read them before you commit them.",
-            terminal::path(&setting.out)
+            terminal::path(&project.out)
         ));
-        workbench::say_how_to_run(&runner, framework, &setting.out);
+        workbench::say_how_to_run(&runner, framework, &project.out);
     }
     Ok(Exit::Fine)
 }

@@ -12,7 +12,7 @@ use crate::suite::workbench::{self, Testing};
 use crate::terminal::{self, count};
 use crate::written::Text;
 use anyhow::Result;
-use asis_replay::author::{Desk, Ending, Examiner, Reply};
+use asis_tools::author::{Authoring, Examiner, FinishReason, Reply};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -89,19 +89,21 @@ pub fn run(args: Args) -> Result<Exit> {
     let (config, key) = (Config::load()?, Key::from_environment()?);
     let (settings, material) =
         (args.settings(config.author.clone())?, args.prompt.material(&config, &key)?);
-    let (setting, launcher) = args.suite.open(&config)?;
+    let (project, launcher) = args.suite.open(&config)?;
     let mut voice = match &args.reply {
-        Some(path) => Voice::Given(Reply { text: Text::read(path)?.text, ending: Ending::Whole }),
+        Some(path) => {
+            Voice::Given(Reply { text: Text::read(path)?.text, ending: FinishReason::Whole })
+        }
         None => Voice::Service(Box::new(Service {
             endpoint: Endpoint::new(&settings, key)?,
-            cache: setting.state.join("cache/author"),
+            cache: project.state.join("cache/author"),
             reads_cache: !args.fresh,
             cached_replies: 0,
             is_down: false,
         })),
     };
-    let mut desk = Desk::open(&setting, material)?;
-    let functions = desk.functions(&args.names)?;
+    let mut authoring = Authoring::open(&project, material)?;
+    let functions = authoring.functions(&args.names)?;
     let number = count(functions.len() as u64, "function");
     match &voice {
         Voice::Given(_) if functions.len() > 1 => {
@@ -114,13 +116,13 @@ pub fn run(args: Args) -> Result<Exit> {
             terminal::note(format!("Asking {} about {number}.", it.endpoint.shown))
         }
     }
-    let runner = args.testing.runner(&config, &launcher, desk.framework())?;
-    let options = mutation::options(&config, &setting.out, std::slice::from_ref(&config.root))?;
-    let examiner = Examiner::new(&desk, &runner, options)?;
+    let runner = args.testing.runner(&config, &launcher, authoring.framework())?;
+    let options = mutation::options(&config, &project.out, std::slice::from_ref(&config.root))?;
+    let examiner = Examiner::new(&authoring, &runner, options)?;
     let mut outcomes = Vec::new();
     for function in &functions {
         let outcome =
-            dialogue::hold(&mut desk, &examiner, &mut voice, function, settings.attempts)?;
+            dialogue::hold(&mut authoring, &examiner, &mut voice, function, settings.attempts)?;
         (!args.json).then(|| terminal::print(printable(&describe(&outcome)))).transpose()?;
         outcomes.push(outcome);
     }
@@ -147,7 +149,7 @@ pub fn run(args: Args) -> Result<Exit> {
     args.json.then(|| terminal::print_json(&report)).transpose()?;
     if has(|it| matches!(it, Status::Kept(_))) {
         terminal::note("A model wrote the new tests. Read them before you run or commit them.");
-        workbench::say_how_to_run(&runner, desk.framework(), &setting.out);
+        workbench::say_how_to_run(&runner, authoring.framework(), &project.out);
     }
     Ok(match () {
         () if has(|it| matches!(it, Status::Unanswered { .. })) => Exit::Failure,

@@ -6,9 +6,10 @@ use crate::findings::{Format, View, text};
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages};
 use anyhow::{Context, Result};
-use asis_replay::check::{self, Options};
-use asis_replay::git::Repository;
-use asis_replay::rerun::{Setting, Shard};
+use asis_source::git::Repository;
+use asis_tools::Shard;
+use asis_tools::check::{self, Options};
+use asis_worker::Project;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
@@ -79,15 +80,15 @@ impl Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let (setting, launcher) = args.suite.open(&config)?;
+    let (project, launcher) = args.suite.open(&config)?;
     let repository = Repository::open(&config.root).ok();
     let prefix = repository.as_ref().map(Repository::prefix).transpose()?.unwrap_or_default();
-    let once = || once(&args, &config, &setting, &launcher.php.version_text(), &prefix);
+    let once = || once(&args, &config, &project, &launcher.php.version_text(), &prefix);
     if !args.watch {
         return once();
     }
     let reports = args.reports(&config)?;
-    let fingerprint = || check::fingerprint(&setting, repository.as_ref(), &reports);
+    let fingerprint = || check::fingerprint(&project, repository.as_ref(), &reports);
     let mut seen = fingerprint();
     once()?;
     loop {
@@ -108,12 +109,10 @@ pub fn run(args: Args) -> Result<Exit> {
     }
 }
 
-fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str) -> Result<Exit> {
+fn once(args: &Args, config: &Config, project: &Project, php: &str, prefix: &str) -> Result<Exit> {
     let filter = config.globs(&[], &[]);
     let is_traced = |file: &str| {
-        let is_test =
-            file.split('/').any(|part| ["test", "tests"].contains(&&*part.to_lowercase()));
-        !is_test && config.admits(&filter, &config.root.join(file))
+        !asis_source::files::is_test(file) && config.admits(&filter, &config.root.join(file))
     };
     let only_changed = args.changed.is_some() || args.watch;
     let base = args.changed.clone().flatten();
@@ -127,7 +126,7 @@ fn once(args: &Args, config: &Config, setting: &Setting, php: &str, prefix: &str
         reports: args.reports(config)?,
         is_traced: only_changed.then_some(&is_traced),
     };
-    let report = check::run(setting, &options, &Stages::default())?;
+    let report = check::run(project, &options, &Stages::default())?;
 
     let view = View { report: &report, php, prefix, shows_all: args.all };
     terminal::print(view.render(if args.json { Format::Json } else { args.format }))?;

@@ -5,9 +5,9 @@ use crate::exit::Exit;
 use crate::suite::{SuiteArgs, skipped};
 use crate::{recordings, terminal};
 use anyhow::Result;
-use asis_replay::corpus::Corpus;
-use asis_replay::explain::{self, Explanation};
-use asis_replay::privacy::Detector;
+use asis_lock::corpus::Corpus;
+use asis_privacy::Detector;
+use asis_tools::explain::{self, Explanation};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -32,7 +32,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let (setting, _launcher) = args.suite.open_if_any(&config)?;
+    let (project, _launcher) = args.suite.open_if_any(&config)?;
     let corpus = |detector: &Detector| {
         let paths = match args.recordings.is_empty() {
             true => recordings::of_project(&config)?,
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let records = detector.reading(recordings::read(&paths));
         Corpus::gather(records, |name| config.root.join(name).is_file())
     };
-    match explain::run(&setting, &config.generate.ignore_sinks, &args.id, corpus)? {
+    match explain::run(&project, &args.id, corpus)? {
         Explanation::Holds { function, subject } => {
             let id = args.id;
             match args.json {
@@ -54,12 +54,12 @@ pub fn run(args: Args) -> Result<Exit> {
             }
             Ok(Exit::Fine)
         }
-        Explanation::Unheld(unheld) => {
-            let mut json = json!(unheld);
+        Explanation::Fails(failed) => {
+            let mut json = json!(failed);
             json["holds"] = false.into();
             match args.json {
                 true => terminal::print_json(&json)?,
-                false => terminal::print(skipped::unheld(&unheld))?,
+                false => terminal::print(skipped::failure(&failed))?,
             }
             Ok(Exit::Finding)
         }

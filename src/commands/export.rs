@@ -5,8 +5,9 @@ use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::{self, Corpus};
-use asis_replay::fixture::{self, Entry, store};
+use asis_lock::corpus::{self, Corpus};
+use asis_observation::Observation;
+use asis_suite::fixtures::store;
 use asis_tracer::parallel;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -66,14 +67,15 @@ pub fn run(args: Args) -> Result<Exit> {
     let bar = terminal::progress("Writing", due.len() as u64);
     let exported = parallel::map(due, |(name, recorded)| {
         let file = store::path(&out, name);
-        let entries = recorded.calls().map(|call| viewer.entry(Entry::flat(&call)).arranged());
-        let observations = fixture::export::add(&file, entries)?;
+        let observations =
+            recorded.calls().map(|call| viewer.observation(Observation::flat(&call)).arranged());
+        let observations = asis_suite::fixtures::export::add(&file, observations)?;
         bar.inc(1);
         Ok(Exported { name: name.clone(), file, observations })
     })?;
     bar.finish_and_clear();
     if !out.join(store::SCHEMA_NAME).exists() {
-        store::write(&out.join(store::SCHEMA_NAME), fixture::SCHEMA, 0o666)?;
+        store::write(&out.join(store::SCHEMA_NAME), asis_observation::SCHEMA, 0o666)?;
     }
 
     let observations = count(exported.iter().map(|it| it.observations as u64).sum(), "observation");

@@ -2,17 +2,17 @@
 
 use crate::config::{Config, STATE_FOLDER};
 use crate::exit::Exit;
-use crate::php::Mode;
-use crate::suite::workbench::{self, Place, Testing};
-use crate::suite::{self, skipped};
+use crate::suite::skipped;
+use crate::suite::workbench::{self, LockArgs, TestingArgs};
 use crate::terminal::{self, Stages};
 use crate::{mutation, recordings};
 use anyhow::Result;
-use asis_replay::corpus::Corpus;
-use asis_replay::generate::{self, Carving, Options, Report};
-use asis_replay::report::skips;
+use asis_lock::Carving;
+use asis_lock::corpus::Corpus;
+use asis_lock::generate::{self, GenerateReport, Options};
+use asis_tools::report::skips;
 use asis_tracer::model::LoadCause;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The default limits on the size of the fixtures.
 const FIXTURE_BYTES: usize = 12_000_000;
@@ -31,9 +31,9 @@ pub struct Args {
     #[arg(value_name = "RECORDING")]
     recordings: Vec<PathBuf>,
     #[command(flatten)]
-    place: Place,
+    place: LockArgs,
     #[command(flatten)]
-    testing: Testing,
+    testing: TestingArgs,
     /// Only this function, method or class; * and ? are wildcards
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
@@ -54,44 +54,35 @@ fn carving() -> Result<Carving> {
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let (out, bootstrap) = (args.place.out(&config)?, args.place.bootstrap(&config)?);
-    let paths = match args.recordings.is_empty() && generate::has_fixtures(&out) {
+    let paths = match args.recordings.is_empty() && asis_suite::has_fixtures(&out) {
         true => recordings::of_project(&config)?,
         false => recordings::find(&config, &args.recordings)?,
     };
     let launcher = args.place.launcher(&config)?;
     let framework = args.testing.framework(&config, &out)?;
+    let project = args.place.project(&config, &launcher)?;
     let mut options = Options {
-        root: config.root.clone(),
-        out,
         bootstrap,
         only: if args.only.is_empty() { config.only.clone() } else { args.only },
         tests_per_function: config.generate.tests_per_function,
-        case_timeout: config.generate.case_timeout,
         max_fixture_bytes: FIXTURE_BYTES,
-        ignore_sinks: config.generate.ignore_sinks.clone(),
         carving: carving()?,
-        probing: workbench::php(&launcher, Mode::Probe)?,
         testing: args.testing.runner(&config, &launcher, framework)?,
         framework,
     };
-    let privacy = args.place.privacy(&config)?;
-    let detector = privacy.detector();
+    let detector = project.privacy.detector();
     let records = detector.reading(recordings::read(&paths));
     let mut corpus = Corpus::gather(records, |name| options.wants(name))?;
-    privacy.fix_stand_ins()?;
+    project.privacy.fix_stand_ins()?;
     options.carving.revision = detector.revision()?;
     corpus.revise(&options.carving.revision);
     let is_of_server = corpus.sources.iter().any(|source| source.cause == LoadCause::WebEntry);
     let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
     options.max_fixture_bytes = config.generate.max_fixture_size.map_or(usual, |it| it as usize);
-    let mut report = generate::run(&corpus, &detector, &options, &Stages::default())?;
+    let mut report = generate::run(&project, &corpus, &detector, &options, &Stages::default())?;
     if (args.minimize || config.generate.minimize) && report.tests > 0 && report.changed.is_empty()
     {
-        mutation::minimize(
-            &config,
-            &suite::setting(&config, &options.out, &launcher, args.place.reveal())?,
-            &mut report,
-        )?;
+        mutation::minimize(&config, &project, &mut report)?;
     }
     // Only `asis report` reads these notes, and it says when they are missing.
     if !paths.is_empty() && recordings::prepare(&config).is_ok() {
@@ -102,16 +93,16 @@ pub fn run(args: Args) -> Result<Exit> {
         true => terminal::print_json(&report)?,
         false => terminal::print(skipped::describe(&report))?,
     }
-    Ok(conclude(&report, &options))
+    Ok(conclude(&report, &options, &out))
 }
 
-fn conclude(report: &Report, options: &Options) -> Exit {
+fn conclude(report: &GenerateReport, options: &Options, out: &Path) -> Exit {
     workbench::warn_of_edits(&report.edited_files);
     if report.tests == 0 {
         terminal::note("Nothing could be locked, so nothing was written.");
     } else {
-        workbench::say_written(report.files_changed, &options.out);
-        workbench::say_how_to_run(&options.testing, options.framework, &options.out);
+        workbench::say_written(report.files_changed, out);
+        workbench::say_how_to_run(&options.testing, options.framework, out);
     }
     skipped::alarm(report).into_iter().for_each(terminal::warn);
     if report.tests > 0 && report.changed.is_empty() { Exit::Fine } else { Exit::Finding }

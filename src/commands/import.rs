@@ -2,11 +2,11 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::suite::workbench::{self, Place, Testing};
+use crate::suite::workbench::{self, LockArgs, TestingArgs};
 use crate::terminal::{self, Stages, count};
 use crate::written::observations;
 use anyhow::Result;
-use asis_replay::intent::import::{self, Options, Refused, Report};
+use asis_tools::intent::import::{self, ImportReport, Options, RefusedCall};
 use std::path::PathBuf;
 
 /// Verify observations that were written by hand, and add them to the suite
@@ -32,9 +32,9 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    place: Place,
+    place: LockArgs,
     #[command(flatten)]
-    testing: Testing,
+    testing: TestingArgs,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -47,8 +47,8 @@ pub fn run(args: Args) -> Result<Exit> {
         written.extend(observations::read(path)?);
     }
     let launcher = args.place.launcher(&config)?;
-    let site = args.place.site(&config, &launcher)?;
-    let framework = args.testing.framework(&config, &site.out)?;
+    let project = args.place.project(&config, &launcher)?;
+    let framework = args.testing.framework(&config, &project.out)?;
     let options = Options {
         function: args.function,
         this: args.this,
@@ -56,23 +56,29 @@ pub fn run(args: Args) -> Result<Exit> {
         framework,
         is_dry: args.dry_run,
     };
-    let report = import::run(&site, &written, &options, &Stages::default())?;
+    let report = import::run(
+        &project,
+        &args.place.lookup(&config)?,
+        &written,
+        &options,
+        &Stages::default(),
+    )?;
     match args.json {
         true => terminal::print_json(&report)?,
         false => terminal::print(describe(&report, args.dry_run))?,
     }
     workbench::warn_of_edits(&report.edited_files);
     if report.files_changed > 0 {
-        workbench::say_written(report.files_changed, &site.out);
-        workbench::say_how_to_run(&options.testing, framework, &site.out);
+        workbench::say_written(report.files_changed, &project.out);
+        workbench::say_how_to_run(&options.testing, framework, &project.out);
     }
     Ok(if report.refused.is_empty() { Exit::Fine } else { Exit::Finding })
 }
 
-fn describe(report: &Report, is_dry: bool) -> String {
+fn describe(report: &ImportReport, is_dry: bool) -> String {
     let mut lines = Vec::new();
     for alike in report.refused.chunk_by(|one, next| one.reason == next.reason) {
-        for Refused { file, line, reason, currently, detail, .. } in alike {
+        for RefusedCall { file, line, reason, currently, detail, .. } in alike {
             lines.push(match currently {
                 Some(currently) => format!("{file}:{line}: {currently}, but {detail}"),
                 None => format!("{file}:{line}: it {}: {detail}", reason.meaning()),

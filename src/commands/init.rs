@@ -5,6 +5,7 @@ use crate::config::{FILE_NAME, current_folder, parse_glob, php_extension};
 use crate::exit::{Exit, usage};
 use crate::terminal;
 use anyhow::{Context, Result};
+use asis_source::files;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -13,9 +14,6 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 const TEMPLATE: &str = include_str!("init.toml");
-
-/// Folders whose PHP files are not the application's.
-const OTHERS_CODE: [&str; 4] = ["vendor", "node_modules", "test", "tests"];
 
 /// Write asis.toml in the current folder, from composer.json or the folders that hold PHP files
 #[derive(clap::Args)]
@@ -109,7 +107,10 @@ fn holding_php(root: &Path) -> Result<BTreeSet<String>> {
     for entry in fs::read_dir(root).with_context(|| format!("cannot read {}", root.display()))? {
         let entry = entry?;
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        if name.starts_with('.') || OTHERS_CODE.contains(&name.to_lowercase().as_str()) {
+        if name.starts_with('.')
+            || files::holds_dependencies(&name.to_lowercase())
+            || files::is_test(&name)
+        {
             continue;
         }
         let mut files = WalkDir::new(&path).into_iter().flatten();

@@ -5,9 +5,10 @@ use crate::exit::{Exit, usage};
 use crate::findings::github::Annotation;
 use crate::terminal::{self, count, escape};
 use anyhow::{Context, Result};
-use asis_replay::git::Repository;
-use asis_replay::lint::{self, Finding, Rule};
-use asis_replay::syntax::Source;
+use asis_source::files;
+use asis_source::git::Repository;
+use asis_source::syntax::Source;
+use asis_tools::lint::{self, Finding, Rule};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -44,8 +45,7 @@ fn php_files(paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
             return Err(usage(format!("{shown} does not exist. Name the tests' files or folders")));
         }
         let is_own = |it: &DirEntry| {
-            it.depth() == 0
-                || !["vendor", "node_modules"].map(Some).contains(&it.file_name().to_str())
+            it.depth() == 0 || !files::holds_dependencies(&it.file_name().to_string_lossy())
         };
         for entry in WalkDir::new(std::path::absolute(path)?).into_iter().filter_entry(is_own) {
             let entry = entry.with_context(|| format!("cannot read {shown}"))?;
@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
                 terminal::warn(format!("{file} was not checked: {cause}"));
                 // Folders of tests hold broken PHP on purpose, as input.
                 unread.extend(
-                    (file.ends_with("Test.php") || paths.iter().any(|it| path.ends_with(it)))
+                    (files::is_test_case(&file) || paths.iter().any(|it| path.ends_with(it)))
                         .then_some(file),
                 );
             }

@@ -6,10 +6,10 @@ use crate::mutation::{self, infection};
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
-use asis_replay::fixture::store;
-use asis_replay::git::Repository;
-use asis_replay::mutate::{Listed, Options, Report, Study, Tally};
-use asis_replay::rerun::Shard;
+use asis_source::git::Repository;
+use asis_suite::fixtures::store;
+use asis_tools::Shard;
+use asis_tools::mutate::{Listed, Mutation, MutationReport, Options, Tally};
 use std::path::{Path, PathBuf};
 
 /// Put small faults in the code, in memory, and count those that the tests notice
@@ -79,7 +79,7 @@ fn row(tally: &Tally, name: &str) -> String {
     )
 }
 
-fn describe(report: &Report) -> String {
+fn describe(report: &MutationReport) -> String {
     let mut text: String =
         report.survivors.iter().chain(&report.marked_equivalent).map(listing).collect();
     text += "  MSI Covered MSI Mutants Survived Uncovered  File\n";
@@ -101,25 +101,25 @@ fn describe(report: &Report) -> String {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let (setting, _launcher) = args.suite.open(&config)?;
+    let (project, _launcher) = args.suite.open(&config)?;
     let mut options =
-        Options { shard: args.shard, ..mutation::options(&config, &setting.out, &args.paths)? };
+        Options { shard: args.shard, ..mutation::options(&config, &project.out, &args.paths)? };
     if args.infection {
-        return infection::configure(&config, &setting.out, options.files.keys());
+        return infection::configure(&config, &project.out, options.files.keys());
     }
     if let Some(reference) = &args.changed {
         let reference = reference.as_deref().or(config.check.base.as_deref());
         keep_changed(&mut options, &config.root, reference.unwrap_or("HEAD"))?;
     }
     let is_whole = args.changed.is_none() && args.shard.is_none();
-    let study = Study::run(&setting, &options, &Stages::default())?;
-    let report = mutation::conclude(&study, is_whole)?;
+    let mutation = Mutation::run(&project, &options, &Stages::default())?;
+    let report = mutation::conclude(&mutation, is_whole)?;
     match args.json {
         true => terminal::print_json(&report)?,
         false => terminal::print(describe(&report))?,
     }
     if let Some(path) = args.stryker.as_ref().or(config.mutate.stryker.as_ref()) {
-        store::write(&std::path::absolute(path)?, &study.stryker()?, 0o666)?;
+        store::write(&std::path::absolute(path)?, &mutation.stryker()?, 0o666)?;
         terminal::note(format!("Wrote {}.", terminal::path(path)));
     }
 

@@ -6,10 +6,10 @@ use crate::recordings;
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::Corpus;
-use asis_replay::git::Repository;
-use asis_replay::mutate;
-use asis_replay::plan::{self, Action, Evidence, FileReport, Kind, Next, Report, Score, Stage};
+use asis_lock::corpus::Corpus;
+use asis_source::git::Repository;
+use asis_tools::mutate;
+use asis_tools::plan::{self, Action, Evidence, FileReport, Kind, Next, PlanReport, Score, Stage};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -69,8 +69,8 @@ fn evidence(config: &Config, suite: &SuiteArgs) -> Result<Evidence> {
     let paths = recordings::of_project(config)?;
     evidence.add_recordings(&Corpus::gather(recordings::read(&paths), |_| false)?);
     if suite.is_expected(config) {
-        let (setting, _launcher) = suite.open(config)?;
-        let failing = evidence.add_suite(&setting, &Stages::default())?;
+        let (project, _launcher) = suite.open(config)?;
+        let failing = evidence.add_suite(&project, &Stages::default())?;
         if failing > 0 {
             let failing = count(failing as u64, "observation");
             terminal::warn(format!("left out {failing} that today's code fails. Run asis check"));
@@ -139,7 +139,7 @@ fn stage(number: usize, stage: &Stage, days: u32, most: usize) -> Vec<String> {
     lines
 }
 
-fn describe(report: &Report, days: u32, most: usize) -> String {
+fn describe(report: &PlanReport, days: u32, most: usize) -> String {
     let mut lines = Vec::new();
     for (index, it) in report.stages.iter().enumerate() {
         lines.extend(stage(index + 1, it, days, most));

@@ -6,7 +6,7 @@ use crate::exit::Exit;
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages, escape};
 use anyhow::Result;
-use asis_replay::author::Desk;
+use asis_tools::author::Authoring;
 use serde_json::json;
 
 /// Print a prompt that asks a language model for a function's tests. Nothing is sent
@@ -31,11 +31,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let material = args.prompt.material(&config, &Key::from_environment()?)?;
-    let (setting, _launcher) = args.suite.open(&config)?;
-    let desk = Desk::open(&setting, material)?;
+    let (project, _launcher) = args.suite.open(&config)?;
+    let authoring = Authoring::open(&project, material)?;
     let (mut tasks, mut exit) = (Vec::new(), Exit::Fine);
-    for function in desk.functions(&[args.name])? {
-        let task = desk.task(&function, &Stages::default())?;
+    for function in authoring.functions(&[args.name])? {
+        let task = authoring.task(&function, &Stages::default())?;
         match task {
             Ok(task) => tasks.push(task),
             Err(cause) => {

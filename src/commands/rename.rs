@@ -6,7 +6,7 @@ use crate::suite::workbench::warn_of_edits;
 use crate::suite::{self, SuiteArgs};
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
-use asis_replay::rename::{Given, Options, Proposal, Summary, Tried};
+use asis_tools::rename::{Given, Options, Proposal, Summary, Tried};
 use serde::Serialize;
 
 /// Carry the fixtures over to renamed or moved code, where replay proves it
@@ -43,9 +43,9 @@ pub fn run(args: Args) -> Result<Exit> {
         files_changed: usize,
     }
     let config = Config::load()?;
-    let (setting, _launcher) = args.suite.open(&config)?;
+    let (project, _launcher) = args.suite.open(&config)?;
     let options = Options { base: args.since.or(config.check.base.clone()), given: args.renames };
-    let mut proposal = Proposal::find(&setting, &options, &Stages::default())?;
+    let mut proposal = Proposal::find(&project, &options, &Stages::default())?;
     let has_work = proposal.summary.rewritten > 0 || proposal.summary.loading_changed;
     let mut files_changed = 0;
     if args.apply && has_work {

@@ -5,8 +5,7 @@ use crate::exit::{Exit, usage};
 use crate::suite::{self, workbench};
 use crate::terminal::{self, count};
 use anyhow::Result;
-use asis_replay::generate;
-use asis_replay::suite::resolve;
+use asis_suite::resolve;
 use std::path::PathBuf;
 
 /// Settle the conflicts that a merge or rebase has left in the suite
@@ -25,7 +24,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let out = workbench::resolved(args.out.as_ref().unwrap_or(&config.out))?;
-    if !generate::has_fixtures(&out) {
+    if !asis_suite::has_fixtures(&out) {
         return Err(usage(format!(
             "there are no fixtures in {}. Name the suite with --out",
             terminal::path(&out)

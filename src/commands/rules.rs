@@ -2,11 +2,11 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::suite::workbench::{self, Place};
+use crate::suite::workbench::{self, LockArgs};
 use crate::terminal::{self, Stages, count};
 use crate::written;
 use anyhow::Result;
-use asis_replay::intent::rules::{self, Conflict, Origin, Report, RuleReport};
+use asis_tools::intent::rules::{self, Conflict, FoundIn, RuleReport, RulesReport};
 use std::path::PathBuf;
 
 /// Hold the observations and today's code against business rules
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    place: Place,
+    place: LockArgs,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -42,15 +42,21 @@ pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let rules = written::rules::read(args.rules.as_ref().unwrap_or(&config.rules))?;
     let launcher = args.place.launcher(&config)?;
-    let site = args.place.site(&config, &launcher)?;
-    let report = rules::run(&site, rules, !args.dry_run, &Stages::default())?;
+    let project = args.place.project(&config, &launcher)?;
+    let report = rules::run(
+        &project,
+        &args.place.lookup(&config)?,
+        rules,
+        !args.dry_run,
+        &Stages::default(),
+    )?;
     match args.json {
         true => terminal::print_json(&report)?,
         false => terminal::print(describe(&report, args.dry_run))?,
     }
     workbench::warn_of_edits(&report.edited_files);
     if report.files_changed > 0 {
-        workbench::say_written(report.files_changed, &site.out);
+        workbench::say_written(report.files_changed, &project.out);
     }
     if report.conflicts > 0 {
         terminal::note("Next: correct the code, then accept its new behaviour with asis review");
@@ -64,9 +70,9 @@ fn conflict(conflict: &Conflict) -> Vec<String> {
         (Some(id), Some(true), _) => format!("in today's code, and locked by observation {id}"),
         (Some(id), Some(false), _) => format!("only in observation {id}: the code is corrected"),
         (Some(id), None, _) => format!("in observation {id}, which today's code cannot replay"),
-        (None, _, Origin::Observation) => "in today's code, which has changed".into(),
-        (None, _, Origin::Example) => "in today's code, on an example of the rule".into(),
-        (None, _, Origin::Boundary) => "in today's code, at a boundary of the rule".into(),
+        (None, _, FoundIn::Observation) => "in today's code, which has changed".into(),
+        (None, _, FoundIn::Example) => "in today's code, on an example of the rule".into(),
+        (None, _, FoundIn::Boundary) => "in today's code, at a boundary of the rule".into(),
     };
     let intended = Vec::from_iter(intended.split_whitespace()).join(" ");
     let this = conflict.this.as_ref().map(|this| format!("    on:       {this}"));
@@ -75,7 +81,7 @@ fn conflict(conflict: &Conflict) -> Vec<String> {
     [format!("  {call}")].into_iter().chain(this).chain(rest).collect()
 }
 
-fn describe(report: &Report, is_dry: bool) -> String {
+fn describe(report: &RulesReport, is_dry: bool) -> String {
     let mut lines = Vec::new();
     for rule in report.rules.iter().filter(|rule| rule.holds()) {
         lines.push(format!("holds      {} ({})", rule.name, count(rule.calls as u64, "call")));

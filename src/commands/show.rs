@@ -5,9 +5,9 @@ use crate::exit::{Exit, usage};
 use crate::recordings;
 use crate::terminal::{self, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::{self, Corpus, Recorded};
-use asis_replay::fixture::{self, Entry, describe};
-use asis_replay::privacy::Viewer;
+use asis_lock::corpus::{self, Corpus, Recorded};
+use asis_observation::{Observation, describe};
+use asis_privacy::Viewer;
 use std::path::PathBuf;
 
 /// Show the recorded calls of a function, or runs of an entry script
@@ -50,9 +50,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let viewer = detector.viewer()?;
     if args.json {
         let calls = wanted.iter().flat_map(|(_, recorded)| recorded.calls());
-        let entries: Vec<Entry> =
-            calls.map(|call| viewer.entry(Entry::flat(&call)).arranged()).collect();
-        terminal::print(terminal::escape_json(fixture::render(&entries).trim_end()))?;
+        let observations: Vec<Observation> =
+            calls.map(|call| viewer.observation(Observation::flat(&call)).arranged()).collect();
+        terminal::print(terminal::escape_json(asis_observation::render(&observations).trim_end()))?;
     } else {
         wanted
             .iter()
@@ -70,10 +70,17 @@ fn section(name: &str, recorded: &Recorded, viewer: &Viewer) -> String {
     if !recorded.is_public() {
         lines.push("  It is not public, so its calls are counted and not copied.".into());
     }
-    for entry in recorded.calls().map(|call| viewer.entry(Entry::flat(&call))) {
-        let gaps = entry.gaps().join(", ");
+    for observation in recorded.calls().map(|call| viewer.observation(Observation::flat(&call))) {
+        let gaps = Vec::from_iter(
+            observation.outcome.gaps.iter().copied().map(asis_observation::gap_name),
+        )
+        .join(", ");
         let remark = if gaps.is_empty() { gaps } else { format!(" [incomplete: {gaps}]") };
-        lines.push(escape(format!("  {}  {}{remark}", entry.id(), describe::sentence(&entry))));
+        lines.push(escape(format!(
+            "  {}  {}{remark}",
+            observation.id,
+            describe::sentence(&observation)
+        )));
     }
     lines.join("\n") + "\n"
 }

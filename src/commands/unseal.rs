@@ -5,8 +5,7 @@ use crate::exit::{Exit, usage};
 use crate::suite::workbench;
 use crate::terminal::{self, escape};
 use anyhow::Result;
-use asis_replay::fixture::sealed::{self, Vault};
-use asis_replay::{fixture, suite};
+use asis_suite::fixtures::sealed::{self, Vault};
 use std::path::PathBuf;
 
 /// Print a sealed observation, with its real values
@@ -25,7 +24,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let top = workbench::resolved(args.out.as_ref().unwrap_or(&config.out))?.join(suite::FIXTURES);
+    let top =
+        workbench::resolved(args.out.as_ref().unwrap_or(&config.out))?.join(asis_suite::FIXTURES);
     let path = sealed::path(&top, &args.id);
     if !path.exists() {
         return Err(usage(format!(
@@ -36,6 +36,6 @@ pub fn run(args: Args) -> Result<Exit> {
         )));
     }
     let entry = Vault::new(&top, Box::new(config)).read(&args.id)?;
-    terminal::print(terminal::escape_json(fixture::render(&entry).trim_end()))?;
+    terminal::print(terminal::escape_json(asis_observation::render(&entry).trim_end()))?;
     Ok(Exit::Fine)
 }

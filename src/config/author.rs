@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use ureq::http::Uri;
 
-pub use asis_replay::author::KEY_VARIABLE;
+pub use asis_tools::author::KEY_VARIABLE;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Api {

@@ -9,8 +9,8 @@ use super::values::{
 use super::{Config, FILE_NAME, parse_glob};
 use crate::written::{Fault, Text};
 use anyhow::Result;
-use asis_replay::lint::Rule;
 use asis_shim::session::Limits;
+use asis_tools::lint::Rule;
 use asis_tracer::keys::{self, PublicKey};
 use bytesize::ByteSize;
 use std::path::Path;

@@ -17,9 +17,9 @@ pub use redact::{KEY_VARIABLE, Reveal};
 pub use strength::parse_percentage;
 
 use anyhow::{Context, Result};
-use asis_replay::plan;
-use asis_replay::suite::Framework;
 use asis_shim::session::Limits;
+use asis_suite::Framework;
+use asis_tools::plan;
 use asis_tracer::keys::PublicKey;
 use bytesize::ByteSize;
 use std::path::{Path, PathBuf};

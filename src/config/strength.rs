@@ -1,6 +1,6 @@
 //! The settings of `mutate`, `amplify` and `lint`.
 
-use asis_replay::lint::Rule;
+use asis_tools::lint::Rule;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;

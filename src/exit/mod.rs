@@ -2,10 +2,12 @@
 
 mod explain;
 
-use crate::{child, terminal};
-use asis_replay::mutate::AlreadyRed;
+use crate::terminal;
+use asis_tools::mutate::AlreadyRed;
+use nix::sys::resource::{Resource, setrlimit};
 use std::fmt::Display;
 use std::io::{self, ErrorKind};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 
@@ -44,8 +46,8 @@ impl Exit {
     pub fn report(error: &anyhow::Error) -> Self {
         terminal::note(format_args!("error: {}", explain::sentence(error)));
         let is_usage = error.is::<UsageError>()
-            || error.is::<asis_replay::BadInput>()
-            || error.is::<asis_replay::fixture::sealed::NoKey>()
+            || error.is::<asis_source::BadInput>()
+            || error.is::<asis_suite::fixtures::sealed::NoKey>()
             || explain::is_wrong_path(error);
         let other = if error.is::<AlreadyRed>() { Self::Finding } else { Self::Failure };
         if is_usage { Self::Usage } else { other }
@@ -58,7 +60,16 @@ impl Exit {
             Self::Finding => 1,
             Self::Usage => 2,
             Self::Failure => 3,
-            Self::Like(status) => child::imitate(status),
+            Self::Like(status) => imitate(status),
         })
     }
+}
+
+/// Dies of the signal that a command died of, or else gives its exit code.
+fn imitate(status: ExitStatus) -> u8 {
+    let Some(signal) = status.signal() else { return status.code().unwrap_or(0) as u8 };
+    // Our core file would replace the command's. If either call fails, a shell's code is next best.
+    let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+    128 + signal as u8
 }

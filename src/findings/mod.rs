@@ -6,7 +6,7 @@ mod markdown;
 pub mod text;
 
 use crate::terminal::{count, escape, escape_json};
-use asis_replay::check::{Basis, Failed, Finding, Report, Uncovered};
+use asis_tools::check::{Basis, CheckReport, Failed, Finding, Uncovered};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -20,7 +20,7 @@ pub enum Format {
 }
 
 pub struct View<'a> {
-    pub report: &'a Report,
+    pub report: &'a CheckReport,
     /// Such as `8.3.6`.
     pub php: &'a str,
     /// The way from the top of the repository to the project's root.
@@ -35,7 +35,7 @@ impl View<'_> {
         struct Json<'a> {
             php: &'a str,
             #[serde(flatten)]
-            report: &'a Report,
+            report: &'a CheckReport,
         }
         match format {
             Format::Text => text::render(self),
@@ -50,7 +50,7 @@ impl View<'_> {
     }
 
     fn summary(&self) -> String {
-        let Report { observations, replayed, failed, not_run, .. } = *self.report;
+        let CheckReport { observations, replayed, failed, not_run, .. } = *self.report;
         let all = count(observations as u64, "observation");
         let ran = match replayed == observations {
             true => format!("Replayed {all} on PHP {}", self.php),

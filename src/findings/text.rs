@@ -2,8 +2,8 @@
 
 use super::{View, headline, uncovered_line};
 use crate::terminal::escape;
-use asis_replay::check::{Basis, Failed, Report};
-use asis_replay::rerun::Kind;
+use asis_tools::check::{Basis, CheckReport, Failed};
+use asis_worker::FailureKind;
 
 const MOST_UNCOVERED: usize = 20;
 
@@ -30,12 +30,13 @@ pub(super) fn render(view: &View) -> String {
 }
 
 /// What to do about the findings.
-pub fn advice(report: &Report) -> Vec<&'static str> {
+pub fn advice(report: &CheckReport) -> Vec<&'static str> {
     let has = |basis| report.findings.iter().any(|it| it.basis == basis);
     let failures = || report.findings.iter().flat_map(|it| &it.failures);
-    let is_gone = |it: &Failed| it.failure.message.ends_with("it does not exist.");
-    let is_reviewable =
-        |it: &Failed| !matches!(it.failure.kind, Kind::Missing | Kind::Load | Kind::NoKey);
+    let is_gone = |it: &Failed| it.failure.lacks_file;
+    let is_reviewable = |it: &Failed| {
+        !matches!(it.failure.kind, FailureKind::Missing | FailureKind::Load | FailureKind::NoKey)
+    };
     let mut advice = Vec::new();
     if has(Basis::Missing) || failures().any(is_gone) {
         advice.push("If code was renamed or moved: asis rename");

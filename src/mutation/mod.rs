@@ -6,15 +6,13 @@ use crate::config::{Config, php_extension};
 use crate::exit::usage;
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
-use asis_replay::generate;
-use asis_replay::mutate::{self, Options, Report, Study, Tally, scores};
-use asis_replay::rerun::Setting;
+use asis_lock::generate;
+use asis_source::files;
+use asis_tools::mutate::{self, Mutation, MutationReport, Options, Tally, scores};
+use asis_worker::Project;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
-
-/// What these folders hold is not the program, unless the user names them.
-const APART: [&str; 5] = ["vendor", "node_modules", "tests", "test", "Tests"];
 
 /// For the named files and folders, or else for all that is traced.
 pub fn options(config: &Config, out: &Path, paths: &[PathBuf]) -> Result<Options> {
@@ -37,9 +35,13 @@ fn options_for(config: &Config, out: &Path, named: &[PathBuf]) -> Result<Options
             let name = it.file_name().to_string_lossy();
             let is_chosen =
                 filter.include.iter().any(|glob| config.root.join(glob).starts_with(it.path()));
+            // Tests and dependencies are not the program, unless the user names them.
             it.depth() == 0
                 || is_chosen
-                || !(name.starts_with('.') || APART.contains(&&*name) || it.path() == out)
+                || !(name.starts_with('.')
+                    || files::holds_dependencies(&name)
+                    || files::is_test(&name)
+                    || it.path() == out)
         };
         for entry in WalkDir::new(top).into_iter().filter_entry(is_code).flatten() {
             let file = entry.path();
@@ -62,9 +64,9 @@ fn options_for(config: &Config, out: &Path, named: &[PathBuf]) -> Result<Options
 }
 
 /// Warns of what the report leaves out, and keeps its scores if they are of whole files.
-pub fn conclude(study: &Study, is_whole: bool) -> Result<Report> {
-    let report = study.report();
-    for (path, cause) in &study.unread {
+pub fn conclude(mutation: &Mutation, is_whole: bool) -> Result<MutationReport> {
+    let report = mutation.report();
+    for (path, cause) in &mutation.unread {
         terminal::warn(escape(format!("{path} was not mutated: {cause}").as_bytes()));
     }
     for mutant in &report.wrongly_marked {
@@ -78,18 +80,22 @@ pub fn conclude(study: &Study, is_whole: bool) -> Result<Report> {
             "there is nothing to mutate there. Name the files or folders of the code",
         ));
     }
-    if is_whole && let Err(error) = scores::update(study, &report) {
+    if is_whole && let Err(error) = scores::update(mutation, &report) {
         terminal::warn(format!("{error:#}"));
     }
     Ok(report)
 }
 
 /// All traced code counts here, whatever `mutate.paths` says.
-pub fn minimize(config: &Config, setting: &Setting, report: &mut generate::Report) -> Result<()> {
+pub fn minimize(
+    config: &Config,
+    project: &Project,
+    report: &mut generate::GenerateReport,
+) -> Result<()> {
     // A request that is not tried on a mutant might be dropped though it alone kills it.
-    let options = Options { requests: usize::MAX, ..options_for(config, &setting.out, &[])? };
+    let options = Options { requests: usize::MAX, ..options_for(config, &project.out, &[])? };
     let stages = Stages::default();
-    mutate::minimize(Study::run(setting, &options, &stages)?, report, &stages)?;
+    mutate::minimize(Mutation::run(project, &options, &stages)?, report, &stages)?;
     drop(stages);
     let dropped = count(report.dropped_tests.unwrap_or(0) as u64, "test");
     terminal::note(format!("Dropped {dropped} that added no line, branch or kill."));

@@ -8,8 +8,8 @@ use crate::exit::{unreadable, usage};
 use crate::php::{Launcher, Mode};
 use crate::{recordings, terminal};
 use anyhow::{Context, Result};
-use asis_replay::rerun::Setting;
-use asis_replay::{generate, suite};
+use asis_suite as suite;
+use asis_worker::{Project, Scratch};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
@@ -36,17 +36,17 @@ impl SuiteArgs {
 
     /// Whether a suite was named, or lies in the usual place.
     pub fn is_expected(&self, config: &Config) -> bool {
-        self.out.is_some() || generate::has_fixtures(&config.out)
+        self.out.is_some() || suite::has_fixtures(&config.out)
     }
 
     /// As [`Self::open`], where there may be no suite yet.
-    pub fn open_if_any(&self, config: &Config) -> Result<(Setting, Launcher)> {
+    pub fn open_if_any(&self, config: &Config) -> Result<(Project, Launcher)> {
         let launcher = self.launcher(config)?;
-        Ok((setting(config, self.out(config), &launcher, self.reveal)?, launcher))
+        Ok((project(config, self.out(config), &launcher, self.reveal)?, launcher))
     }
 
-    /// The setting is good for as long as the launcher is kept.
-    pub fn open(&self, config: &Config) -> Result<(Setting, Launcher)> {
+    /// The project is good for as long as the launcher is kept.
+    pub fn open(&self, config: &Config) -> Result<(Project, Launcher)> {
         let out = self.out(config);
         let has = |part| out.join(part).try_exists().map_err(|error| unreadable(out, error));
         if !has(suite::FIXTURES)? {
@@ -56,33 +56,35 @@ impl SuiteArgs {
             )));
         }
         // Without it no code is loaded, and every function would seem to have been deleted.
-        if !has(suite::PLAN)? {
+        if !has(suite::BOOT)? {
             return Err(usage(format!(
                 "{} is missing, which says how the code is loaded. Restore it from version \
                  control, or run `asis generate`",
-                terminal::path(&out.join(suite::PLAN))
+                terminal::path(&out.join(suite::BOOT))
             )));
         }
         let launcher = self.launcher(config)?;
-        Ok((setting(config, out, &launcher, self.reveal)?, launcher))
+        Ok((project(config, out, &launcher, self.reveal)?, launcher))
     }
 }
 
-pub fn setting(
+pub fn project(
     config: &Config,
     out: &Path,
     launcher: &Launcher,
     reveal: Reveal,
-) -> Result<Setting> {
+) -> Result<Project> {
     // Only caches go there, so a project that cannot be written to can still be checked.
     let _ = recordings::prepare(config);
-    Ok(Setting {
+    Ok(Project {
         root: config.root.clone(),
         out: workbench::resolved(out)?,
         state: config.root.join(STATE_FOLDER),
         php: workbench::php(launcher, Mode::Probe)?,
         php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
-        patience: config.generate.case_timeout,
+        case_timeout: config.generate.case_timeout,
+        ignore_sinks: config.generate.ignore_sinks.clone(),
+        scratch: Scratch::default(),
         privacy: config.privacy(&workbench::resolved(out)?, reveal)?,
     })
 }

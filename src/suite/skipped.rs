@@ -1,8 +1,10 @@
 //! The result of `generate` in words: what has no test and why, what changed, and the totals.
 
 use crate::terminal::{count, escape};
-use asis_replay::generate::{FunctionReport, Incident, Place, Report, Skipped, Unheld};
-use asis_replay::reason::Reason;
+use asis_lock::FailedReplay;
+use asis_lock::generate::{FunctionReport, GenerateReport, Skipped};
+use asis_lock::reason::Reason;
+use asis_worker::{Incident, Location};
 use bytesize::ByteSize;
 use std::collections::BTreeMap;
 
@@ -20,16 +22,17 @@ fn group(reason: Reason, functions: &[&FunctionReport]) -> String {
 }
 
 fn incident(label: &str, Incident { kind, detail, at }: &Incident) -> String {
-    let place = at.as_ref().map(|Place { file, line }| format!(" at {file}:{line}"));
+    let place = at.as_ref().map(|Location { file, line }| format!(" at {file}:{line}"));
     format!("  {label}{kind}{}: {detail}", place.unwrap_or_default())
 }
 
 /// Why a request or a call does not hold.
-pub fn unheld(it: &Unheld) -> String {
-    let story = &it.story;
+pub fn failure(it: &FailedReplay) -> String {
+    let story = &it.divergence;
     let mut lines = vec![format!("{} ({}, id {}) {}:", it.subject, it.function, it.id, it.meaning)];
     let places = [("at", &story.at), ("after", &story.after)];
-    for (word, Place { file, line }) in places.iter().filter_map(|it| Some((it.0, it.1.as_ref()?)))
+    for (word, Location { file, line }) in
+        places.iter().filter_map(|it| Some((it.0, it.1.as_ref()?)))
     {
         lines.push(format!("  It leaves the recording {word} {file}:{line}"));
     }
@@ -42,19 +45,21 @@ pub fn unheld(it: &Unheld) -> String {
 }
 
 /// What must not be overlooked, however many tests were written.
-pub fn alarm(report: &Report) -> Option<String> {
-    let first =
-        report.unheld.first().filter(|_| report.unheld.len() * 2 > report.requests_tried)?;
+pub fn alarm(report: &GenerateReport) -> Option<String> {
+    let first = report
+        .failed_requests
+        .first()
+        .filter(|_| report.failed_requests.len() * 2 > report.requests_tried)?;
     Some(format!(
         "most requests could not be replayed: {} of {}. The suite does not cover them, and will \
          miss bugs in the code that they run. Start with `asis explain {}`",
-        report.unheld.len(),
+        report.failed_requests.len(),
         report.requests_tried,
         first.id
     ))
 }
 
-pub fn describe(report: &Report) -> String {
+pub fn describe(report: &GenerateReport) -> String {
     let mut by_reason: BTreeMap<Reason, Vec<&FunctionReport>> = BTreeMap::new();
     for function in report.functions.iter().filter(|function| function.tests == 0) {
         by_reason.entry(function.skipped[0].reason).or_default().push(function);
@@ -66,9 +71,10 @@ pub fn describe(report: &Report) -> String {
         (*reason != Reason::NotPublic, std::cmp::Reverse(functions.len()))
     });
     // A request that does not hold is the cause, and the functions that it costs are the effect.
-    let mut parts = Vec::from_iter(report.unheld.iter().map(|it| unheld(it) + "\n"));
-    let is_told =
-        |script: &FunctionReport| report.unheld.iter().any(|it| it.function == script.name);
+    let mut parts = Vec::from_iter(report.failed_requests.iter().map(|it| failure(it) + "\n"));
+    let is_told = |script: &FunctionReport| {
+        report.failed_requests.iter().any(|it| it.function == script.name)
+    };
     for script in report.requests.iter().filter(|it| it.tests == 0 && !is_told(it)) {
         let Skipped { reason, detail, .. } = &script.skipped[0];
         let joint = if detail.is_empty() { "" } else { ": " };
@@ -85,7 +91,7 @@ pub fn describe(report: &Report) -> String {
             "Current behaviour changed in {}, whose tests are now red:",
             count(report.changed.len() as u64, "locked observation")
         ));
-        let line = |it: &asis_replay::generate::Change| {
+        let line = |it: &asis_lock::generate::Changed| {
             escape(format!("  {} ({}): {}", it.function, it.id, it.difference))
         };
         parts.extend(report.changed.iter().map(line));

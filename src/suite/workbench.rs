@@ -6,16 +6,15 @@ use crate::exit::usage;
 use crate::php::{Launcher, Mode};
 use crate::terminal;
 use anyhow::Result;
-use asis_replay::Php;
-use asis_replay::generate::Runner;
-use asis_replay::intent::Site;
-use asis_replay::privacy::Privacy;
-use asis_replay::suite::{self, Framework};
+use asis_lock::TestRunner;
+use asis_suite::Framework;
+use asis_tools::intent::Lookup;
+use asis_worker::{Php, Project};
 use std::path::{Component, Path, PathBuf};
 
 /// Where the suite is, and how its code is loaded.
 #[derive(clap::Args)]
-pub struct Place {
+pub struct LockArgs {
     #[command(flatten)]
     suite: SuiteArgs,
     /// A file that loads the code [default: the files that the recording loaded]
@@ -25,7 +24,7 @@ pub struct Place {
 
 /// What the tests are written for.
 #[derive(clap::Args)]
-pub struct Testing {
+pub struct TestingArgs {
     /// phpunit or pest [default: that of the suite, or phpunit]
     #[arg(long, value_name = "NAME")]
     framework: Option<Framework>,
@@ -54,7 +53,7 @@ pub fn php(launcher: &Launcher, mode: Mode) -> Result<Php> {
     Ok(Php { binary: launcher.php.path.clone(), environment: launcher.environment(mode)? })
 }
 
-impl Place {
+impl LockArgs {
     pub fn out(&self, config: &Config) -> Result<PathBuf> {
         let out = resolved(self.suite.out(config))?;
         if out.is_file() {
@@ -82,28 +81,19 @@ impl Place {
         self.suite.reveal
     }
 
-    pub fn privacy(&self, config: &Config) -> Result<Privacy> {
-        config.privacy(&self.out(config)?, self.reveal())
+    pub fn project(&self, config: &Config, launcher: &Launcher) -> Result<Project> {
+        super::project(config, &self.out(config)?, launcher, self.suite.reveal)
     }
 
-    pub fn site(&self, config: &Config, launcher: &Launcher) -> Result<Site> {
-        Ok(Site {
-            root: config.root.clone(),
-            out: self.out(config)?,
-            bootstrap: self.bootstrap(config)?,
-            sources: config.sources(),
-            php: php(launcher, Mode::Probe)?,
-            patience: config.generate.case_timeout,
-            ignore_sinks: config.generate.ignore_sinks.clone(),
-            privacy: self.privacy(config)?,
-        })
+    pub fn lookup(&self, config: &Config) -> Result<Lookup> {
+        Ok(Lookup { bootstrap: self.bootstrap(config)?, sources: config.sources() })
     }
 }
 
-impl Testing {
+impl TestingArgs {
     pub fn framework(&self, config: &Config, out: &Path) -> Result<Framework> {
         let chosen = self.framework.or(self.pest.as_ref().map(|_| Framework::Pest));
-        chosen.or(config.framework).map_or_else(|| suite::read_framework(out), Ok)
+        chosen.or(config.framework).map_or_else(|| asis_suite::read_framework(out), Ok)
     }
 
     /// Where Pest is wanted but not installed, PHPUnit runs the same observations.
@@ -112,12 +102,12 @@ impl Testing {
         config: &Config,
         launcher: &Launcher,
         wanted: Framework,
-    ) -> Result<Runner> {
+    ) -> Result<TestRunner> {
         let php = php(launcher, Mode::Replay)?;
         if wanted == Framework::Pest {
             let as_phpunit = self.phpunit.as_deref().filter(|path| path.ends_with("pest"));
             if let Some(script) = config.pest(self.pest.as_deref().or(as_phpunit))? {
-                return Ok(Runner { php, script, framework: wanted });
+                return Ok(TestRunner { php, script, framework: wanted });
             }
             terminal::warn(
                 "cannot find Pest, so the observations are verified under PHPUnit. \
@@ -125,7 +115,7 @@ impl Testing {
             );
         }
         let script = config.phpunit(self.phpunit.as_deref())?;
-        Ok(Runner { php, script, framework: Framework::PhpUnit })
+        Ok(TestRunner { php, script, framework: Framework::PhpUnit })
     }
 }
 
@@ -143,12 +133,13 @@ pub fn say_written(files: usize, out: &Path) {
     terminal::note(format!("Wrote {files} in {}.", terminal::path(out)));
 }
 
-pub fn say_how_to_run(runner: &Runner, framework: Framework, out: &Path) {
+pub fn say_how_to_run(runner: &TestRunner, framework: Framework, out: &Path) {
     let script =
         if runner.framework == framework { &runner.script } else { Path::new("vendor/bin/pest") };
     // Pest overlooks `-c` where the current folder has no phpunit.xml.
     let flag = if framework == Framework::Pest { "--configuration" } else { "-c" };
     let [php, script, configuration] =
-        [&runner.php.binary, script, &out.join(suite::CONFIGURATION)].map(terminal::shell_word);
+        [&runner.php.binary, script, &out.join(asis_suite::CONFIGURATION)]
+            .map(terminal::shell_word);
     terminal::note(format!("Next: asis exec -- {php} {script} {flag} {configuration}"));
 }

@@ -2,12 +2,14 @@
 
 use super::{Text, unknown_key};
 use anyhow::Result;
-use asis_replay::fixture::{Fields, literal};
-use asis_replay::intent::import::Written;
+use asis_observation::literal;
+use asis_tools::intent::import::WrittenCall;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::{Value, json};
 use std::fmt;
 use std::path::Path;
+
+type Fields = serde_json::Map<String, Value>;
 
 const KEYS: [&str; 7] = ["input", "output", "exception", "this", "name", "description", "comment"];
 const EXCEPTION_KEYS: [&str; 3] = ["class", "message", "code"];
@@ -47,7 +49,7 @@ impl<'de> Visitor<'de> for Entry {
     }
 }
 
-pub fn read(path: &Path) -> Result<Vec<Written>> {
+pub fn read(path: &Path) -> Result<Vec<WrittenCall>> {
     let file = Text::read(path)?;
     if !file.text.trim_start().starts_with('[') {
         return Err(file.error_on(1, format!("expected {SHAPE}")));
@@ -66,7 +68,7 @@ pub fn read(path: &Path) -> Result<Vec<Written>> {
     }
     let written = |(Entry(fields), offset)| {
         let fields = checked(fields).map_err(|cause| file.error((offset, cause)))?;
-        Ok(Written { file: file.name.clone(), line: file.line(offset), fields })
+        Ok(WrittenCall { file: file.name.clone(), line: file.line(offset), fields })
     };
     entries.into_iter().zip(starts(&file.text)).map(written).collect()
 }

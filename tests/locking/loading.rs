@@ -168,7 +168,8 @@ fn an_autoloader_that_dies_on_a_strange_class_is_not_asked_for_the_runners() {
     let init = "<?php spl_autoload_register(function ($class) {
             is_file($file = __DIR__ . \"/$class.php\") ? require $file : die(\"no $class\");
         });";
-    let code = "<?php class code { function wrap($x) { return [new Box($x), new ArrayObject([$x])]; } }";
+    let code =
+        "<?php class code { function wrap($x) { return [new Box($x), new ArrayObject([$x])]; } }";
     let project = Project::new(&[
         ("src/init.php", init),
         ("src/code.php", code),

@@ -107,7 +107,7 @@ impl Locked {
     }
 
     pub fn fixture_of_script(&self, script: &str) -> Value {
-        self.fixture(&asis_replay::fixture::store::folder(script))
+        self.fixture(&asis_suite::fixtures::store::folder(script))
     }
 
     /// The suite on PHPUnit alone.

@@ -30,7 +30,7 @@ pub fn site() -> Locked {
 #[test]
 fn a_request_is_sealed_without_the_password_that_only_passes_through() {
     let locked = site().hides("Ottilie|Quenneville|harbour");
-    let stub = &locked.fixture(&asis_replay::fixture::store::folder("index.php"))[0];
+    let stub = &locked.fixture(&asis_suite::fixtures::store::folder("index.php"))[0];
     assert_eq!(stub["sealed"]["call"], "GET /index.php?page=2&***=***********");
     assert_eq!(stub["sealed"]["outcome"], "responds 200");
     locked.project.asis(&["report"]).assert().success().prints("Sealed: 1 test.");
@@ -134,7 +134,7 @@ fn a_run_is_sealed_only_if_it_read_what_is_not_in_the_repository() {
         .assert()
         .success();
     let locked = Locked::generate(project).hides("Ottilie");
-    let is_sealed = |script| locked.is_sealed(&asis_replay::fixture::store::folder(script));
+    let is_sealed = |script| locked.is_sealed(&asis_suite::fixtures::store::folder(script));
     assert!(is_sealed("closed.php") && !is_sealed("open.php"));
     locked.fenced().success();
 }

@@ -18,7 +18,7 @@ fn of_a_sealed_request_only_the_words_of_the_code_are_shown() {
     assert_lacks(&out(&["show", "index.php", "--json"]), PRIVATE);
     assert!(out(&["show", "index.php", "--json", "--reveal"]).contains("Ottilie"));
     project.asis(&["export", "--only", "index.php", "--out", "exported"]).assert().success();
-    let folder = asis_replay::fixture::store::folder("index.php");
+    let folder = asis_suite::fixtures::store::folder("index.php");
     assert_lacks(&project.read(&format!("exported/{folder}/observations.json")), PRIVATE);
     project.asis(&["mutate", "--stryker", "mutants.json"]).assert().success();
     assert_lacks(&project.read("mutants.json"), "Ottilie|Quenneville");

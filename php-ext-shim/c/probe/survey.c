@@ -46,19 +46,19 @@ void asis_survey_startup(void)
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(survey_signature, 0, 1, IS_VOID, 0)
-	ZEND_ARG_TYPE_INFO(0, wishes, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, wanted, IS_STRING, 0)
 ZEND_END_ARG_INFO()
 
 /* Surveys the functions that have not been called yet. src/probe/survey.rs has the formats. */
 static ZEND_NAMED_FUNCTION(survey)
 {
-	zend_string *wishes;
+	zend_string *wanted;
 	ZEND_PARSE_PARAMETERS_START(1, 1)
-		Z_PARAM_STR(wishes)
+		Z_PARAM_STR(wanted)
 	ZEND_PARSE_PARAMETERS_END();
-	asis_start_survey(asis_string(wishes));
+	asis_start_survey(asis_string(wanted));
 	is_surveying = true;
-	asis_wants_names = names_throughout = !ZSTR_LEN(wishes);
+	asis_wants_names = names_throughout = !ZSTR_LEN(wanted);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(surveyed_signature, 0, 0, IS_STRING, 0)

@@ -35,10 +35,10 @@ extern "C" fn asis_take_names() -> Bytes {
     report(NAMES.with(Vec::new(), |names| names.take().unwrap_or_default().report()))
 }
 
-/// Starts to survey the calls of a request. `wishes` is empty, or names the calls to plan for.
+/// Starts to survey the calls of a request. `wanted` is empty, or names the calls to plan for.
 #[unsafe(no_mangle)]
-extern "C" fn asis_start_survey(wishes: Bytes) {
-    SURVEY.with((), |survey| *survey = Some(Survey::new(wishes.get())));
+extern "C" fn asis_start_survey(wanted: Bytes) {
+    SURVEY.with((), |survey| *survey = Some(Survey::new(wanted.get())));
 }
 
 /// Returns whether a call is open whose names are wanted.

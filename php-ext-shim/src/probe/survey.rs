@@ -17,7 +17,7 @@ struct Open {
     /// One bit for each branch that it took itself.
     branches: u64,
     /// Its place and first period, if its names are wanted.
-    wish: Option<(u64, u64)>,
+    chosen: Option<(u64, u64)>,
 }
 
 struct Way {
@@ -33,35 +33,35 @@ pub struct Survey {
     stack: Vec<Open>,
     /// Each function's name and its cheapest call for each set of branches.
     found: WordMap<(Vec<u8>, Vec<Way>)>,
-    wishes: WordSet,
+    wanted: WordSet,
     open_wishes: usize,
     plan: Vec<u8>,
 }
 
 impl Survey {
-    /// `wishes` has a line `NTH FUNCTION` for each call whose names are wanted.
-    pub fn new(wishes: &[u8]) -> Self {
+    /// `wanted` has a line `NTH FUNCTION` for each call whose names are wanted.
+    pub fn new(wanted: &[u8]) -> Self {
         let place = |line: &[u8]| {
             let (nth, function) = line.split_at(line.iter().position(|&byte| byte == b' ')?);
             let nth = str::from_utf8(nth).ok()?.parse().ok()?;
             Some(CarvePlan::place(hash::of_bytes(&function[1..]), nth))
         };
-        let wishes = wishes.split(|&byte| byte == b'\n').filter_map(place).collect();
-        Self { wishes, ..Self::default() }
+        let wanted = wanted.split(|&byte| byte == b'\n').filter_map(place).collect();
+        Self { wanted, ..Self::default() }
     }
 
     pub fn enter(&mut self, name: &[u8], frame: u64, started: u64, names: &mut Names) -> bool {
         let function = hash::of_bytes(name);
         self.found.entry(function).or_insert_with(|| (name.into(), Vec::new()));
         let (nth, place) = self.counter.count(function);
-        let wish = self.wishes.contains(&place).then(|| (place, names.start_period()));
-        self.open_wishes += usize::from(wish.is_some());
-        self.stack.push(Open { frame, function, nth, started, branches: 0, wish });
+        let chosen = self.wanted.contains(&place).then(|| (place, names.start_period()));
+        self.open_wishes += usize::from(chosen.is_some());
+        self.stack.push(Open { frame, function, nth, started, branches: 0, chosen });
         self.open_wishes > 0
     }
 
     pub fn wants(&self, frame: u64) -> bool {
-        self.stack.last().is_some_and(|open| open.frame == frame && open.wish.is_some())
+        self.stack.last().is_some_and(|open| open.frame == frame && open.chosen.is_some())
     }
 
     pub fn branch(&mut self, frame: u64, edge: u32) {
@@ -72,7 +72,7 @@ impl Survey {
 
     pub fn leave(&mut self, frame: u64, now: u64, names: &Names) -> bool {
         if let Some(open) = self.stack.pop_if(|open| open.frame == frame) {
-            if let Some((place, period)) = open.wish {
+            if let Some((place, period)) = open.chosen {
                 self.open_wishes -= 1;
                 CarvePlan::encode(&mut self.plan, place, &names.since(period));
             }
@@ -87,9 +87,9 @@ impl Survey {
         self.open_wishes > 0
     }
 
-    /// The encoded [`CarvePlan`] if there were wishes, or else lines of `NTH BRANCHES COST FUNCTION`.
+    /// The encoded [`CarvePlan`] if any call was wanted, or else lines of `NTH BRANCHES COST FUNCTION`.
     pub fn report(self) -> Vec<u8> {
-        if !self.wishes.is_empty() {
+        if !self.wanted.is_empty() {
             return self.plan;
         }
         let mut report = String::new();

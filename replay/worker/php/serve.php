@@ -4,4 +4,4 @@ declare(strict_types=1);
 
 require_once dirname(__DIR__) . '/autoload.php';
 
-(new Asis\Probe\Worker())->serve();
+Asis\Worker\Server::serve();

@@ -10,7 +10,7 @@ use crate::config::{Config, FILE_NAME, PRIVATE_KEY_VARIABLE};
 use crate::exit::usage;
 use crate::terminal;
 use anyhow::{Context, Result};
-use asis_replay::fixture::sealed;
+use asis_suite::fixtures::sealed;
 use asis_tracer::keys::{PrivateKey, PublicKey};
 use serde_json::json;
 use std::path::PathBuf;

@@ -2,7 +2,7 @@
 
 use super::traffic::Traffic;
 use crate::terminal::count;
-use asis_replay::report::{Report, State, Totals};
+use asis_tools::report::{Report, State, Totals};
 use serde::Serialize;
 
 #[derive(Serialize)]

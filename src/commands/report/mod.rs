@@ -6,16 +6,17 @@ mod traffic;
 
 use crate::config::{Config, STATE_FOLDER};
 use crate::exit::{Exit, usage};
-use crate::suite::workbench::{self, Place};
+use crate::suite::workbench::{self, LockArgs};
+use crate::suite::{self};
 use crate::terminal::{self, Stages};
-use crate::{recordings, suite, written};
+use crate::{recordings, written};
 use anyhow::Result;
-use asis_replay::fixture::store;
-use asis_replay::git::Repository;
-use asis_replay::intent::rules::{self, RuleReport};
-use asis_replay::report::{self, Inputs, Report, page};
-use asis_replay::rerun::Setting;
-use asis_replay::suite::Stored;
+use asis_source::git::Repository;
+use asis_suite::Stored;
+use asis_suite::fixtures::store;
+use asis_tools::intent::rules::{self, RuleReport};
+use asis_tools::report::{self, Inputs, Report, page};
+use asis_worker::Project;
 use gaps::Gap;
 use serde::Serialize;
 use std::io::Read;
@@ -38,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    place: Place,
+    place: LockArgs,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -105,7 +106,7 @@ fn destination(named: &Path) -> Result<PathBuf> {
 fn summarise(args: &Args, config: &Config) -> Result<Summary> {
     config.filter(&[], &[])?;
     let (root, out) = (&config.root, args.place.out(config)?);
-    let privacy = args.place.privacy(config)?;
+    let privacy = config.privacy(&out, args.place.reveal())?;
     let (stored, detector) = (Stored::open(&out, root, &privacy.vault)?, privacy.detector());
     let paths = match args.recordings.is_empty() {
         true => recordings::of_project(config)?,
@@ -116,12 +117,12 @@ fn summarise(args: &Args, config: &Config) -> Result<Summary> {
     })?;
     let launcher =
         (!stored.fixtures.is_empty()).then(|| args.place.launcher(config)).transpose()?;
-    let setting = launcher
+    let project = launcher
         .as_ref()
-        .map(|it| suite::setting(config, &out, it, args.place.reveal()))
+        .map(|it| suite::project(config, &out, it, args.place.reveal()))
         .transpose()?;
     // Replay is several times slower while it watches lines, and a timeout would pass for a change.
-    let setting = setting.map(|it| Setting { patience: it.patience * 4, ..it });
+    let project = project.map(|it| Project { case_timeout: it.case_timeout * 4, ..it });
     let commits = Repository::open(root).ok().map(|it| it.churn(config.plan.days)).transpose()?;
     let days = commits.is_some().then_some(config.plan.days);
     let mut sources = config.sources();
@@ -131,7 +132,7 @@ fn summarise(args: &Args, config: &Config) -> Result<Summary> {
         state: &root.join(STATE_FOLDER),
         sources,
         suite: &stored,
-        setting: setting.as_ref(),
+        project: project.as_ref(),
         corpus: &corpus,
         viewer: &detector.viewer()?,
         commits: commits.unwrap_or_default(),
@@ -166,10 +167,11 @@ fn summarise(args: &Args, config: &Config) -> Result<Summary> {
 }
 
 /// As `asis rules --dry-run` does, if the project has rules.
-fn try_rules(place: &Place, config: &Config) -> Result<Vec<RuleReport>> {
+fn try_rules(place: &LockArgs, config: &Config) -> Result<Vec<RuleReport>> {
     if !config.rules.exists() {
         return Ok(Vec::new());
     }
     let (rules, launcher) = (written::rules::read(&config.rules)?, place.launcher(config)?);
-    Ok(rules::run(&place.site(config, &launcher)?, rules, false, &Stages::default())?.rules)
+    let (project, lookup) = (place.project(config, &launcher)?, place.lookup(config)?);
+    Ok(rules::run(&project, &lookup, rules, false, &Stages::default())?.rules)
 }

@@ -2,7 +2,7 @@
 
 use super::Summary;
 use crate::terminal::{count, escape};
-use asis_replay::report::{State, Totals};
+use asis_tools::report::{State, Totals};
 use indicatif::HumanCount;
 
 fn label(state: State) -> &'static str {

@@ -2,7 +2,7 @@
 
 use crate::recordings::{losses, redactions};
 use anyhow::Result;
-use asis_replay::corpus::Corpus;
+use asis_lock::corpus::Corpus;
 use asis_tracer::model::Call;
 use asis_tracer::recording::{Digested, Losses, Records, Redactions, Sessions};
 use serde::Serialize;

@@ -4,8 +4,8 @@ use super::advice;
 use crate::findings;
 use crate::terminal::{self, escape};
 use anyhow::{Context, Result};
-use asis_replay::check::Finding;
-use asis_replay::review::{Change, Decision, Remedy};
+use asis_tools::check::Finding;
+use asis_tools::review::{Change, Decision, Remedy};
 use console::{Key, Term};
 
 fn fits(decision: Decision, change: &Change) -> bool {

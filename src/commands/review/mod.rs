@@ -9,9 +9,9 @@ use crate::suite::workbench::warn_of_edits;
 use crate::suite::{self, SuiteArgs};
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
-use asis_replay::corpus::names;
-use asis_replay::rerun::Kind;
-use asis_replay::review::{Applied, Change, Decision, Remedy, Review};
+use asis_lock::corpus::names;
+use asis_tools::review::{Applied, Change, Decision, Remedy, Review};
+use asis_worker::FailureKind;
 use serde_json::json;
 use std::io::{self, IsTerminal};
 
@@ -77,8 +77,8 @@ impl Args {
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
     let asks = !(args.accept || args.reject || args.prune || args.drop || args.list || args.json);
-    let (setting, _launcher) = args.suite.open(&config)?;
-    let review = Review::prepare(&setting, config.check.base.clone(), &Stages::default())?;
+    let (project, _launcher) = args.suite.open(&config)?;
+    let review = Review::prepare(&project, config.check.base.clone(), &Stages::default())?;
     let mut groups = Vec::from_iter(review.findings.iter().map(|it| (it, review.changes(it))));
     groups.iter_mut().for_each(|(_, changes)| changes.retain(|change| args.wants(change)));
     groups.retain(|(_, changes)| !changes.is_empty());
@@ -102,7 +102,7 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let changes: Vec<Change> = groups.into_iter().flat_map(|(_, changes)| changes).collect();
     suite::finish_despite_signals()?;
-    let applied = review.apply(&setting, &changes)?;
+    let applied = review.apply(&project, &changes)?;
     match args.json {
         true => terminal::print_json(&json!({
             "changes": changes,
@@ -128,7 +128,7 @@ fn advice(change: &Change) -> Option<String> {
         )),
         Remedy::Prune => "If the code was deleted: asis review --prune".into(),
         Remedy::Rename => "The code was renamed or moved. First: asis rename".into(),
-        Remedy::Repair if change.failed.failure.kind == Kind::Load => {
+        Remedy::Repair if change.failed.failure.kind == FailureKind::Load => {
             "Repair the code. If a file was moved or deleted: asis rename".into()
         }
         Remedy::Repair => "There is no steady outcome to accept. Repair the code.".into(),

@@ -2,11 +2,13 @@
 
 declare(strict_types=1);
 
-namespace Asis\Probe\Intent;
+namespace Asis\Worker\Intent;
 
 use Asis\Engine;
+use Asis\Failures\FailureKind;
 use Asis\Fixtures\Outcome;
-use Asis\Probe\Probe;
+use Asis\Worker\Jobs\Probe;
+use Asis\Worker\Protocol\Failure;
 
 /** Makes an observation of a hand-written entry, if today's code does what the entry says. */
 final class Adoption
@@ -14,7 +16,7 @@ final class Adoption
     /**
      * @param array{input?: mixed, this?: mixed, output?: mixed, exception?: array<string, mixed>} $entry
      * @param ?string $receiver PHP source for the object to call, where the entry has none.
-     * @return array<string, mixed> The call's fields, and a `refusal` if it cannot be locked.
+     * @return array<string, mixed> The `call`, and a `failure` if it cannot be locked.
      */
     public static function of(Callee $callee, array $entry, ?string $receiver): array
     {
@@ -26,7 +28,7 @@ final class Adoption
             } catch (Mistake $mistake) {
                 $answer = $mistake;
             }
-            if (is_array($answer) && !isset($answer['refusal'])) {
+            if (is_array($answer) && !isset($answer['failure'])) {
                 return $answer;
             }
             $failures[] = $answer;
@@ -73,25 +75,24 @@ final class Adoption
     {
         $state = Engine\state();
         $call = new Call($callee, $receiver, $arguments);
-        $refusal = Probe::obstacle($call->replay);
-        if ($refusal === null) {
-            $difference = self::difference($entry, new Facts($callee, $call->observation, $call->replay->outcome));
-            $refusal = $difference === null ? self::repeat($call, $state) : Probe::refusal('differs', $difference);
+        $failure = Failure::obstacle($call->replay);
+        if ($failure === null) {
+            $wrong = self::difference($entry, new Facts($callee, $call->observation, $call->replay->outcome));
+            $failure = $wrong === null ? self::repeat($call, $state) : new Failure(FailureKind::Changed, $wrong);
         }
-        return $call->fields() + (isset($refusal['reason']) ? ['refusal' => $refusal] : []);
+        return ['call' => $call->fields(), 'failure' => $failure];
     }
 
     /**
      * Makes the call again, under the checks that a recorded one gets.
      *
      * @param array<string, int> $state That of the process before the first call.
-     * @return array<string, mixed>
      */
-    private static function repeat(Call $call, array $state): array
+    private static function repeat(Call $call, array $state): ?Failure
     {
-        $verdict = Probe::examine($call->observation, $state);
-        $differs = ($verdict['reason'] ?? null) === 'differs';
-        return $differs ? Probe::refusal('changes-state', 'a second call gives another outcome') : $verdict;
+        $failure = Probe::examine($call->observation, $state)->failure;
+        $differs = in_array($failure?->kind, [FailureKind::Changed, FailureKind::LeftTape], true);
+        return $differs ? new Failure(FailureKind::NewState, 'a second call gives another outcome') : $failure;
     }
 
     /** @param array<string, mixed> $entry */

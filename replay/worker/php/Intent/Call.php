@@ -2,16 +2,16 @@
 
 declare(strict_types=1);
 
-namespace Asis\Probe\Intent;
+namespace Asis\Worker\Intent;
 
 use Asis\Calls\Replay;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
-use Asis\Probe\Encoder;
-use Asis\Probe\Worker;
 use Asis\Values\Builder;
 use Asis\Values\Snapshot;
+use Asis\Worker\Protocol\Encoder;
+use Asis\Worker\Protocol\Json;
 
 /** A call that nobody recorded, as an observation, with the outcome that today's code gives it. */
 final class Call
@@ -53,7 +53,7 @@ final class Call
             'named' => array_values(array_filter(array_keys($arguments), is_string(...))),
             'objects' => $objects,
         ];
-        $observation = $this->observation = Decoder::call(Decoder::json(Worker::json($this->given)));
+        $observation = $this->observation = Decoder::call(Decoder::json(Json::of($this->given)->text));
         $observation->sends = $callee->reflection->isGenerator() ? array_fill(0, self::STEPS, null) : null;
         $this->replay = Replay::of($observation);
         $outcome = $observation->outcome = $this->replay->outcome;

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis\Probe\Intent;
+namespace Asis\Worker\Intent;
 
 use Asis\Runtime\Fence;
 use Asis\Runtime\Monitor;

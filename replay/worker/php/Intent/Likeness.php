@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis\Probe\Intent;
+namespace Asis\Worker\Intent;
 
 use Asis\Failures\Display;
 use Asis\Values\Properties;

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace Asis\Probe\Intent;
+namespace Asis\Worker\Intent;
 
 /** Something that a person wrote does not fit the code. The message is for that person. */
 final class Mistake extends \Exception

@@ -2,16 +2,19 @@
 
 declare(strict_types=1);
 
-namespace Asis\Probe\Intent;
+namespace Asis\Worker\Intent;
 
 use Asis\Calls\Replay;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Outcome;
-use Asis\Probe\Encoder;
+use Asis\Worker\Protocol\Encoder;
 
 /** Holds calls against one business rule. */
 final class Rule
 {
+    /** The line of the user's file that is being read. */
+    public static int $line = 0;
+
     private readonly Callee $callee;
     private readonly ?Condition $when;
     private readonly ?Condition $then;
@@ -23,7 +26,7 @@ final class Rule
     public function __construct(array $rule)
     {
         $read = static function (?array $part, \Closure $make): ?object {
-            Jobs::$line = $part[0] ?? Jobs::$line;
+            self::$line = $part[0] ?? self::$line;
             return $part === null ? null : $make($part[1]);
         };
         $callee = $this->callee = $read($rule['function'], static fn (string $name): Callee => new Callee($name));
@@ -47,22 +50,22 @@ final class Rule
         $call = $this->examples[$index]->call();
         $obstacle = Call::obstacle($call->replay);
         $facts = new Facts($this->callee, $call->observation, $obstacle ? null : $call->replay->outcome, $obstacle);
-        return $call->fields() + ['verdict' => $this->verdict($facts, $this->examples[$index])];
+        return ['call' => $call->fields(), 'result' => $this->result($facts, $this->examples[$index])];
     }
 
     /**
      * @param array<string, mixed> $entry
-     * @return array<string, mixed> The verdict on its own outcome, or on the one that it has today.
+     * @return array<string, mixed> The result on its own outcome, or on the one that it has today.
      */
     public function tryObservation(array $entry, bool $isToday): array
     {
         $observation = Decoder::observation($entry);
         // The caller of a generator that did not finish saw only a part of its output.
         if (!$this->callee->covers($observation) || $observation->outcome->ending === Outcome::SUSPENDED) {
-            return ['verdict' => 'apart'];
+            return ['result' => 'apart'];
         }
         if (!$isToday) {
-            return ['verdict' => $this->verdict(new Facts($this->callee, $observation, $observation->outcome))];
+            return ['result' => $this->result(new Facts($this->callee, $observation, $observation->outcome))];
         }
         if ($observation->sends !== null) {
             $observation->sends = array_pad($observation->sends, Call::STEPS, null);
@@ -71,13 +74,13 @@ final class Rule
         $obstacle = Call::obstacle($replay);
         $outcome = $obstacle === null ? $replay->outcome : null;
         return [
-            'outcome' => $outcome ? Encoder::outcome($outcome, $observation) : null,
-            'verdict' => $this->verdict(new Facts($this->callee, $observation, $outcome, $obstacle)),
+            'call' => ['outcome' => $outcome ? Encoder::outcome($outcome, $observation) : null],
+            'result' => $this->result(new Facts($this->callee, $observation, $outcome, $obstacle)),
         ];
     }
 
     /** @return string|array<string, string> */
-    private function verdict(Facts $facts, ?Example $own = null): string|array
+    private function result(Facts $facts, ?Example $own = null): string|array
     {
         try {
             $isAbout = static fn (Example $example): bool => $example->hasInputOf($facts);

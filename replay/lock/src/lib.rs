@@ -1,0 +1,25 @@
+//! From recordings to the observations that are worth locking.
+//!
+//! [`corpus`] gathers recorded calls, and [`boot`] finds how to load their code. `probe` and
+//! `requests` replay them, `carve` records more calls out of those requests, `select` picks among
+//! all that hold, and [`protect`] makes them fit to be stored. [`generate`] drives it.
+
+pub mod boot;
+mod carve;
+pub mod corpus;
+mod elsewhere;
+mod failed_replay;
+pub mod generate;
+pub mod order;
+pub mod phpunit;
+mod points;
+mod probe;
+pub mod protect;
+pub mod reason;
+mod requests;
+mod select;
+
+pub use carve::Carving;
+pub use failed_replay::FailedReplay;
+pub use phpunit::TestRunner;
+pub use probe::evident_reason;

@@ -1,0 +1,124 @@
+//! The last check before anything is written: the suite itself, under the user's PHPUnit or Pest.
+
+use crate::reason::{Reason, Refusal};
+use anyhow::{Context, Result, bail};
+use asis_observation::Fixtures;
+use asis_suite::fixtures::sealed::{KEY_VARIABLE, Vault};
+use asis_suite::fixtures::store;
+use asis_suite::{Boot, Framework, Style, Suite};
+use asis_tracer::keys::PrivateKey;
+use asis_worker::{Php, Project, tail};
+use quick_xml::events::Event;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub struct TestRunner {
+    /// With the extension in the mode `replay`.
+    pub php: Php,
+    pub script: PathBuf,
+    /// Whose script it is.
+    pub framework: Framework,
+}
+
+/// A test that did not pass.
+pub struct FailedTest {
+    pub class: String,
+    pub name: String,
+    pub text: String,
+}
+
+impl TestRunner {
+    /// Writes a suite apart and runs it. Returns the function and id of each test that fails.
+    pub fn failures(
+        &self,
+        project: &Project,
+        boot: &Boot,
+        fixtures: &Fixtures,
+    ) -> Result<Vec<(String, String, Refusal)>> {
+        // Pest makes a namespace of the path, in which no part may start with a digit.
+        let draft = tempfile::TempDir::with_prefix_in("suite", project.scratch()?)?;
+        let folder = draft.path().canonicalize()?;
+        let style = Style { framework: self.framework, ..Style::default() };
+        let suite = Suite::new(fixtures, boot, &style, &folder, &project.root)?;
+        asis_suite::ownership::write(&suite, &folder)?;
+        let (top, key) = (folder.join(asis_suite::FIXTURES), PrivateKey::generate());
+        store::write_all(
+            &top,
+            fixtures,
+            |_| true,
+            &Vault::new(&top, Box::new(key.clone())),
+            0o600,
+        )?;
+        let trace = |FailedTest { class, name, text }| {
+            let message = Vec::from_iter(text.lines().take(2)).join(" ");
+            let (function, id) = suite
+                .observation_of(&class, &name)
+                .with_context(|| format!("{} failed in {name}: {message}", self.framework))?;
+            Ok((
+                function.clone(),
+                id.clone(),
+                Refusal { reason: Reason::Unstable, detail: message },
+            ))
+        };
+        self.run(&folder, &project.root, &key)?.into_iter().map(trace).collect()
+    }
+
+    /// Has a command of PHP's run the suite, and write a JUnit report.
+    pub fn add_arguments(&self, command: &mut Command, suite: &Path, report: &Path) {
+        command.arg(&self.script).arg("--configuration").arg(suite.join(asis_suite::CONFIGURATION));
+        command.arg("--log-junit").arg(report).arg("--colors=never");
+        if self.framework == Framework::Pest {
+            command.arg("--cache-directory").arg(suite.join("cache"));
+        }
+    }
+
+    fn run(&self, suite: &Path, root: &Path, key: &PrivateKey) -> Result<Vec<FailedTest>> {
+        let report = suite.join("junit.xml");
+        let mut command = self.php.command();
+        self.add_arguments(&mut command, suite, &report);
+        command
+            .args(["--order-by=random", "--random-order-seed=1"])
+            .env(KEY_VARIABLE, key.reveal());
+        let output =
+            command.current_dir(root).stdin(Stdio::null()).output().context("cannot run PHP")?;
+        match fs::read(&report).ok().and_then(|xml| parse(&String::from_utf8_lossy(&xml))) {
+            Some(failures) if output.status.success() || !failures.is_empty() => Ok(failures),
+            _ => bail!(
+                "{} could not run the tests ({}). Check that it is {}, and works with this PHP:\n{}",
+                self.script.display(),
+                output.status,
+                if self.framework == Framework::Pest { "Pest 3" } else { "PHPUnit 9.6 to 12" },
+                tail(&[output.stdout, output.stderr].concat())
+            ),
+        }
+    }
+}
+
+/// Gives `None` for a report that is broken or has no test.
+pub fn parse(xml: &str) -> Option<Vec<FailedTest>> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let (mut failures, mut test) = (Vec::new(), None);
+    loop {
+        match reader.read_event().ok()? {
+            Event::Start(tag) | Event::Empty(tag) if tag.name().as_ref() == b"testcase" => {
+                let attribute = |name| {
+                    Some(tag.try_get_attribute(name).ok()??.unescape_value().ok()?.into_owned())
+                };
+                test = Some((attribute("class")?, attribute("name")?));
+            }
+            Event::Start(tag)
+                if matches!(tag.name().as_ref(), b"failure" | b"error" | b"warning") =>
+            {
+                let text = reader.read_text(tag.name()).ok()?;
+                let text = quick_xml::escape::unescape(&text).ok()?;
+                let (class, name) = test.clone()?;
+                // The text repeats the test's name: Pest's at its start, PHPUnit's on its first line.
+                let text = text.strip_prefix(&name).or(text.split_once('\n').map(|it| it.1));
+                failures.push(FailedTest { text: text.unwrap_or_default().into(), class, name });
+            }
+            Event::Eof => return test.map(|_| failures),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Runs a function's observations in a fresh fork, to learn which hold and what code they run.
+
+use crate::corpus::Recorded;
+use crate::points::{PlacedPoint, PointMap};
+use crate::reason::{Reason, Refusal};
+use crate::select::Candidate;
+use anyhow::Result;
+use asis_observation::{Group, Map, Observation, Packed, Usage};
+use asis_suite::Boot;
+use asis_tracer::model::{Call, Ending, Gap, Root, Value};
+use asis_worker::jobs::{Confirm, Probe};
+use asis_worker::{Failure, FailureKind, Project, Verdict, Worker};
+use std::collections::HashSet;
+
+/// Calls share a fork, which costs more than most of them, up to this count and size.
+const BATCH_CALLS: usize = 48;
+const BATCH_BYTES: usize = 120_000;
+/// A function is left once calls of this size have run nothing new, whatever their signatures.
+const BARREN_BYTES: usize = 1_500_000;
+/// Pruning costs a second run, which past this many calls only those that run new code get.
+const PLENTY_WITH_STATE: usize = 20;
+
+/// Whether the call ran otherwise than it was recorded, as opposed to not at all.
+fn departs(verdict: &Verdict) -> bool {
+    [FailureKind::Changed, FailureKind::LeftTape, FailureKind::OutsideCall]
+        .into_iter()
+        .any(|it| verdict.is(it))
+}
+
+fn probe(worker: &mut Worker, calls: &[Packed]) -> Result<Vec<Verdict>> {
+    let ask = |worker: &mut Worker, observations: &[Packed]| worker.ask(&Probe { observations });
+    // Waiting out every one of a function's calls would take minutes.
+    let is_over = |all: &[Verdict]| all.iter().filter(|it| it.is(FailureKind::Timeout)).count() > 1;
+    let mut verdicts = worker.judge(calls, ask, is_over)?;
+    verdicts.resize_with(calls.len(), || Failure::unrun().into());
+    Ok(verdicts)
+}
+
+/// Whether each call holds as it stands.
+pub fn confirm(worker: &mut Worker, calls: &[&Packed]) -> Result<Vec<Verdict>> {
+    worker.judge(calls, |worker, observations| worker.ask(&Confirm { observations }), |_| false)
+}
+
+pub struct Prober<'a> {
+    pub project: &'a Project,
+    pub boot: &'a Boot,
+    pub map: &'a PointMap<'a>,
+    /// The `php` state of some request, for the calls that hold only on that PHP.
+    pub php: Option<Map>,
+}
+
+#[derive(Default)]
+pub struct Probed {
+    pub candidates: Vec<Candidate>,
+    pub refusals: Vec<Refusal>,
+    /// Whether every recorded call was tried.
+    pub is_whole: bool,
+    /// The points of the function itself that the candidates reach.
+    pub own: HashSet<u64>,
+    /// The ids of the recorded calls that were tried and did not hold.
+    pub failed: HashSet<u128>,
+}
+
+/// What the recording alone shows to be no test.
+pub fn evident_reason(call: &Call) -> Option<Reason> {
+    let has = |gap| call.outcome.gaps.contains(&gap);
+    let is_limit = |message: &[u8]| {
+        [&b"Allowed memory size"[..], b"Out of memory", b"Maximum execution time"]
+            .iter()
+            .any(|start| message.starts_with(start))
+    };
+    match &call.outcome.ending {
+        Ending::Fatal(message) if is_limit(message) => Some(Reason::ResourceLimit),
+        _ if has(Gap::Fiber) => Some(Reason::SuspendsFiber),
+        _ if has(Gap::OpenBuffer) => Some(Reason::OpenBuffer),
+        _ => None,
+    }
+}
+
+impl<'a> Prober<'a> {
+    /// Observations of the fixtures, which must hold as they stand.
+    pub fn locked(
+        &self,
+        worker: &mut Worker,
+        observations: &[&Observation],
+    ) -> Result<Vec<Result<Candidate, Failure>>> {
+        let packed = Vec::from_iter(observations.iter().map(|it| it.pack()));
+        let verdicts = confirm(worker, &Vec::from_iter(&packed))?;
+        let judged = observations.iter().zip(verdicts).map(|(it, verdict)| match verdict.failure {
+            Some(failure) => Err(failure),
+            None => Ok(Candidate::new(it, &self.map.points(&verdict.coverage, it.function()))),
+        });
+        Ok(judged.collect())
+    }
+
+    /// Tries each call's forms in turn, for as long as `is_final` is not true of the verdict.
+    fn first_of(
+        &self,
+        worker: &mut Worker,
+        calls: Vec<Vec<Observation>>,
+        is_final: impl Fn(usize, &Verdict) -> bool,
+    ) -> Result<Vec<Option<(Observation, Verdict)>>> {
+        let mut judged = Vec::from_iter(calls.iter().map(|_| None));
+        let mut waiting: Vec<_> = calls.into_iter().map(Vec::into_iter).enumerate().collect();
+        loop {
+            let next =
+                waiting.iter_mut().filter_map(|(index, forms)| Some((*index, forms.next()?)));
+            let round: Vec<(usize, Observation)> = next.collect();
+            if round.is_empty() {
+                return Ok(judged);
+            }
+            let verdicts = probe(worker, &Vec::from_iter(round.iter().map(|it| it.1.pack())))?;
+            for ((index, observation), verdict) in round.into_iter().zip(verdicts) {
+                if is_final(index, &verdict) {
+                    waiting.retain(|(other, _)| *other != index);
+                }
+                judged[index] = Some((observation, verdict));
+            }
+        }
+    }
+
+    fn conclude(&self, observation: Observation, verdict: Verdict) -> Result<Holding, Refusal> {
+        let Verdict { failure, coverage, outcome, usage, .. } = verdict;
+        failure.map_or(Ok(()), Err)?;
+        let observation = match outcome {
+            Some(_) if observation.shows_own_secret() => {
+                let detail = "its outcome holds a secret from the code".into();
+                return Err(Refusal { reason: Reason::Differs, detail });
+            }
+            Some(outcome) => observation.completed(outcome),
+            None => observation,
+        };
+        let points = self.map.points(&coverage, observation.function());
+        (!observation.only_relays())
+            .then_some(Holding { observation, points, usage })
+            .ok_or(Reason::OnlyADouble.into())
+    }
+
+    /// Prunes each call's state to what it used, if it then still does the same.
+    fn slim(&self, worker: &mut Worker, calls: Vec<Holding>) -> Result<Vec<Holding>> {
+        let forms = calls.iter().map(|it| it.observation.slimmer(&it.usage)).collect();
+        // A call that now fills a cache runs more code than it did.
+        let is_alike = |index: usize, verdict: &Verdict| {
+            let Holding { observation: whole, points, .. } = &calls[index];
+            let now = self.map.points(&verdict.coverage, whole.function());
+            let keys: HashSet<u64> = now.iter().map(|it| it.key).collect();
+            let fills = whole.given.state.has(Group::StaticVariables);
+            verdict.holds()
+                && verdict.outcome.as_ref().is_none_or(|it| whole.has_changes_of(&it.outcome))
+                && (fills || points.iter().all(|it| keys.contains(&it.key)))
+        };
+        let judged = self.first_of(worker, forms, is_alike)?;
+        let judged = judged.into_iter().enumerate().map(|(index, judged)| {
+            let (observation, verdict) = judged.filter(|(_, verdict)| is_alike(index, verdict))?;
+            self.conclude(observation, verdict).ok()
+        });
+        let slimmed: Vec<Option<Holding>> = judged.collect();
+        Ok(slimmed.into_iter().zip(calls).map(|(slim, whole)| slim.unwrap_or(whole)).collect())
+    }
+
+    /// Real collaborators are tried first, and doubles only for the calls that do not hold so.
+    pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
+        let mut real = self.calls(worker, recorded, |call| Some(Observation::flat(call)))?;
+        if real.failed.is_empty() {
+            return Ok(real);
+        }
+        let form =
+            |call: &Call| real.failed.contains(&call.id()).then(|| Observation::doubled(call))?;
+        let doubled = self.calls(worker, recorded, form)?;
+        let only_relays = doubled.refusals.iter().any(|it| it.reason == Reason::OnlyADouble);
+        if real.candidates.is_empty() && (only_relays || !doubled.candidates.is_empty()) {
+            return Ok(doubled);
+        }
+        real.candidates.extend(doubled.candidates);
+        real.own.extend(doubled.own);
+        Ok(real)
+    }
+
+    /// Goes on while the last batch ran code that none before it did, or a new signature is next.
+    fn calls(
+        &self,
+        worker: &mut Worker,
+        recorded: &Recorded,
+        form: impl Fn(&Call) -> Option<Observation>,
+    ) -> Result<Probed> {
+        let mut probed = Probed::default();
+        let (mut seen, mut ids, mut signatures) = (HashSet::new(), HashSet::new(), HashSet::new());
+        let mut calls = recorded.calls().peekable();
+        let (mut was_fruitful, mut barren_bytes) = (true, 0);
+        while calls.peek().is_some_and(|call| {
+            was_fruitful || (!signatures.contains(&call.signature) && barren_bytes < BARREN_BYTES)
+        }) {
+            let (mut batch, mut tried, mut bytes) = (Vec::new(), Vec::new(), 0);
+            while let Some(mut call) = calls
+                .next_if(|_| batch.len() < 2 || (batch.len() < BATCH_CALLS && bytes < BATCH_BYTES))
+            {
+                signatures.insert(call.signature);
+                // It is replayed at the boot's root, and gets one of its own only if it needs it.
+                call.given
+                    .state
+                    .extend(self.boot.root.as_ref().map(|_| (Root::Project, Value::Null)));
+                if let Some(reason) = evident_reason(&call) {
+                    probed.refusals.push(reason.into());
+                } else if let Some(observation) = form(&call) {
+                    bytes += observation.to_json().len();
+                    tried.push(call.id());
+                    let as_recorded = self.php.as_ref().map(|php| observation.on_php(php));
+                    batch.push([observation].into_iter().chain(as_recorded).collect());
+                }
+            }
+            let (known, mut holding) = (seen.len(), Vec::new());
+            was_fruitful = false;
+            let is_final = |_, verdict: &Verdict| !departs(verdict);
+            let judged = self.first_of(worker, batch, is_final)?.into_iter().flatten();
+            for ((observation, verdict), id) in judged.zip(tried) {
+                // A call that was copied as it ended is only a guess at its input.
+                let is_guess = observation.outcome.gaps.contains(&Gap::Late) && departs(&verdict);
+                match self.conclude(observation, verdict) {
+                    Err(_) if is_guess => {}
+                    Err(refusal) => {
+                        probed.refusals.push(refusal);
+                        probed.failed.insert(id);
+                    }
+                    Ok(call) => {
+                        let earlier = seen.len();
+                        seen.extend(
+                            call.points.iter().filter(|it| it.is_telling()).map(|it| it.key),
+                        );
+                        was_fruitful |= seen.len() > earlier && earlier > 0;
+                        let is_plenty =
+                            probed.candidates.len() + holding.len() >= PLENTY_WITH_STATE;
+                        if seen.len() > earlier || !is_plenty || call.usage.names.is_none() {
+                            holding.push(call);
+                        }
+                    }
+                }
+            }
+            barren_bytes = if seen.len() > known { 0 } else { barren_bytes + bytes };
+            for Holding { observation, points, usage } in self.slim(worker, holding)? {
+                let observation = observation.without_defaults(&usage).with_destructors(&usage);
+                if ids.insert(observation.id.clone()) {
+                    probed.own.extend(points.iter().filter(|it| it.is_own).map(|it| it.key));
+                    probed.candidates.push(Candidate::new(&observation.arranged(), &points));
+                }
+            }
+        }
+        probed.is_whole = calls.peek().is_none();
+        Ok(probed)
+    }
+}
+
+/// A flat observation that held, with what it ran and used.
+struct Holding {
+    observation: Observation,
+    points: Vec<PlacedPoint>,
+    usage: Usage,
+}

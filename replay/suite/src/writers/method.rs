@@ -1,0 +1,96 @@
+//! One PHPUnit test. A small case is written out as a person would; any other replays its fixture.
+
+use super::case::{Expectation, PlainTest};
+use super::code::{self, words};
+use crate::KnownBug;
+use crate::fixtures::store;
+use asis_observation::{Observation, describe, literal};
+use std::collections::BTreeSet;
+
+const INDENT: &str = "        ";
+
+pub struct Method {
+    pub name: String,
+    body: String,
+    groups: Vec<&'static str>,
+}
+
+fn name(observation: &Observation) -> String {
+    if observation.is_request() {
+        let (request, outcome) = (describe::call(observation), describe::outcome(observation));
+        return format!("test_{}_currently_{}", words(&request, 70), words(&outcome[0], 44));
+    }
+    let function = words(describe::short_name(describe::target(observation).1), 60);
+    let arguments = observation
+        .given
+        .arguments
+        .iter()
+        .filter(|(name, _)| !observation.is_named(name) && !observation.is_sealed())
+        .map(|(_, value)| describe::value(observation, value));
+    let arguments = words(&arguments.collect::<Vec<_>>().join(" "), 32);
+    let joint = if arguments.is_empty() { "" } else { "_for_" };
+    format!(
+        "test_{function}{joint}{arguments}_currently_{}",
+        words(&describe::outcome(observation)[0], 44)
+    )
+}
+
+fn statement(callee: &str, arguments: &[String]) -> String {
+    code::list(INDENT, &format!("{callee}("), arguments, ");")
+}
+
+fn spelled_out(case: PlainTest, imports: &BTreeSet<&str>) -> String {
+    let call = case.call(imports);
+    let settings = case.settings.map(|it| statement("$this->useSettings", &[it.code]));
+    let printed = case.printed.map(|it| statement("$this->expectPrinted", &[it.code]));
+    let assertion = match case.ending {
+        Expectation::Returns(output) => match output.code.as_str() {
+            "null" => statement("self::assertNull", &[call]),
+            "true" => statement("self::assertTrue", &[call]),
+            "false" => statement("self::assertFalse", &[call]),
+            _ => statement("self::assertSame", &[output.code, call]),
+        },
+        Expectation::Throws { class, message, code } => {
+            let mut arguments =
+                vec![format!("\\{class}::class"), message.code, format!("fn () => {call}")];
+            arguments.extend((code != 0).then(|| format!("code: {code}")));
+            statement("self::assertThrows", &arguments)
+        }
+    };
+    settings.into_iter().chain(printed).chain([assertion]).collect()
+}
+
+fn replayed(observation: &Observation) -> String {
+    let outcome = describe::outcome(observation).into_iter().map(|part| format!("  {part}"));
+    let summary = [describe::call(observation)].into_iter().chain(outcome);
+    let place = [store::folder(observation.function()), observation.id.clone()];
+    let place = place.map(|it| literal::string(it.as_bytes()));
+    let comments = summary.map(|line| code::comment(INDENT, &line));
+    comments.chain([statement("$this->assertBehavesAsObserved", &place)]).collect()
+}
+
+impl Method {
+    pub fn new(observation: &Observation, imports: &BTreeSet<&str>, bugs: &[KnownBug]) -> Self {
+        let (remarks, groups) = code::marks(INDENT, observation, bugs);
+        let test = PlainTest::of(observation)
+            .map_or_else(|| replayed(observation), |it| spelled_out(it, imports));
+        Self { name: name(observation), body: remarks + &test, groups }
+    }
+
+    pub fn code(&self) -> String {
+        let lines = |line: fn(&str) -> String| self.groups.iter().map(move |group| line(group));
+        let annotations = match self.groups[..] {
+            [] => String::new(),
+            [group] => format!("    /** @group {group} */\n"),
+            _ => {
+                let tags: String = lines(|group| format!("     * @group {group}\n")).collect();
+                format!("    /**\n{tags}     */\n")
+            }
+        };
+        let attributes: String = lines(|group| format!("    #[Group('{group}')]\n")).collect();
+        let Self { name, body, .. } = self;
+        format!(
+            "{annotations}{attributes}    public function {name}(): void\n    {{\n{body}    }}\n"
+        )
+    }
+}

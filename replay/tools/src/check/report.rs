@@ -1,0 +1,75 @@
+//! What `check` found.
+
+use asis_worker::Failure;
+use serde::Serialize;
+
+#[derive(Default, Serialize)]
+pub struct CheckReport {
+    /// In the whole suite.
+    pub observations: usize,
+    pub replayed: usize,
+    pub failed: usize,
+    /// Those that were due, but left after a failure or after timeouts.
+    pub not_run: usize,
+    /// Why `--changed` replayed everything.
+    pub doubt: Option<String>,
+    pub findings: Vec<Finding>,
+    /// Null unless the whole of a git diff was looked at.
+    pub uncovered: Option<Vec<Uncovered>>,
+    /// The function and id of each observation that held.
+    #[serde(skip)]
+    pub held: Vec<(String, String)>,
+}
+
+/// The failures that have one cause.
+#[derive(Serialize)]
+pub struct Finding {
+    /// A function, a file, or what is missing.
+    pub cause: String,
+    pub basis: Basis,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// Those of the function itself come first.
+    pub failures: Vec<Failed>,
+}
+
+/// Why the cause is taken for that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// The project cannot be loaded.
+    Load,
+    /// The observations are sealed, and no key here opens them.
+    NoKey,
+    /// The function was edited, and the failing calls enter it.
+    Edited,
+    /// The file was edited outside the bodies of its functions.
+    Declarations,
+    Missing,
+    /// No edit is known. This is the innermost function whose own observations fail.
+    Innermost,
+}
+
+#[derive(Serialize)]
+pub struct Failed {
+    pub function: String,
+    pub id: String,
+    /// The call with its input, in a line.
+    pub call: String,
+    pub fixture: String,
+    #[serde(flatten)]
+    pub failure: Failure,
+}
+
+/// Changed lines that no observation runs.
+#[derive(Serialize)]
+pub struct Uncovered {
+    pub file: String,
+    pub line: u32,
+    pub last_line: u32,
+    pub function: Option<String>,
+    /// The line runs, but a branch on it is never taken.
+    pub partly: bool,
+    /// The first line.
+    pub code: String,
+}

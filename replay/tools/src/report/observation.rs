@@ -1,0 +1,76 @@
+//! One observation as a page shows it: in words, and field by field with long values cut.
+
+use super::excerpt::Span;
+use crate::coverage::Covered;
+use asis_observation::{Field, Observation, Origin, describe, render};
+use serde::Serialize;
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// A field is cut at this many characters. The fixture has it whole.
+const LONGEST: usize = 700;
+/// A value up to this length stays on one line.
+const ONE_LINE: usize = 70;
+
+#[derive(Serialize)]
+pub struct ObservationView {
+    id: String,
+    call: String,
+    outcome: String,
+    is_derived: bool,
+    /// Each name, its value as JSON, and whether that is cut.
+    fields: Vec<(String, String, bool)>,
+    /// How today's code fails it.
+    failure: Vec<String>,
+    /// Those of its own function that it runs.
+    lines: BTreeSet<u32>,
+}
+
+fn field((field, value): (Field, Value)) -> (String, String, bool) {
+    let mut text = value.to_string();
+    if text.len() > ONE_LINE {
+        text = render(&value).trim_end().into();
+    }
+    let end = text.char_indices().nth(LONGEST).map(|(end, _)| end);
+    text.truncate(end.unwrap_or(text.len()));
+    (field.name().into(), text, end.is_some())
+}
+
+/// The lines of a place that a replay ran.
+pub fn lines_run(covered: &Covered, root: &Path, place: &Span) -> BTreeSet<u32> {
+    let own = root.join(place.file.path());
+    let files = covered.coverage.files().filter(|(path, _)| Path::new(path) == own);
+    let lines = files.flat_map(|(_, points)| points).map(|it| it.line);
+    lines.filter(|line| place.lines.contains(line)).collect()
+}
+
+impl ObservationView {
+    /// One that has not been replayed.
+    pub fn new(observation: &Observation) -> Self {
+        let readable = if observation.is_sealed() { Vec::new() } else { observation.contents() };
+        let fields = readable.into_iter().filter(|it| !it.1.is_null() || it.0 == Field::Output);
+        Self {
+            id: observation.id.clone(),
+            call: describe::call(observation),
+            outcome: describe::outcome(observation).join(" and "),
+            is_derived: observation.origin == Origin::Derived,
+            fields: fields.map(field).collect(),
+            failure: Vec::new(),
+            lines: BTreeSet::new(),
+        }
+    }
+
+    pub fn replayed(
+        observation: &Observation,
+        covered: &Covered,
+        root: &Path,
+        place: Option<&Span>,
+    ) -> Self {
+        Self {
+            failure: covered.failure.iter().flat_map(|it| it.lines()).collect(),
+            lines: place.map(|place| lines_run(covered, root, place)).unwrap_or_default(),
+            ..Self::new(observation)
+        }
+    }
+}

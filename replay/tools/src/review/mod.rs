@@ -1,0 +1,201 @@
+//! `asis review`: what can be done about each change that a check finds, and doing what the user chose.
+
+mod proposal;
+
+use crate::check::{self, Failed, Finding};
+use crate::rename;
+use anyhow::Result;
+use asis_observation::{Observation, ObservationKey, describe};
+use asis_source::BadInput;
+use asis_suite::Step;
+use asis_suite::fixtures::store;
+use asis_worker::{FailureKind, Progress, Project};
+use serde::Serialize;
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::PathBuf;
+
+const REJECTIONS: &str = "rejected.json";
+
+fn key(failed: &Failed) -> ObservationKey {
+    (failed.function.clone(), failed.id.clone())
+}
+
+/// What can be done about a change, besides undoing the edit.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Remedy {
+    /// Today's outcome can take the place of the locked one.
+    Accept,
+    /// The observation does not hold what today's code needs.
+    RecordAgain,
+    /// The code is gone.
+    Prune,
+    /// The code is there under another name.
+    Rename,
+    /// It crashes, hangs, or depends on other tests.
+    Repair,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    Accepted,
+    /// The fixture stays, and the same change is not offered again.
+    Rejected,
+    Skipped,
+    /// The observation is deleted.
+    Dropped,
+}
+
+/// A change and what became of it.
+#[derive(Serialize)]
+pub struct Change<'a> {
+    pub cause: &'a str,
+    #[serde(flatten)]
+    pub failed: &'a Failed,
+    pub remedy: Remedy,
+    pub decision: Decision,
+    /// The outcome in words: the locked one, and today's if it can be accepted.
+    pub before: String,
+    pub after: Option<String>,
+}
+
+pub struct Review {
+    pub findings: Vec<Finding>,
+    /// Observations that the check left, after too many timeouts.
+    pub not_run: usize,
+    steps: Vec<Step>,
+    locked: HashMap<ObservationKey, Observation>,
+    proposals: HashMap<ObservationKey, Result<Observation, Remedy>>,
+    rejections: BTreeSet<u64>,
+}
+
+#[derive(Default)]
+pub struct Applied {
+    pub files_changed: usize,
+    /// Generated files that a person has edited, and that were left alone.
+    pub edited_files: Vec<PathBuf>,
+    /// Functions whose last observation was dropped.
+    pub unlocked: Vec<String>,
+}
+
+fn digest(failed: &Failed) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(failed).expect("it is JSON"))
+}
+
+impl Review {
+    /// `base` is the git reference from which renames are guessed.
+    pub fn prepare(
+        project: &Project,
+        base: Option<String>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let options = check::Options { only_changed: true, ..Default::default() };
+        let mut boot = asis_suite::read_boot(&project.out)?;
+        let mut report = check::with_boot(project, &boot, &options, progress)?;
+        // Pruning or accepting would lose, or misstate, what a rename can keep.
+        let mut renamed: BTreeSet<ObservationKey> = BTreeSet::new();
+        let renames = rename::Options { base, given: Vec::new() };
+        if report.failed > 0
+            && let Ok(renames) = rename::Proposal::find(project, &renames, progress)
+        {
+            renamed.extend(renames.touched().cloned());
+            // Where the diff only deletes files that loaded the code, their fixtures can be pruned.
+            let steps = &renames.boot().steps;
+            if steps.len() < boot.steps.len() && steps.iter().all(|it| boot.steps.contains(it)) {
+                boot.steps = steps.clone();
+                report = check::with_boot(project, &boot, &options, progress)?;
+            }
+        }
+        let mut fixtures = match report.failed {
+            0 => Default::default(),
+            _ => project.suite()?.fixtures,
+        };
+        let failures: Vec<&Failed> = report.findings.iter().flat_map(|it| &it.failures).collect();
+        let keys: BTreeSet<ObservationKey> = failures.iter().map(|failed| key(failed)).collect();
+        fixtures
+            .values_mut()
+            .for_each(|observations| observations.retain(|it| keys.contains(&it.key())));
+        let observations: Vec<&Observation> = fixtures.values().flatten().collect();
+        let kinds: HashMap<ObservationKey, FailureKind> =
+            failures.iter().map(|it| (key(it), it.failure.kind)).collect();
+        let changes: Vec<_> = observations.iter().map(|it| (*it, kinds[&it.key()])).collect();
+        let made = proposal::make(project, &boot, &changes, progress)?;
+        let mut proposals: HashMap<ObservationKey, _> =
+            observations.iter().map(|it| it.key()).zip(made).collect();
+        // A request loads the code itself, and would end in that same error as if it were meant.
+        if kinds.values().any(|kind| *kind == FailureKind::Load) {
+            proposals.values_mut().for_each(|it| *it = Err(Remedy::Repair));
+        }
+        for key in renamed {
+            proposals.entry(key).and_modify(|it| *it = Err(Remedy::Rename));
+        }
+        let rejections = fs::read(project.state.join(REJECTIONS)).unwrap_or_default();
+        Ok(Self {
+            locked: fixtures.into_values().flatten().map(|it| (it.key(), it)).collect(),
+            proposals,
+            steps: boot.steps,
+            rejections: serde_json::from_slice(&rejections).unwrap_or_default(),
+            findings: report.findings,
+            not_run: report.not_run,
+        })
+    }
+
+    /// The changes of one finding, each skipped unless it was rejected before.
+    pub fn changes<'a>(&'a self, finding: &'a Finding) -> Vec<Change<'a>> {
+        let words = |observation: &Observation| describe::outcome(observation).join(" and ");
+        let change = |failed: &'a Failed| {
+            let proposal = self.proposals.get(&key(failed))?;
+            let is_rejected = self.rejections.contains(&digest(failed));
+            Some(Change {
+                cause: &finding.cause,
+                failed,
+                remedy: proposal.as_ref().err().copied().unwrap_or(Remedy::Accept),
+                decision: if is_rejected { Decision::Rejected } else { Decision::Skipped },
+                before: words(&self.locked[&key(failed)]),
+                after: proposal.as_ref().ok().map(words),
+            })
+        };
+        finding.failures.iter().filter_map(change).collect()
+    }
+
+    /// Rewrites the fixtures and their tests, all files or none.
+    pub fn apply(&self, project: &Project, changes: &[Change]) -> Result<Applied> {
+        let mut applied = Applied::default();
+        let is_edit = |it: &&Change| matches!(it.decision, Decision::Accepted | Decision::Dropped);
+        if changes.iter().any(|it| is_edit(&it)) {
+            // Read again, since the user may have taken long.
+            let mut stored = project.suite()?;
+            stored.boot.steps = self.steps.clone();
+            for Change { failed, decision, .. } in changes.iter().filter(is_edit) {
+                let observations = stored.fixtures.entry(failed.function.clone()).or_default();
+                let index = observations.iter().position(|it| *it == self.locked[&key(failed)]);
+                let index = index.ok_or_else(|| {
+                    let advice = "Nothing was written. Run `asis review` again";
+                    BadInput(format!("{} has changed during the review. {advice}", failed.fixture))
+                })?;
+                match (decision, &self.proposals[&key(failed)]) {
+                    (Decision::Dropped, _) => _ = observations.remove(index),
+                    (_, Ok(today)) => observations[index] = today.clone(),
+                    (_, Err(_)) => anyhow::bail!("{} cannot be accepted", failed.id),
+                }
+                applied.unlocked.extend(observations.is_empty().then(|| failed.function.clone()));
+            }
+            let written = stored.save()?;
+            (applied.files_changed, applied.edited_files) = (written.changed, written.spared);
+        }
+        let mut rejections = self.rejections.clone();
+        for change in changes {
+            match change.decision {
+                Decision::Rejected => rejections.insert(digest(change.failed)),
+                _ => rejections.remove(&digest(change.failed)),
+            };
+        }
+        if rejections != self.rejections {
+            let json = serde_json::to_string(&rejections)?;
+            store::write(&project.state.join(REJECTIONS), &json, 0o600)?;
+        }
+        Ok(applied)
+    }
+}

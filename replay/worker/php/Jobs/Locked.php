@@ -1,0 +1,81 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Worker\Jobs;
+
+use Asis\Calls\OutcomeComparator;
+use Asis\Calls\Replay;
+use Asis\Failures\FailureKind;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Values\Node;
+use Asis\Worker\Protocol\Encoder;
+use Asis\Worker\Protocol\Failure;
+use Asis\Worker\Protocol\Verdict;
+
+/** What a test would say of one locked observation, in parts that a report can lay out. */
+final class Locked
+{
+    /** How far a generator is followed past the steps that were locked. */
+    private const FURTHER_STEPS = 4096;
+
+    public static function verdict(Observation $observation): Verdict
+    {
+        if ($observation->gaps !== []) {
+            $advice = 'the observation is incomplete. Run `asis generate`';
+            return new Verdict(new Failure(FailureKind::Unusable, $advice));
+        }
+        return new Verdict(self::failure($observation, Replay::of($observation))?->forReport());
+    }
+
+    /** The same, with today's outcome if that can be locked. */
+    public static function adopting(Observation $observation): Verdict
+    {
+        $locked = $observation->sends;
+        if ($locked !== null && $observation->outcome->ending !== Outcome::SUSPENDED) {
+            $observation->sends = [...$locked, ...array_fill(0, self::FURTHER_STEPS, null)];
+        }
+        $replay = Replay::of($observation);
+        [$failure, $actual] = [self::failure($observation, $replay)?->forReport(), $replay->outcome];
+        $isOpaque = static fn (Node $node): bool => $node->kind === Node::OPAQUE && $node->state === [];
+        if (
+            $failure?->kind !== FailureKind::Changed
+            || array_filter(array_diff_key($actual->nodes, $observation->nodes), $isOpaque) !== []
+            || ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null)
+        ) {
+            return new Verdict($failure);
+        }
+        if ($locked !== null) {
+            $steps = count($actual->yields) - ($actual->ending === Outcome::SUSPENDED ? 1 : 0);
+            $observation->sends = array_slice($observation->sends, 0, $steps);
+        }
+        return new Verdict($failure, outcome: Encoder::outcome($actual, $observation));
+    }
+
+    private static function failure(Observation $observation, Replay $replay): ?Failure
+    {
+        $lines = OutcomeComparator::differences($observation, $replay);
+        if ($lines === []) {
+            return null;
+        }
+        $tape = [];
+        if ($replay->departure !== null) {
+            [$before, $after] = [$replay->departure->before, $replay->departure->after];
+            $tape[] = ['path' => 'the call to the outside', 'before' => $before, 'after' => $after];
+        }
+        if ($replay->stopped !== null) {
+            return new Failure(FailureKind::OutsideCall, $lines[0], $tape);
+        }
+        if ($replay->setupFailure !== null) {
+            return new Failure($replay->setupFailure->kind, $replay->setupFailure->message);
+        }
+        $differences = [...$tape, ...OutcomeComparator::comparison($observation, $replay->outcome)->parts];
+        $leaks = implode(', ', $replay->leaks);
+        return match (true) {
+            $leaks !== '' => new Failure(FailureKind::NewState, "it now changes $leaks", $differences),
+            $tape !== [] => new Failure(FailureKind::DroppedEffect, '', $differences),
+            default => new Failure(FailureKind::Changed, '', $differences),
+        };
+    }
+}

@@ -1,0 +1,250 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Worker\Jobs;
+
+use Asis\Calls\GlobalState;
+use Asis\Calls\OutcomeComparator;
+use Asis\Calls\Replay;
+use Asis\Engine;
+use Asis\Failures\FailureKind;
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Values\Comparison;
+use Asis\Values\Node;
+use Asis\Values\Properties;
+use Asis\Values\Tag;
+use Asis\Worker\Protocol\Encoder;
+use Asis\Worker\Protocol\Failure;
+use Asis\Worker\Protocol\Fork;
+use Asis\Worker\Protocol\Json;
+use Asis\Worker\Protocol\Verdict;
+
+/** Decides whether a recorded observation can be a test, and finds what code it runs. */
+final class Probe
+{
+    /** How far a generator is followed where the recording could not see its steps. */
+    private const UNSEEN_STEPS = 256;
+
+    /**
+     * @param list<array<string, mixed>> $observations
+     * @return list<Json>
+     */
+    public static function examineAll(array $observations): array
+    {
+        return self::inFork($observations, self::examine(...));
+    }
+
+    /**
+     * @param list<array<string, mixed>> $observations
+     * @return list<Json>
+     */
+    public static function confirmAll(array $observations): array
+    {
+        return self::inFork($observations, self::confirm(...));
+    }
+
+    /**
+     * Up to the first observation that spoils or ends the fork.
+     *
+     * @param list<array<string, mixed>> $observations
+     * @return list<Json>
+     */
+    private static function inFork(array $observations, \Closure $judge): array
+    {
+        return Fork::run(static function () use ($observations, $judge): void {
+            foreach ($observations as $recorded) {
+                $state = Engine\state();
+                $verdict = $judge(Decoder::observation($recorded), $state);
+                $verdict->report();
+                if ($verdict->failure !== null && Engine\state() !== $state) {
+                    break;
+                }
+            }
+        }, warmsUp: true)->verdicts();
+    }
+
+    /** @param array<string, int> $before The state of the process. */
+    public static function examine(Observation $observation, array $before): Verdict
+    {
+        if ($observation->lacks('delegation')) {
+            $observation->sends = [...$observation->sends, ...array_fill(0, self::UNSEEN_STEPS, null)];
+        }
+        Engine\coverage();
+        $replay = Replay::of($observation);
+        [$coverage, , $names] = Engine\coverage();
+        if ($replay->ofDestructor !== null) {
+            [$observation->destructors, $replay->stopped] = [[$replay->ofDestructor], null];
+        }
+        $usage = ['defaults' => self::defaults($observation), 'destructors' => $observation->destructors];
+        if (($failure = Failure::obstacle($replay)) !== null) {
+            return new Verdict($failure);
+        }
+        if ($observation->state !== [] || $observation->php !== []) {
+            $usage += ['names' => $names, 'loaded' => GlobalState::asLoaded($observation)];
+        }
+        $outcome = null;
+        if ($observation->gaps !== [] || OutcomeComparator::differences($observation, $replay) !== []) {
+            if (($failure = self::disagreement($observation, $replay->outcome)) !== null) {
+                return new Verdict($failure);
+            }
+            $outcome = self::adopt($observation, $replay->outcome);
+        }
+        $failure = self::opaqueResult($observation, $replay->outcome) ?? self::changedState($observation, $before);
+        return $failure === null ? new Verdict(null, $coverage, $outcome, $usage) : new Verdict($failure);
+    }
+
+    /**
+     * The given objects' properties that have their declared defaults. They are left to the code,
+     * so that an edit of a declaration shows.
+     *
+     * @return list<array{int, string}> Each with its object's id.
+     */
+    private static function defaults(Observation $observation): array
+    {
+        $found = [];
+        foreach ($observation->nodes as $id => $node) {
+            if ($node->kind === Node::OBJECT && class_exists($node->label, false)) {
+                $names = Properties::of($node->label)->atTheirDefaults($node->properties);
+                array_push($found, ...array_map(static fn (string $name): array => [$id, $name], $names));
+            }
+        }
+        return $found;
+    }
+
+    /** The same for an observation that must hold as it stands. */
+    private static function confirm(Observation $observation): Verdict
+    {
+        Engine\coverage();
+        $replay = Replay::of($observation);
+        $difference = OutcomeComparator::differences($observation, $replay)[0] ?? null;
+        $kind = match (true) {
+            $replay->stopped !== null => FailureKind::OutsideCall,
+            $replay->departure !== null && $replay->setupFailure === null => FailureKind::LeftTape,
+            default => FailureKind::Changed,
+        };
+        return $difference === null
+            ? new Verdict(coverage: Engine\coverage()[0])
+            : new Verdict(new Failure($kind, $difference));
+    }
+
+    /**
+     * A recording can be wrong about which objects are the same, and may have gaps. The replayed
+     * outcome may stand in for it only if it agrees with all that the recording does know.
+     */
+    private static function disagreement(Observation $observation, Outcome $actual): ?Failure
+    {
+        $recorded = $observation->outcome;
+        $comparison = new Comparison($observation->nodes, $recorded->nodes, $actual->nodes, false, false);
+        $isPartial = $observation->lacks('generator', 'late', 'destructor');
+        $comparison->isPartial = $observation->lacks('pruned');
+        $endingIsKnown = !$observation->lacks('delegation')
+            && !($observation->lacks('destructor') && $actual->ending === Outcome::THREW);
+        $comparison->compare($recorded->yields, array_slice($actual->yields, 0, count($recorded->yields)), 'yields');
+        if ($endingIsKnown) {
+            OutcomeComparator::compareEndings($comparison, $recorded, $actual);
+        }
+        $isWhole = !$isPartial && !$comparison->isPartial && $recorded->ending !== Outcome::FATAL;
+        if ($isWhole && !$comparison->differences) {
+            OutcomeComparator::compareInput($comparison, $observation);
+            OutcomeComparator::compareState($comparison, $observation, $actual);
+        }
+        if (!$isPartial && !$observation->lacks('output')) {
+            $comparison->compare($recorded->printed, $actual->printed, 'printed');
+        }
+        $comparison->compare($recorded->warnings, $actual->warnings, 'warnings');
+        if ($comparison->differences === [] || self::followsFromStandIns($observation, $actual)) {
+            return null;
+        }
+        foreach ($actual->ending === Outcome::THREW ? $observation->nodes : [] as $node) {
+            if ($node->kind === Node::OPAQUE && $observation->handles === []) {
+                $why = "it may use a $node->label, whose state cannot be recorded";
+                return new Failure(FailureKind::Unusable, $why);
+            }
+        }
+        return new Failure(FailureKind::Changed, $comparison->differences[0]);
+    }
+
+    /**
+     * What was computed from a secret differs once a stand-in takes its place. A new warning or
+     * another kind of ending points to some other cause.
+     */
+    private static function followsFromStandIns(Observation $observation, Outcome $actual): bool
+    {
+        $recorded = $observation->outcome;
+        $thrown = static fn (Outcome $outcome): ?string => $outcome->ending === Outcome::THREW
+            ? ($outcome->nodes + $observation->nodes)[Tag::target($outcome->value)]->label
+            : null;
+        return $observation->lacks('redacted') && $observation->standIns === []
+            && $recorded->ending === $actual->ending
+            && $thrown($recorded) === $thrown($actual)
+            && count($recorded->warnings) === count($actual->warnings);
+    }
+
+    /** @return array<string, mixed> */
+    private static function adopt(Observation $observation, Outcome $actual): array
+    {
+        if ($observation->sends !== null) {
+            $steps = count($actual->yields) - ($actual->ending === Outcome::SUSPENDED ? 1 : 0);
+            $observation->sends = array_slice($observation->sends, 0, $steps);
+        }
+        $observation->outcome = $actual;
+        return Encoder::outcome($actual, $observation);
+    }
+
+    private static function opaqueResult(Observation $observation, Outcome $actual): ?Failure
+    {
+        foreach (array_diff_key($actual->nodes, $observation->nodes) as $node) {
+            if ($node->kind === Node::OPAQUE && $node->state === []) {
+                return new Failure(FailureKind::OpaqueResult, $node->label);
+            }
+        }
+        return null;
+    }
+
+    /**
+     * A call may change state that its observation leaves out only as a cache does: in a static,
+     * once, and on the way to an outcome that a second call repeats.
+     *
+     * @param array<string, int> $before
+     */
+    private static function changedState(Observation $observation, array $before): ?Failure
+    {
+        $after = Engine\state();
+        $changed = array_keys(array_diff_assoc($after, $before) + array_diff_assoc($before, $after));
+        $changed = array_values(array_diff($changed, array_filter($changed, self::holdsAutoloaders(...))));
+        if ($changed === []) {
+            return null;
+        }
+        $globals = array_filter($changed, static fn (string $root): bool => $root[0] === '$');
+        $isCache = $globals === []
+            && self::showsSomething($observation)
+            && OutcomeComparator::differences($observation, Replay::of($observation)) === []
+            && (!Engine\coverage()[1] || isset($observation->state['statics']))
+            && Engine\state() === $after;
+        $root = $globals === [] ? $changed[0] : 'the global ' . reset($globals);
+        return $isCache ? null : new Failure(FailureKind::NewState, $root);
+    }
+
+    /** Composer's notes each class that it lacks, and loading code is not behaviour. */
+    private static function holdsAutoloaders(string $root): bool
+    {
+        [$class, $property] = explode('::$', $root) + [1 => ''];
+        if ($property === '' || !property_exists($class, $property)) {
+            return false;
+        }
+        $value = (new \ReflectionClass($class))->getStaticProperties()[$property] ?? null;
+        $loaders = array_column(array_filter(spl_autoload_functions(), is_array(...)), 0);
+        $isOther = static fn (mixed $it): bool => !is_object($it) || !in_array($it, $loaders, true);
+        return $value !== [] && array_filter(is_array($value) ? $value : [$value], $isOther) === [];
+    }
+
+    private static function showsSomething(Observation $observation): bool
+    {
+        $outcome = $observation->outcome;
+        return $outcome->value !== null || $outcome->yields !== [] || $outcome->printed !== ''
+            || (array) Encoder::outcome($outcome, $observation)['changes'] !== [];
+    }
+}

@@ -1,0 +1,78 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Worker\Jobs;
+
+use Asis\Boot;
+use Asis\Calls\OutcomeComparator;
+use Asis\Calls\Replay;
+use Asis\Engine;
+use Asis\Failures\FailureKind;
+use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Shared;
+use Asis\Worker\Protocol\Failure;
+use Asis\Worker\Protocol\Fork;
+use Asis\Worker\Protocol\Json;
+use Asis\Worker\Protocol\Verdict;
+
+/** Replays observations one after another in one fork, as their tests would, up to the first that ends it. */
+final class Suite
+{
+    /**
+     * @param list<array<string, mixed>> $observations
+     * @return array<string, mixed>
+     */
+    public static function replay(array $observations, bool $adopts): array
+    {
+        $isRequest = isset($observations[0]['sapi']);
+        $before = Loading::trace();
+        $fork = Fork::run(static function () use ($observations, $adopts, $isRequest): void {
+            $state = $isRequest ? [] : Engine\state();
+            foreach ($observations as $stored) {
+                self::judge($stored, $adopts)->report();
+            }
+            $now = $isRequest ? [] : Engine\state();
+            Fork::report(['fork' => Loading::trace(), 'leaves' => $now === $state ? null : crc32(serialize($now))]);
+        }, $isRequest ? Requests::timeoutMs() : null, warmsUp: !$isRequest);
+        $verdicts = $fork->reports;
+        $left = $fork->hasReturned() ? array_pop($verdicts) : [];
+        if (!$fork->hasReturned()) {
+            $verdicts[] = new Verdict($fork->failure()->forReport());
+        }
+        return ['verdicts' => Json::of($verdicts), 'worker' => [$before, Loading::trace()]] + $left;
+    }
+
+    /**
+     * @param list<int> $offsets
+     * @return list<Json>
+     */
+    public static function sequence(string $file, array $offsets): array
+    {
+        return Fork::run(static function () use ($file, $offsets): void {
+            $lines = fopen($file, 'r');
+            $ballast = [];
+            foreach ($offsets as $offset) {
+                // Shifts object ids, on which no test may depend.
+                $ballast[] = new \stdClass();
+                fseek($lines, $offset);
+                $observation = Decoder::observation(Decoder::json(fgets($lines)));
+                $difference = OutcomeComparator::differences($observation, Replay::of($observation))[0] ?? null;
+                (new Verdict($difference === null ? null : new Failure(FailureKind::Order, $difference)))->report();
+            }
+        })->verdicts();
+    }
+
+    /** @param array<string, mixed> $stored */
+    private static function judge(array $stored, bool $adopts): Verdict
+    {
+        try {
+            $observation = Decoder::observation(Shared::expand($stored, Boot::$fixtures));
+            $verdict = $adopts ? Locked::adopting($observation) : Locked::verdict($observation);
+        } catch (\Throwable $thrown) {
+            $verdict = new Verdict((new Failure(FailureKind::Unusable, $thrown->getMessage()))->forReport());
+        }
+        $verdict->coverage = Engine\coverage()[0];
+        return $verdict;
+    }
+}

@@ -1,0 +1,98 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Worker\Protocol;
+
+use Asis\Calls\GlobalState;
+use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
+use Asis\Fixtures\Text;
+use Asis\Values\ArrayWithState;
+use Asis\Values\Node;
+use Asis\Values\Tag;
+
+/** Writes a replayed outcome as the fields of an observation, with every node in a table. */
+final class Encoder
+{
+    /** @return array<string, mixed> */
+    public static function outcome(Outcome $outcome, Observation $given): array
+    {
+        $value = self::term($outcome->value);
+        $fields = match ($outcome->ending) {
+            Outcome::RETURNED => ['output' => $value],
+            Outcome::THREW => [
+                'exception' => self::term($outcome->nodes[Tag::target($outcome->value)]->label),
+                'thrown' => $value,
+            ],
+            Outcome::EXITED => ['exit' => $value],
+            Outcome::FATAL => ['fatal' => $value],
+            Outcome::SUSPENDED => ['suspended' => true],
+        };
+        $changes = $created = [];
+        foreach ($outcome->nodes as $id => $node) {
+            $before = $given->nodes[$id] ?? null;
+            if ($before === null) {
+                $created[$id] = self::node($node);
+            } elseif ($node->state !== $before->state || $node->properties !== $before->properties) {
+                $changes[$id] = self::node($node, $before);
+            }
+        }
+        $state = [];
+        foreach ($outcome->state as $group => $items) {
+            $isChanged = static fn (mixed $term, int|string $name): bool
+                => $group === 'ini' || $term !== GlobalState::given($given, $group, $name);
+            $state[$group] = (object) self::entries(array_filter($items, $isChanged, ARRAY_FILTER_USE_BOTH));
+        }
+        return $fields + [
+            'stateChanges' => (object) $state,
+            'sends' => self::term($given->sends),
+            'yields' => self::term($outcome->yields),
+            'changes' => (object) $changes,
+            'created' => (object) $created,
+            'printed' => self::term($outcome->printed),
+            'warnings' => self::term($outcome->warnings),
+        ];
+    }
+
+    public static function term(mixed $term): mixed
+    {
+        return match (true) {
+            \is_string($term) => ($escaped = Text::escape($term)) === null ? $term : ['@text' => $escaped],
+            \is_array($term) => self::entries($term),
+            $term instanceof ArrayWithState
+                => ['@array' => self::entries($term->entries), '@position' => $term->position],
+            $term instanceof Tag => [$term->kind => $term->kind === Tag::UNSET ? true : self::term($term->name)],
+            default => $term,
+        };
+    }
+
+    /**
+     * @param array<mixed> $terms
+     * @return array<mixed>
+     */
+    private static function entries(array $terms): array
+    {
+        $json = [];
+        foreach ($terms as $key => $term) {
+            $escaped = \is_string($key) ? Text::escape($key, str_starts_with($key, '@')) : null;
+            $json[$escaped === null ? $key : "@text:$escaped"] = self::term($term);
+        }
+        return $json;
+    }
+
+    /** @return array<mixed> */
+    private static function node(Node $node, ?Node $before = null): array
+    {
+        if ($node->kind === Node::REFERENCE) {
+            return [$node->kind => self::term($node->state['value'])];
+        }
+        $json = [$node->kind => self::term($node->label)];
+        // A snapshot cannot see an interval's rules, or tell an unset property from a missing one.
+        $unset = array_fill_keys(array_keys($before->properties ?? [], Tag::of(Tag::UNSET), true), Tag::of(Tag::UNSET));
+        foreach ($node->state + array_intersect_key($before->state ?? [], ['rules' => true]) as $name => $term) {
+            $json["@$name"] = self::term($term);
+        }
+        return $json + self::entries($node->properties + $unset);
+    }
+}

@@ -1,0 +1,116 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Worker\Protocol;
+
+use Asis\Engine;
+use Asis\Failures\Display;
+use Asis\Failures\FailureKind;
+use Asis\Runtime\Fence;
+use Asis\Runtime\Monitor;
+use Asis\Source\Outline;
+
+/** Some work that was done in a fork of the worker: what it reported, and how it ended. */
+final class Fork
+{
+    /** How long a fork may go without a report, unless its job gives it longer. */
+    public static int $timeoutMs;
+
+    /**
+     * @param list<mixed> $reports
+     * @param string $ending "returned", "fatal", "timeout" or "crash".
+     * @param ?string $fatal The message of the fatal error that ended it.
+     */
+    private function __construct(
+        public readonly array $reports,
+        public readonly string $ending,
+        public readonly ?string $fatal,
+    ) {
+    }
+
+    /** @param bool $warmsUp Whether the worker then loads what the fork did, so that later forks need not. */
+    public static function run(\Closure $work, ?int $timeoutMs = null, bool $warmsUp = false): self
+    {
+        [$ending, $reports] = Engine\isolate(static function () use ($work, $warmsUp): void {
+            $known = $warmsUp ? get_declared_classes() : [];
+            $work();
+            if ($warmsUp) {
+                self::report([array_diff(get_declared_classes(), $known), Outline::files()]);
+            }
+        }, $timeoutMs ?? self::$timeoutMs);
+        // The extension adds a fatal error's message, and what was printed.
+        $fatal = $ending === 'fatal' ? array_splice($reports, -2)[0] : null;
+        $reports = array_map(unserialize(...), $reports);
+        if ($warmsUp && $ending === 'returned') {
+            self::warmUp(...array_pop($reports));
+        }
+        return new self($reports, $ending, $fatal);
+    }
+
+    /**
+     * An answer for each item. Each fork goes on where the last one ended.
+     *
+     * @param list<mixed> $items
+     * @param \Closure(list<mixed>): void $work Reports on at least the first of those that are left.
+     * @param mixed $otherwise The answer for an item that ends its fork.
+     * @return list<mixed>
+     */
+    public static function each(array $items, \Closure $work, mixed $otherwise): array
+    {
+        $answers = [];
+        while (($rest = array_slice($items, count($answers))) !== []) {
+            $fork = self::run(static fn () => $work($rest));
+            $answers = [...$answers, ...$fork->reports, ...($fork->hasReturned() ? [] : [$otherwise])];
+        }
+        return $answers;
+    }
+
+    /** In a fork: hands a value to its parent. */
+    public static function report(mixed $value): void
+    {
+        Engine\report(serialize($value));
+    }
+
+    public function hasReturned(): bool
+    {
+        return $this->ending === 'returned';
+    }
+
+    /** Why it did not return, if it did not. */
+    public function failure(): ?Failure
+    {
+        return match ($this->ending) {
+            'returned' => null,
+            'timeout' => new Failure(FailureKind::Timeout, 'it does not end in time'),
+            default => new Failure(FailureKind::Crash, Display::forTerminal($this->fatal ?? 'PHP died')),
+        };
+    }
+
+    /** @return list<Json> For a fork that reports verdicts: those, and one on the item that ended it. */
+    public function verdicts(): array
+    {
+        return $this->hasReturned() ? $this->reports : [...$this->reports, Json::of(new Verdict($this->failure()))];
+    }
+
+    /**
+     * @param array<string> $classes
+     * @param list<string> $files
+     */
+    private static function warmUp(array $classes, array $files): void
+    {
+        array_map(Outline::of(...), $files);
+        if ($classes !== []) {
+            self::load(static fn (): array => array_map(class_exists(...), $classes));
+        }
+    }
+
+    /** In the worker itself: loads code for its forks to find, and forgets whatever that set off. */
+    public static function load(\Closure $load): void
+    {
+        $monitor = new Monitor();
+        Fence::load($load);
+        Fence::stopped();
+        $monitor->finish();
+    }
+}

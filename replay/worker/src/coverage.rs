@@ -1,0 +1,62 @@
+//! The code that a replay ran, and the files that it loaded.
+
+use serde::{Deserialize, Serialize};
+
+/// What a replay reports as its coverage.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Watch {
+    Nothing,
+    /// The lines and branches of the call itself. It is several times slower.
+    Points,
+    /// The functions that are entered, and the lines that run in these files.
+    Reach(Vec<String>),
+}
+
+/// The points that ran in each file. It stays as `Engine\coverage()` spells it, which is compact.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Coverage(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Point {
+    pub line: u32,
+    /// The branch that was taken there, or 0 for the line itself.
+    pub branch: u32,
+}
+
+impl Coverage {
+    /// By absolute path.
+    pub fn files(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = Point>)> {
+        let point = |text: &str| {
+            let (line, branch) = text.split_once(':').unwrap_or((text, "0"));
+            Some(Point { line: line.parse().ok()?, branch: branch.parse().ok()? })
+        };
+        let mut parts = self.0.split('\0');
+        let files = std::iter::from_fn(move || parts.next().zip(parts.next()));
+        files.map(move |(path, points)| (path, points.split_ascii_whitespace().filter_map(point)))
+    }
+}
+
+impl<'a> FromIterator<&'a Self> for Coverage {
+    fn from_iter<I: IntoIterator<Item = &'a Self>>(parts: I) -> Self {
+        Self(parts.into_iter().map(|it| it.0.as_str()).collect())
+    }
+}
+
+/// What a process has run, loaded and read.
+#[derive(Default, Deserialize)]
+pub struct Trace {
+    pub coverage: Coverage,
+    /// By absolute path.
+    pub files: Vec<String>,
+    /// What loading really read, as the extension's `reads.c` spells it.
+    pub reads: Vec<String>,
+}
+
+impl Trace {
+    pub fn absorb(&mut self, other: Self) {
+        self.coverage.0 += &other.coverage.0;
+        self.files.extend(other.files);
+        self.reads.extend(other.reads);
+    }
+}

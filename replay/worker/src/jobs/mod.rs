@@ -1,0 +1,201 @@
+//! All that a worker can be asked, each with the type of its answer. `php/Server.php` has an arm
+//! for each name.
+
+mod intent;
+mod mutants;
+
+pub use intent::{
+    Adoption, At, Example, MadeCall, Reply, Rule, RuleOutline, RuleResult, TriedCall,
+};
+pub use mutants::{MutantEdit, MutantResult, MutantStatus};
+
+use crate::{Failure, Trace, Verdict, Watch};
+use asis_observation::{Observation, Packed};
+use asis_suite::{Boot, Step};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub trait Job: Serialize {
+    const NAME: &str;
+    type Answer: DeserializeOwned;
+}
+
+macro_rules! jobs {
+    ($($(#[$about:meta])* $name:ident {
+        $($(#[$note:meta])* $field:ident: $type:ty),* $(,)?
+    } -> $answer:ty;)*) => {
+        $(
+            $(#[$about])*
+            #[derive(Clone, Serialize)]
+            #[serde(rename_all = "camelCase")]
+            pub struct $name<'a> { $($(#[$note])* pub $field: $type),* }
+
+            impl Job for $name<'_> {
+                const NAME: &'static str = stringify!($name);
+                type Answer = $answer;
+            }
+        )*
+
+        #[cfg(test)]
+        const NAMES: &[&str] = &[$(stringify!($name)),*];
+    };
+}
+
+jobs! {
+    /// Comes first.
+    Start { root: &'a str, fixtures: &'a Path, ignore_sinks: &'a [String], timeout_ms: u64 } -> ();
+
+    /// Answers why the project cannot be loaded, if it cannot.
+    Load {
+        boot: Option<&'a Boot>,
+        /// Scripts whose source no test may need.
+        drivers: &'a [String],
+        watch: &'a Watch,
+    } -> Option<Failure>;
+
+    /// Loads a file for good, if it loads cleanly in a fork.
+    TryStep { step: &'a Step, may_print: bool } -> StepResult;
+
+    /// Those of the functions that neither are defined nor can be autoloaded.
+    Undefined { functions: Vec<&'a str> } -> BTreeSet<String>;
+
+    /// For each class that is defined: its traits and parents, and theirs, nearest first.
+    Lineages { names: &'a [String] } -> Vec<Option<Vec<String>>>;
+
+    Signatures { names: &'a [String] } -> Vec<Option<Signature>>;
+
+    /// Whether recorded calls can be tests. Fills in `coverage`, `usage` and perhaps `outcome`.
+    Probe { observations: &'a [Packed] } -> Vec<Verdict>;
+
+    /// Whether calls hold as they stand. Fills in `coverage`.
+    Confirm { observations: &'a [&'a Packed] } -> Vec<Verdict>;
+
+    /// Runs calls one after another in one fork, as a test suite does.
+    Sequence {
+        file: &'a Path,
+        /// Where each observation's line starts in the file.
+        offsets: &'a [usize],
+    } -> Vec<Verdict>;
+
+    /// Judges locked observations as their tests would. Fills in `coverage`.
+    Replay {
+        observations: &'a [Packed],
+        /// Whether a verdict brings today's `outcome`, where that could be locked.
+        adopts: bool,
+    } -> ForkReport;
+
+    /// Whether a request holds. Fills in `usage`, and `divergence` if it does not.
+    ProbeRequest {
+        observation: &'a Observation,
+        /// Fills in `coverage` and `survey`.
+        watches: bool,
+        /// Fills in `amendment`.
+        amends: bool,
+    } -> Verdict;
+
+    /// Records calls out of a request into a session's ring.
+    Carve {
+        observation: &'a Packed,
+        /// A line `NTH FUNCTION` for each.
+        calls: &'a str,
+        session: &'a Path,
+    } -> ();
+
+    /// Replays a call or a request for its `divergence`.
+    Explain { observation: &'a Observation, amends: bool } -> Verdict;
+
+    /// Runs made-up inputs. Fills in `outcome` and `coverage` where the code has an answer worth
+    /// locking.
+    Derive { inputs: &'a [Packed], limit_ms: u64 } -> Vec<Verdict>;
+
+    /// Comes before [`Load`] in a worker that is to try mutants.
+    ExpectMutants {
+        /// Holds the observations to try them on, one on each line.
+        file: &'a Path,
+        /// Given if the worker loads nothing, so that each fork must.
+        boot: Option<&'a Boot>,
+        /// The CPU time that a mutant gets besides a multiple of the original's.
+        grace_ms: u64,
+    } -> ();
+
+    /// For mutants of one file.
+    TryMutants { path: &'a str, mutants: Vec<MutantEdit> } -> Vec<MutantResult>;
+
+    /// A function's name as fixtures spell it.
+    NameFunction { function: &'a str } -> Reply<String>;
+
+    /// Makes an observation of a call that a person wrote, if today's code does what it says.
+    Adopt {
+        function: &'a str,
+        written: &'a serde_json::Map<String, serde_json::Value>,
+        /// PHP source for the object to call, where none is written.
+        receiver: Option<&'a str>,
+    } -> Reply<Adoption>;
+
+    OutlineRule { rule: &'a Rule } -> Reply<RuleOutline>;
+
+    TryExample { rule: &'a Rule, index: usize } -> Reply<TriedCall>;
+
+    /// Holds a rule against an observation's own outcome, or against the one that it has today.
+    TryObservation { rule: &'a Rule, observation: &'a Observation, is_today: bool } -> Reply<TriedCall>;
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct StepResult {
+    pub problem: Option<String>,
+    /// The last file that it included before the problem.
+    pub suspect: Option<PathBuf>,
+    /// An earlier step loaded the file.
+    pub is_needless: bool,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Signature {
+    /// Without the variadic one.
+    pub parameters: Vec<String>,
+    pub is_variadic: bool,
+}
+
+#[derive(Deserialize)]
+pub struct ForkReport {
+    /// Up to the first observation that ends the fork.
+    pub verdicts: Vec<Verdict>,
+    /// What the fork loaded and read, if it lived to tell.
+    pub fork: Option<Trace>,
+    /// A digest of the statics and globals, if it left any changed.
+    pub leaves: Option<u32>,
+    /// What the worker itself has newly run.
+    pub worker: Vec<Trace>,
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::FailureKind;
+
+    /// What stands between quotes on the lines that `is_wanted`.
+    fn quoted(php: &str, is_wanted: fn(&str) -> bool) -> Vec<&str> {
+        let lines = php.lines().map(str::trim).filter(|it| is_wanted(it));
+        lines.filter_map(|line| line.split('\'').nth(1)).collect()
+    }
+
+    #[test]
+    fn php_answers_every_job_and_no_other() {
+        let is_arm = |line: &str| line.starts_with('\'') && line.contains("' => ");
+        assert_eq!(quoted(include_str!("../../php/Server.php"), is_arm), super::NAMES);
+    }
+
+    #[test]
+    fn every_kind_of_failure_that_php_gives_is_known() {
+        let php =
+            asis_suite::support::files().into_iter().find(|it| it.0.ends_with("/FailureKind.php"));
+        let kinds = quoted(php.unwrap().1, |it| it.starts_with("case "));
+        assert!(!kinds.is_empty());
+        for kind in kinds {
+            serde_json::from_value::<FailureKind>(kind.into()).unwrap();
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Replays locked observations on today's code, on every core, with what is private concealed.
+//!
+//! The calls of one function share a fork of a worker that has loaded the project. A whole request
+//! has its own, of a worker that has loaded nothing.
+
+use crate::jobs::Replay;
+use crate::{Failure, FailureKind, Progress, Project, Setup, Trace, Verdict, Watch, Worker};
+use anyhow::Result;
+use asis_observation::{Observation, Packed};
+use asis_suite::Boot;
+use std::sync::{Mutex, MutexGuard};
+
+/// For fewer requests, filling opcache costs more than it saves.
+const LEAST_TO_SHARE: usize = 5;
+
+/// Observations that run one after another in one fork.
+#[derive(Default)]
+pub struct Batch {
+    pub is_request: bool,
+    pub observations: Vec<Packed>,
+    /// Why none of them can be replayed. Each then fails with this.
+    pub obstacle: Option<Failure>,
+}
+
+impl Batch {
+    /// One for each request, and one for each run of calls of the same function.
+    pub fn all(observations: &[&Observation]) -> Vec<Self> {
+        let runs =
+            observations.chunk_by(|it, next| !it.is_request() && it.function == next.function);
+        let batch = |run: &[&Observation]| Self {
+            is_request: run[0].is_request(),
+            observations: run.iter().map(|it| it.pack()).collect(),
+            obstacle: None,
+        };
+        runs.map(batch).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct BatchResult {
+    /// Fewer than the observations if a timeout cut the batch short, and none if it was not run.
+    pub verdicts: Vec<Verdict>,
+    /// The files that the batch loaded.
+    pub files: Vec<String>,
+    /// A digest of the statics and globals, if it left any changed for later tests to find.
+    pub leaves: Option<u32>,
+}
+
+impl BatchResult {
+    pub fn fails(&self) -> bool {
+        !self.verdicts.iter().all(Verdict::holds)
+    }
+}
+
+pub struct Run {
+    pub batches: Vec<BatchResult>,
+    /// What ran and was loaded outside the forks, on which every call may depend.
+    pub boot: Trace,
+}
+
+/// What the threads of a run have in common.
+struct Shared<'a> {
+    progress: &'a dyn Progress,
+    sums: Mutex<Sums>,
+}
+
+#[derive(Default)]
+struct Sums {
+    boot: Trace,
+    timeouts: usize,
+    is_over: bool,
+}
+
+impl Shared<'_> {
+    fn sums(&self) -> MutexGuard<'_, Sums> {
+        self.sums.lock().expect("no thread panics while it holds the lock")
+    }
+}
+
+pub struct Runner<'a> {
+    pub project: &'a Project,
+    pub boot: &'a Boot,
+    pub watch: Watch,
+    /// Whether a verdict brings today's outcome, where that could take the locked one's place.
+    pub adopts: bool,
+    /// Leaves the other batches once one has failed.
+    pub fails_fast: bool,
+    /// Leaves the other batches once so many have timed out.
+    pub most_timeouts: usize,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(project: &'a Project, boot: &'a Boot) -> Self {
+        let (watch, most_timeouts) = (Watch::Nothing, usize::MAX);
+        Self { project, boot, watch, adopts: false, fails_fast: false, most_timeouts }
+    }
+
+    /// A verdict for each observation. Those of one function should follow one another.
+    pub fn judge(&self, all: &[&Observation], progress: &dyn Progress) -> Result<Vec<Verdict>> {
+        let batches = Batch::all(all);
+        progress.start("Replaying", batches.len());
+        let mut verdicts = Vec::new();
+        for (batch, mut result) in batches.iter().zip(self.run(&batches, progress)?.batches) {
+            result.verdicts.resize_with(batch.observations.len(), || Failure::unrun().into());
+            verdicts.append(&mut result.verdicts);
+        }
+        Ok(verdicts)
+    }
+
+    /// Advances `progress` for each batch. Calls go first, as they are quicker and say more.
+    pub fn run(&self, batches: &[Batch], progress: &dyn Progress) -> Result<Run> {
+        let mut done: Vec<BatchResult> = batches.iter().map(|_| BatchResult::default()).collect();
+        let shared = Shared { progress, sums: Mutex::default() };
+        let (mut requests, calls): (Vec<_>, Vec<_>) =
+            batches.iter().zip(&mut done).partition(|(batch, _)| batch.is_request);
+        let blank = Setup { watch: self.watch.clone(), ..Setup::for_requests(self.boot) };
+        self.run_under(&Setup { loads_code: true, ..blank.clone() }, calls, &shared)?;
+        if requests.len() >= LEAST_TO_SHARE && self.watch != Watch::Points {
+            let all = requests.iter_mut().map(|(batch, it)| (*batch, &mut **it)).collect();
+            let timeouts = shared.sums().timeouts;
+            self.run_under(&Setup { shares_code: true, ..blank.clone() }, all, &shared)?;
+            // Tests run without opcache, so it must not be what fails a request.
+            let mut again = BatchResult::default();
+            if let Some((batch, _)) = requests.iter().find(|(_, it)| it.fails()) {
+                self.batch(&mut self.project.worker(blank.clone()), batch, &mut again)?;
+            }
+            requests.retain(|(_, it)| !again.fails() && (it.fails() || it.verdicts.is_empty()));
+            requests.iter_mut().for_each(|(_, it)| **it = BatchResult::default());
+            // Those that run again are counted again.
+            shared.sums().timeouts = timeouts;
+            shared.sums().is_over &= again.verdicts.is_empty();
+        }
+        self.run_under(&blank, requests, &shared)?;
+        let boot = std::mem::take(&mut shared.sums().boot);
+        Ok(Run { batches: done, boot })
+    }
+
+    fn run_under(
+        &self,
+        setup: &Setup,
+        tasks: Vec<(&Batch, &mut BatchResult)>,
+        shared: &Shared,
+    ) -> Result<()> {
+        let work = |worker: &mut Worker, (batch, result): (&Batch, &mut BatchResult)| {
+            if !shared.sums().is_over {
+                let trace = self.batch(worker, batch, result)?;
+                let mut sums = shared.sums();
+                sums.boot.absorb(trace);
+                sums.timeouts += result.verdicts.iter().filter(|it| is_late(it)).count();
+                sums.is_over |=
+                    (self.fails_fast && result.fails()) || sums.timeouts >= self.most_timeouts;
+            }
+            shared.progress.advance();
+            Ok(())
+        };
+        self.project.share(setup, tasks, work).map(drop)
+    }
+
+    /// Returns what ran outside the forks.
+    fn batch(&self, worker: &mut Worker, batch: &Batch, result: &mut BatchResult) -> Result<Trace> {
+        let mut boot = Trace::default();
+        if let Some(obstacle) = &batch.obstacle {
+            result.verdicts.resize_with(batch.observations.len(), || obstacle.clone().into());
+            return Ok(boot);
+        }
+        let ask = |worker: &mut Worker, observations: &[Packed]| {
+            let answer = worker.ask(&Replay { observations, adopts: self.adopts })?;
+            answer.worker.into_iter().for_each(|trace| boot.absorb(trace));
+            if let Some(fork) = answer.fork {
+                result.files.extend(fork.files);
+                boot.reads.extend(fork.reads);
+            }
+            result.leaves = answer.leaves.or(result.leaves);
+            Ok(answer.verdicts)
+        };
+        let is_over = |verdicts: &[Verdict]| verdicts.last().is_some_and(is_late);
+        result.verdicts = worker.judge(&batch.observations, ask, is_over)?;
+        for (verdict, stored) in result.verdicts.iter_mut().zip(&batch.observations) {
+            if let Some(failure) = &mut verdict.failure {
+                failure.conceal(&stored.unpack(), &self.project.privacy);
+            }
+        }
+        Ok(boot)
+    }
+}
+
+fn is_late(verdict: &Verdict) -> bool {
+    verdict.is(FailureKind::Timeout)
+}
