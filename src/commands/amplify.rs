@@ -4,7 +4,7 @@ use crate::config::Config;
 use crate::exit::Exit;
 use crate::mutation;
 use crate::suite::SuiteArgs;
-use crate::suite::workbench::{self, Testing};
+use crate::suite::workbench::{self, TestingArgs};
 use crate::terminal::{self, Stages, count};
 use anyhow::Result;
 use asis_tools::amplify::{self, Budget, StopCause};
@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
-    testing: Testing,
+    testing: TestingArgs,
     /// How long to search at most [default: 5m]
     #[arg(long, value_name = "D", value_parser = humantime::parse_duration)]
     time: Option<Duration>,

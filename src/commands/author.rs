@@ -8,7 +8,7 @@ use crate::config::author::{Api, Settings, parse_api, parse_url};
 use crate::exit::{Exit, usage};
 use crate::mutation;
 use crate::suite::SuiteArgs;
-use crate::suite::workbench::{self, Testing};
+use crate::suite::workbench::{self, TestingArgs};
 use crate::terminal::{self, count};
 use crate::written::Text;
 use anyhow::Result;
@@ -62,7 +62,7 @@ pub struct Args {
     #[command(flatten)]
     suite: SuiteArgs,
     #[command(flatten)]
-    testing: Testing,
+    testing: TestingArgs,
     /// Print JSON
     #[arg(long)]
     json: bool,

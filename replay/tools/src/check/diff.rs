@@ -106,7 +106,7 @@ fn text_of(source: &Source, line: u32) -> String {
 fn unrun(source: &Source, marks: &BTreeSet<(u32, u32)>) -> BTreeMap<u32, bool> {
     let is_code = |node: &&Node| {
         let is_empty = || source.text(&node.span).trim_matches([';', '?', '>']).trim().is_empty();
-        let is_wrapper = matches!(node.kind, Kind::Block | Kind::BatchSource | Kind::Catch);
+        let is_wrapper = matches!(node.kind, Kind::Block | Kind::Case | Kind::Catch);
         let only_declares = || node.all().any(|it| it.kind == Kind::Function);
         node.is_statement() && !is_wrapper && !is_empty() && !only_declares()
     };
