@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/*/php tests examples bench)
 
-.PHONY: apps bench bench-growth demo differential dist dokuwiki installs test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
+.PHONY: apps bench bench-growth demo differential dist dokuwiki installs laravel symfony test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -27,7 +27,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices apps/lib/judge cost differential dokuwiki strength wordpress wordpress-attach wordpress-lock wordpress-check
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices ../examples/debian-vendor apps/lib/judge cost differential dokuwiki frameworks strength wordpress wordpress-attach wordpress-lock wordpress-check
 
 lint-js: setup-test
 	tsc --project replay/tools/web
@@ -64,6 +64,11 @@ apps:
 	for app in postfixadmin phpmyadmin shaarli tt-rss; do \
 		bench/apps/$$app $(or $(CARGO_TARGET_DIR),target)/release/asis "$$(mktemp -d)/$$app" || exit; \
 	done
+
+laravel symfony:
+	scripts/setup frameworks
+	cargo build --release --locked
+	bench/frameworks --asis $(or $(CARGO_TARGET_DIR),target)/release/asis $@ $(if $(filter laravel,$@),laravel-cached)
 
 differential: setup-test
 	cargo build --release --locked

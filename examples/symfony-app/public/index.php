@@ -3,9 +3,12 @@
 declare(strict_types=1);
 
 use App\Kernel;
+use Symfony\Component\Dotenv\Dotenv;
 use Symfony\Component\HttpFoundation\Request;
 
-require dirname(__DIR__) . '/bootstrap.php';
+require dirname(__DIR__) . '/vendor/autoload.php';
 
+(new Dotenv())->bootEnv(dirname(__DIR__) . '/.env');
+$kernel = new Kernel($_SERVER['APP_ENV'], (bool) $_SERVER['APP_DEBUG']);
 $request = Request::createFromGlobals();
-Kernel::boot(dirname(__DIR__))->handle($request)->prepare($request)->send();
+$kernel->terminate($request, $kernel->handle($request)->send());

@@ -1,0 +1,6 @@
+@props(['action', 'label'])
+<form method="post" action="{{ $action }}">
+    @csrf
+    {{ $slot }}
+    <button>{{ $label }}</button>
+</form>

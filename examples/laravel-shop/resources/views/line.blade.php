@@ -1,0 +1,1 @@
+<p>{{ $line->count }} × {{ $line->article->name }}: @euros($line->cents())</p>
