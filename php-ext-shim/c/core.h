@@ -184,6 +184,7 @@ enum asis_attribute
   ASIS_ATTRIBUTE_NAMES_MEMBER = (1 << 18),
   ASIS_ATTRIBUTE_WRITES_PATH = (1 << 19),
   ASIS_ATTRIBUTE_SAVES_SESSION = (1 << 20),
+  ASIS_ATTRIBUTE_CALLS_OVERRIDES = (1 << 21),
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_attribute asis_attribute;

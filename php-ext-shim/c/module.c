@@ -83,7 +83,9 @@ static PHP_RINIT_FUNCTION(asis)
 static PHP_RSHUTDOWN_FUNCTION(asis)
 {
 	asis_secrets_end_request();
-	asis_request_ended();
+	if (!asis_awaits_session()) {
+		asis_request_ended();
+	}
 	asis_answers_end_request();
 	return SUCCESS;
 }
@@ -106,9 +108,11 @@ static PHP_MINFO_FUNCTION(asis)
 	DISPLAY_INI_ENTRIES();
 }
 
-/* Starting after pcntl puts our interrupt function before its own. */
+/* Starting after pcntl puts our interrupt function before its own. Starting after the session's
+ * extension has that shut down after ours. */
 static const zend_module_dep dependencies[] = {
 	ZEND_MOD_OPTIONAL("pcntl")
+	ZEND_MOD_OPTIONAL("session")
 	ZEND_MOD_END
 };
 

@@ -112,9 +112,10 @@ pub enum Attribute {
     NamesMember = 1 << 18,
     WritesPath = 1 << 19,
     SavesSession = 1 << 20,
+    CallsOverrides = 1 << 21,
 }
 
-const ATTRIBUTES: [(&str, Attribute); 21] = [
+const ATTRIBUTES: [(&str, Attribute); 22] = [
     ("calls-back", Attribute::CallsBack),
     ("keeps-callables", Attribute::KeepsCallables),
     ("hides-callables", Attribute::HidesCallables),
@@ -136,6 +137,7 @@ const ATTRIBUTES: [(&str, Attribute); 21] = [
     ("names-member", Attribute::NamesMember),
     ("writes-path", Attribute::WritesPath),
     ("saves-session", Attribute::SavesSession),
+    ("calls-overrides", Attribute::CallsOverrides),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

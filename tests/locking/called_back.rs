@@ -1,7 +1,7 @@
 //! The project's code that a built-in runs is run again, or its caller gets no test.
 
 use crate::common::Printed;
-use crate::locked::{Locked, program};
+use crate::locked::{CODE, Locked, program};
 
 const ROWS: &str = "$db = new PDO('sqlite::memory:');
     $db->exec(\"CREATE TABLE teas (name); INSERT INTO teas VALUES ('assam'), ('sencha')\");";
@@ -121,16 +121,77 @@ fn a_session_handler_is_replayed_where_the_call_hands_it_over() {
 fn a_callback_that_cannot_be_run_again_is_named() {
     let code = "require __DIR__ . '/../vendor/relay.php';
         function grade(string $name): int { return strlen($name); }
-        function grades(PDO $db): array { return $db->query('SELECT * FROM teas')->fetchAll(PDO::FETCH_FUNC, 'relay'); }
+        function grades(SQLite3 $db): int { $db->createFunction('grade', 'relay'); return $db->querySingle('SELECT grade(10)'); }
         function teach(SQLite3 $db): void { $db->createFunction('twice', fn (int $it) => 2 * $it); }
         function twice(SQLite3 $db): int { return $db->querySingle('SELECT twice(4)'); }
         function both(SQLite3 $db): int { teach($db); return twice($db); }";
-    let project = program(code, &format!("{ROWS} grades($db); both(new SQLite3(':memory:'));"));
+    let project = program(code, "grades($db = new SQLite3(':memory:')); both($db);");
     project.write("vendor/relay.php", "<?php function relay($name) { return grade($name); }");
     project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
     Locked::generate(project)
         .with_extension()
-        .skips("grades", "calls-back", "PDOStatement::fetchAll calls grade through relay")
+        .skips("grades", "calls-back", "SQLite3::querySingle calls grade through relay")
         .skips("twice", "calls-back", "SQLite3::querySingle calls teach#1")
         .breaks("2 * $it", "3 * $it");
+}
+
+#[test]
+fn a_method_that_a_built_in_would_now_call_makes_the_test_red() {
+    let code = "class Basket { public $teas = 2; /* basket */ }
+        #[AllowDynamicProperties] class Row { /* row */ }
+        class Client extends SoapClient { /* client */ }
+        class Note { public $context; /* note */
+            function stream_open(): bool { return true; }
+            function stream_write(string $text): int { return strlen($text); } }
+        function keep(): bool { return apcu_store('basket', new Basket()); }
+        function load(): int { return apcu_fetch('basket')->teas; }
+        function row(PDO $db): string { return $db->query('SELECT * FROM teas')->fetchObject('Row')->name; }
+        function note(): int { return file_put_contents('note://a', 'text'); }
+        function ask(): string {
+            try { return (new Client(null, ['location' => 'none', 'uri' => 'urn:a']))->ask(); }
+            catch (SoapFault $fault) { return $fault->getMessage(); }
+        }";
+    let traffic =
+        "stream_wrapper_register('note', 'Note'); keep(); load(); row($db); note(); ask();";
+    let project = program(code, &format!("{ROWS} {traffic}"));
+    let record = ["record", "--include", "src", "--", "php", "-d", "apc.enable_cli=1", "run.php"];
+    project.asis(&record).assert().success();
+    let locked = Locked::generate(project).with_extension().locks_all();
+    let added = [
+        ("/* basket */", "function __wakeup() {} function __sleep() { return []; }"),
+        ("/* row */", "function __set($name, $value) {}"),
+        ("/* note */", "function stream_flush() { return false; }"),
+        (
+            "/* client */",
+            "function __doRequest($a, $b, $c, $d, $e = false, $f = null): ?string { return ''; }",
+        ),
+    ];
+    let unrelated = locked.project.read(CODE).replace("/*", "function __isset($name) {} /*");
+    locked.project.write(CODE, &unrelated);
+    locked.fenced().success();
+    locked.project.write(CODE, added.iter().fold(unrelated, |code, it| code.replace(it.0, it.1)));
+    locked
+        .fenced()
+        .failure()
+        .prints("apcu_store may call Basket::__sleep")
+        .prints("apcu_fetch may call Basket::__wakeup")
+        .prints("PDOStatement::fetchObject may call Row::__set")
+        .prints("file_put_contents may call Note::stream_flush")
+        .prints("SoapClient::__call may call Client::__doRequest");
+}
+
+#[test]
+fn a_session_that_php_saves_after_all_else_is_part_of_the_run() {
+    let code = "class Visitor { /* visitor */ }
+        function yes(): bool { return true; }
+        function start(): void {
+            $write = fn (string $id, string $data): bool => (bool) file_put_contents('kept', $data);
+            session_set_save_handler('yes', 'yes', fn () => '', $write, 'yes', fn () => 0);
+            session_id('a'); session_start(['gc_probability' => 0]);
+            $_SESSION['visitor'] = new Visitor();
+        }";
+    let locked = Locked::of_run(program(code, "start(); echo 'done';")).holds_requests(1);
+    locked.edited("'kept'", "'lost'", Locked::fenced).failure().prints("test_run_php");
+    let sleeps = "function __sleep() { return []; }";
+    locked.edited("/* visitor */", sleeps, Locked::fenced).failure().prints("Visitor::__sleep");
 }

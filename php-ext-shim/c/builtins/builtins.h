@@ -17,6 +17,8 @@ typedef struct {
 	/* The rest is for taping. */
 	asis_capture *capture;
 	uint32_t floor;
+	/* So many of the copy's nodes went into the call. */
+	uint32_t given_nodes;
 	bool is_answered;
 	/* Digests of the memory streams that it was given. */
 	uint64_t contents, positions;
@@ -47,5 +49,9 @@ void asis_put_hidden_inputs(asis_capture *capture, asis_outside_call *call);
 void asis_get_hidden_inputs(const asis_outside_call *call, zval *inputs);
 void asis_put_hidden_results(asis_capture *capture, const asis_outside_call *call);
 void asis_act_out_hidden_results(const asis_outside_call *call, HashTable *results);
+
+/* lacked.c */
+bool asis_put_lacked(asis_capture *capture, const asis_outside_call *call);
+void asis_put_lacked_by_wrapper(asis_capture *capture, const zend_object *object);
 
 #endif

@@ -192,24 +192,8 @@ void asis_get_hidden_inputs(const asis_outside_call *call, zval *inputs)
 	give_inputs(&(sink){.array = inputs}, call);
 }
 
-/* A constructor that such a class gains would run, and is not on the tape. */
-static void put_unconstructed(asis_capture *capture)
-{
-	asis_identity identity;
-	for (uint32_t i = 0; asis_node_at(capture, i, &identity); i++) {
-		const zend_class_entry *class = (const zend_class_entry *) (uintptr_t) identity.class_entry;
-		if (class && !asis_built_in_class(class) && !class->constructor) {
-			asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "without constructor");
-			return asis_put_class(capture, class);
-		}
-	}
-}
-
 void asis_put_hidden_results(asis_capture *capture, const asis_outside_call *call)
 {
-	if (asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS)) {
-		put_unconstructed(capture);
-	}
 	if (!call->positions) {
 		return;
 	}

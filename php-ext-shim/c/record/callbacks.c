@@ -119,9 +119,13 @@ static void refuse(asis_call *running, const zend_execute_data *frame, const zen
 
 static void put_start(asis_call *running, zend_execute_data *frame, zend_object *copied)
 {
+	bool is_first = !running->has_called_back;
 	asis_capture *capture = start_entry(running);
 	if (!capture) {
 		return;
+	}
+	if (copied && is_first) {
+		asis_put_lacked_by_wrapper(capture, copied);
 	}
 	if (copied) {
 		asis_put_code(capture, ASIS_ITEM_THIS);

@@ -115,6 +115,9 @@ void asis_tell_arguments(uint32_t function, zend_execute_data *frame);
 void asis_tell_surroundings(void);
 void asis_secrets_start_over(void);
 
+/* session.c */
+void asis_session_startup(void);
+
 /* shapes.c */
 uint64_t asis_shape(zend_execute_data *frame);
 uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, asis_hash_extent *extent);
@@ -129,5 +132,8 @@ void asis_drop_exchange(asis_outside_call *call);
 void asis_note_handler(asis_capture *capture, int phase);
 bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute_data *builtin);
 void asis_resume_exchange(const asis_interruption *interruption);
+
+/* wrappers.c */
+const asis_wrapper *asis_wrapper_of(const zend_function *builtin);
 
 #endif

@@ -86,6 +86,9 @@ void asis_request_ended(void);
 /* secrets.c */
 void asis_secrets_end_request(void);
 
+/* session.c */
+bool asis_awaits_session(void);
+
 /* tape.c */
 bool asis_is_taping(void);
 void asis_open_exchange(asis_outside_call *call);

@@ -108,6 +108,10 @@ void asis_open_exchange(asis_outside_call *call)
 		asis_note_callables(call);
 	}
 	asis_put_nodes(capture);
+	asis_identity identity;
+	while (asis_node_at(capture, call->given_nodes, &identity)) {
+		call->given_nodes++;
+	}
 	notes->outer = asis_running_exchange;
 	call->floor = notes->floor = tape_floor;
 	asis_running_exchange = capture;
@@ -184,6 +188,7 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 	if (makes_date(call)) {
 		ZVAL_OBJ(result = &date, call->receiver);
 	}
+	bool may_call_back = ((const asis_call *) asis_scratch(capture))->has_called_back;
 	asis_start_outcome(capture);
 	asis_options(capture)->omits_defaults = asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS);
 	if (asis_has_memory(capture)) {
@@ -194,13 +199,14 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 		}
 		asis_put_nodes(capture);
 		asis_put_hidden_results(capture, call);
+		may_call_back |= asis_put_lacked(capture, call);
 		asis_copy_output(capture);
 	}
 	if (call->kind == ASIS_EXCHANGE_KIND_HASH && call->is_answered) {
 		asis_note_gap(capture, ASIS_GAP_REDACTED);
 	}
-	/* PHP itself calls session_write_close() at the end of a request, which matters only for the code that it runs. */
-	end_exchange(call, asis_user_frame(EG(current_execute_data)) || ((const asis_call *) asis_scratch(capture))->has_called_back);
+	/* PHP itself calls session_write_close() at the end of a request, which matters only for the code that it may run. */
+	end_exchange(call, asis_user_frame(EG(current_execute_data)) || may_call_back);
 }
 
 void asis_note_handler(asis_capture *capture, int phase)

@@ -7,6 +7,11 @@
 static int wrapper_slot;
 static zend_result (*next_post_startup)(void);
 
+const asis_wrapper *asis_wrapper_of(const zend_function *builtin)
+{
+	return builtin->internal_function.reserved[wrapper_slot];
+}
+
 /* Describes a call by the first rule that holds for its arguments. */
 asis_outside_call asis_wrapped_call(const asis_wrapper *wrapper, zend_execute_data *frame)
 {
@@ -20,7 +25,7 @@ asis_outside_call asis_wrapped_call(const asis_wrapper *wrapper, zend_execute_da
 
 static ZEND_NAMED_FUNCTION(on_call)
 {
-	const asis_wrapper *wrapper = EX(func)->internal_function.reserved[wrapper_slot];
+	const asis_wrapper *wrapper = asis_wrapper_of(EX(func));
 	if (UNEXPECTED(asis_hooks.call_builtin)) {
 		asis_hooks.call_builtin(wrapper, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	} else if (asis_is_taping()) {
@@ -77,6 +82,7 @@ static bool wrap_all(HashTable *functions)
 static zend_result after_startup(void)
 {
 	asis_settings_startup();
+	asis_session_startup();
 	bool is_whole = wrapper_slot >= 0 && wrap_all(CG(function_table));
 	zend_class_entry *class;
 	ZEND_HASH_FOREACH_PTR(CG(class_table), class) {

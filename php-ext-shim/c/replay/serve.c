@@ -51,6 +51,15 @@ static void call_destructors(void)
 	zend_objects_store_call_destructors(&EG(objects_store));
 }
 
+/* PHP saves an open session after all else. A tape that has no handlers on it lacks that too. */
+static void save_session(void)
+{
+	zend_function *write_close = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("session_write_close"));
+	if (write_close && asis_has_handlers_taped) {
+		zend_call_known_function(write_close, NULL, NULL, NULL, 0, NULL, NULL);
+	}
+}
+
 static zend_string *script;
 
 static void run_script(void)
@@ -136,6 +145,7 @@ static void run_request(zend_long buffer_bytes, zend_string *handler)
 	survive(php_call_shutdown_functions);
 	survive(call_destructors);
 	survive(php_output_end_all);
+	survive(save_session);
 	SG(headers_sent) = true;
 	sapi_module.ub_write = outer_write;
 	output_globals = outer_output;

@@ -12,6 +12,9 @@ use std::borrow::Cow;
 pub const FORMAT: u64 = 3;
 pub const SCHEMA: &str = include_str!("observations.schema.json");
 
+/// The hidden value that names, by class, the methods which a built-in would have called.
+pub const LACKED_METHODS: &str = "without";
+
 /// The key of an item of the tape that stands for a shared stretch, and the folder of those.
 pub const SHARED: &str = "@shared";
 

@@ -25,7 +25,7 @@ mod visit;
 
 pub use asis_tracer::model::{ExchangeKind, Gap};
 pub use exchange::{Exchange, TapeItem};
-pub use json::{FORMAT, Field, SCHEMA, SHARED, gap_name, parse};
+pub use json::{FORMAT, Field, LACKED_METHODS, SCHEMA, SHARED, gap_name, parse};
 pub use observation::{
     Ending, Fixtures, Given, Observation, ObservationKey, Origin, Outcome, Response, Seal,
 };

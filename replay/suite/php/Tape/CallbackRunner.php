@@ -18,6 +18,8 @@ final class CallbackRunner
         private readonly Effects $effects,
         private readonly Diagnosis $diagnosis,
     ) {
+        // In the middle of a call, the project's autoloaders would be asked for it first.
+        class_exists(Lacked::class);
     }
 
     /**
@@ -29,10 +31,14 @@ final class CallbackRunner
      */
     public function run(Exchange $builtin, array $operands, int $left, \Closure $answer): ?array
     {
+        $callback = $left === 0 ? null : $this->effects->next();
+        if (($method = Lacked::gained($callback ?? $builtin)) !== null) {
+            $name = $builtin->call->function;
+            return $this->diagnosis->depart("$name had no such method to call", "$name may call $method");
+        }
         if ($left === 0) {
             return $answer();
         }
-        $callback = $this->effects->next();
         if ($callback?->kind !== Exchange::CALLBACK) {
             return $this->diagnosis->depart($callback?->key->text ?? 'no more', $builtin->key->text . ' calls back');
         }

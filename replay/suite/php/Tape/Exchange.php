@@ -10,7 +10,6 @@ use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Runtime\Builtin;
 use Asis\Runtime\ErrorLevels;
-use Asis\Source\Classes;
 use Asis\Values\Builder;
 use Asis\Values\Dates;
 use Asis\Values\Handles;
@@ -80,11 +79,10 @@ final class Exchange
         return [$receiver, array_values($arguments)];
     }
 
-    /** The class of the objects that it made, if that has gained a constructor since. */
-    public function newlyConstructed(): ?string
+    /** Whether the built-in ran code of the program's, or would have if there had been any. */
+    public function mayCallBack(): bool
     {
-        $class = $this->call->outcome->state['hidden']['without constructor'] ?? null;
-        return $class !== null && method_exists(Classes::named($class), '__construct') ? $class : null;
+        return $this->callbacks > 0 || isset($this->call->outcome->state['hidden']['without']);
     }
 
     /**

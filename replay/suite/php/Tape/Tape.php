@@ -22,7 +22,7 @@ final class Tape
     /** The same for an effect. */
     private const EFFECT = 3;
 
-    /** The same for a built-in that is itself a shutdown function, which is taped only if it calls back. */
+    /** The same for a built-in that is itself a shutdown function, which is taped only if it may call back. */
     private const AT_SHUTDOWN = 0;
 
     /** @var array<string, Exchange> */
@@ -83,7 +83,8 @@ final class Tape
         array $hidden,
         bool $mayRun,
     ): ?array {
-        $isIdle = $kind === self::AT_SHUTDOWN && ($this->effects->next()->callbacks ?? 0) === 0;
+        $next = $this->effects->next();
+        $isIdle = $kind === self::AT_SHUTDOWN && !($next?->call->function === $name && $next->mayCallBack());
         if ($isIdle || ($kind === self::HASH && $this->hashes === [])) {
             return null;
         }
@@ -140,9 +141,6 @@ final class Tape
     private function conclude(Exchange $exchange, ?object $receiver, array $arguments): ?array
     {
         [$name, $result] = [$exchange->call->function, $exchange->call->outcome->value];
-        if (($class = $exchange->newlyConstructed()) !== null) {
-            return $this->diagnosis->depart("$name calls no constructor", "$name calls $class::__construct");
-        }
         if ($name === 'putenv') {
             $this->environment->put((string) $arguments[0]);
         } elseif ($name === 'setlocale' && $exchange->kind === Exchange::EFFECT && is_string($result)) {

@@ -2,8 +2,8 @@
 
 use super::mapping::{Mapping, What, split};
 use asis_observation::{
-    Change, Content, ExchangeKind, Field, Given, Group, Head, Members, Node, NodeId, Observation,
-    Outcome, TapeItem, Text, Value,
+    Change, Content, ExchangeKind, Field, Given, Group, Head, LACKED_METHODS, Members, Node,
+    NodeId, Observation, Outcome, TapeItem, Text, Value,
 };
 use std::collections::{BTreeSet, HashMap};
 
@@ -111,6 +111,11 @@ impl Rewriter<'_> {
                 return types.for_each(|name| self.class_name(name));
             }
             Group::Settings => return,
+            Group::Hidden => {
+                if let Some(Value::Map(classes)) = map.get_mut(LACKED_METHODS) {
+                    classes.rekey(|key, _| renamed(key, |it| mapping.class(it)));
+                }
+            }
             _ => {}
         }
         map.values_mut().for_each(|value| self.value(value));
