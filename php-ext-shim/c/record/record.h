@@ -24,7 +24,7 @@ typedef struct {
 	/* Whether it is running a call or a request, whose outside calls are on a tape. */
 	bool (*has_tape)(void);
 	/* Returns whether the built-in needs a wrapper even if it is never taped. */
-	bool (*claim_builtin)(asis_wrapper *wrapper, asis_bytes name);
+	bool (*claim_builtin)(asis_wrapper *wrapper, const zend_function *function, asis_bytes name);
 	/* Takes each call of a wrapped built-in. */
 	void (*call_builtin)(const asis_wrapper *wrapper, INTERNAL_FUNCTION_PARAMETERS);
 	/* Returns whether it has dealt with a property or a step of a built-in's object. */

@@ -64,7 +64,7 @@ static bool wrap_all(HashTable *functions)
 		if (!found.rules) {
 			return false;
 		}
-		bool is_claimed = asis_hooks.claim_builtin && asis_hooks.claim_builtin(&found, (asis_bytes){name.text, name.length});
+		bool is_claimed = asis_hooks.claim_builtin && asis_hooks.claim_builtin(&found, function, (asis_bytes){name.text, name.length});
 		if (is_claimed || may_be_taped(found.rules)) {
 			asis_wrapper *kept = memcpy(pemalloc(sizeof found + name.length + 1, true), &found, sizeof found);
 			memcpy(kept->name, name.text, name.length);

@@ -2,16 +2,20 @@
 #include "internal.h"
 
 /* The bits of a wrapper's `replay_flags`. */
-enum { TELLS_PATHS = 1, STARTS_PROGRAM = 2 };
+enum { TELLS_PATHS = 1, STARTS_PROGRAM = 2, MEETS_STAND_INS = 4 };
 
-bool asis_claim_builtin(asis_wrapper *wrapper, asis_bytes name)
+bool asis_claim_builtin(asis_wrapper *wrapper, const zend_function *function, asis_bytes name)
 {
-	wrapper->replay_flags = (asis_tells_paths(name) ? TELLS_PATHS : 0) | (asis_starts_program(name) ? STARTS_PROGRAM : 0);
-	return (wrapper->replay_flags & TELLS_PATHS) || wrapper->rules->permission != ASIS_PERMISSION_ALWAYS;
+	wrapper->replay_flags = (asis_tells_paths(name) ? TELLS_PATHS : 0) | (asis_starts_program(name) ? STARTS_PROGRAM : 0)
+		| (asis_may_meet_stand_in(function) ? MEETS_STAND_INS : 0);
+	return (wrapper->replay_flags & (TELLS_PATHS | MEETS_STAND_INS)) || wrapper->rules->permission != ASIS_PERMISSION_ALWAYS;
 }
 
 static void run(const asis_wrapper *wrapper, const asis_rule *rule, INTERNAL_FUNCTION_PARAMETERS)
 {
+	if ((wrapper->replay_flags & MEETS_STAND_INS) && asis_stop_for_stand_in(execute_data, (asis_bytes){wrapper->name, wrapper->length})) {
+		return;
+	}
 	if (rule->permission != ASIS_PERMISSION_ALWAYS) {
 		asis_pass_todays_paths(execute_data);
 		asis_note_read(execute_data);

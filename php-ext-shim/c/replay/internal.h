@@ -25,7 +25,7 @@ bool asis_is_withheld(const zend_string *message);
 void asis_raise_only(const HashTable *diagnostics);
 
 /* dispatch.c */
-bool asis_claim_builtin(asis_wrapper *wrapper, asis_bytes name);
+bool asis_claim_builtin(asis_wrapper *wrapper, const zend_function *function, asis_bytes name);
 void asis_replay_builtin(const asis_wrapper *wrapper, INTERNAL_FUNCTION_PARAMETERS);
 bool asis_replay_member(asis_outside_call *call, zval *result);
 
@@ -84,6 +84,11 @@ extern const zend_function_entry asis_serve_functions[];
 void asis_setup_startup(void);
 void asis_setup_start_request(void);
 extern const zend_function_entry asis_setup_functions[];
+
+/* stand_ins.c */
+void asis_make_stand_in(zend_class_entry *class, zval *stand_in);
+bool asis_may_meet_stand_in(const zend_function *builtin);
+bool asis_stop_for_stand_in(zend_execute_data *call, asis_bytes name);
 
 /* statics.c */
 void asis_keep_new_statics(void);

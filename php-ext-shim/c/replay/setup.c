@@ -119,7 +119,7 @@ static ZEND_NAMED_FUNCTION(blank)
 	ZEND_PARSE_PARAMETERS_START(1, 1)
 		Z_PARAM_CLASS(class)
 	ZEND_PARSE_PARAMETERS_END();
-	object_init_ex(return_value, class);
+	asis_make_stand_in(class, return_value);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(disarm_signature, 0, 1, IS_VOID, 0)

@@ -218,10 +218,13 @@ final class Builder
             $fail = $this->uncallable(SetupFailure::unusable('a generator cannot be rebuilt'));
             return (static fn (): \Generator => yield $fail())();
         }
+        if (Extension::isLoaded()) {
+            return Engine\blank(Classes::named($type));
+        }
         try {
             return (new \ReflectionClass(Classes::named($type)))->newInstanceWithoutConstructor();
         } catch (\ReflectionException) {
-            throw Unavailable::unusable("an object of $type cannot be rebuilt");
+            throw Unavailable::unusable("an object of $type cannot be rebuilt without the asis extension");
         }
     }
 
