@@ -62,7 +62,7 @@ class World:
     def __init__(self, project: Path, server: Server) -> None:
         self.project, self.server, self.work = project, server, project / "work"
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(project / "home"), "SHOP_REGION": "north"}
-        settings = {"open_basedir": project, "sendmail_path": "cat >>mail.txt", "display_errors": "stdout", "memory_limit": "64M"}
+        settings = {"open_basedir": project, "sendmail_path": "cat >>mail.txt", "display_errors": "stdout", "memory_limit": "64M", "apc.enable_cli": 1}
         self.command = ["php", *(f"-d{name}={value}" for name, value in settings.items()), "run.php", f"127.0.0.1:{server.server_address[1]}"]
 
     def reset(self) -> None:

@@ -185,6 +185,9 @@ enum asis_attribute
   ASIS_ATTRIBUTE_WRITES_PATH = (1 << 19),
   ASIS_ATTRIBUTE_SAVES_SESSION = (1 << 20),
   ASIS_ATTRIBUTE_CALLS_OVERRIDES = (1 << 21),
+  ASIS_ATTRIBUTE_REPORTS_LAST_CALL = (1 << 22),
+  ASIS_ATTRIBUTE_SETS_REFERENCES = (1 << 23),
+  ASIS_ATTRIBUTE_FINDS_OBJECTS = (1 << 24),
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_attribute asis_attribute;

@@ -113,9 +113,12 @@ pub enum Attribute {
     WritesPath = 1 << 19,
     SavesSession = 1 << 20,
     CallsOverrides = 1 << 21,
+    ReportsLastCall = 1 << 22,
+    SetsReferences = 1 << 23,
+    FindsObjects = 1 << 24,
 }
 
-const ATTRIBUTES: [(&str, Attribute); 22] = [
+const ATTRIBUTES: [(&str, Attribute); 25] = [
     ("calls-back", Attribute::CallsBack),
     ("keeps-callables", Attribute::KeepsCallables),
     ("hides-callables", Attribute::HidesCallables),
@@ -138,6 +141,9 @@ const ATTRIBUTES: [(&str, Attribute); 22] = [
     ("writes-path", Attribute::WritesPath),
     ("saves-session", Attribute::SavesSession),
     ("calls-overrides", Attribute::CallsOverrides),
+    ("reports-last-call", Attribute::ReportsLastCall),
+    ("sets-references", Attribute::SetsReferences),
+    ("finds-objects", Attribute::FindsObjects),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -162,6 +168,25 @@ pub struct Builtin {
     /// What it reaches, such as "files".
     pub domain: &'static str,
 }
+
+impl Builtin {
+    /// Whether replay ever lets it run.
+    pub fn may_run(&self) -> bool {
+        self.rules.iter().any(|it| it.permission != Permission::Never)
+    }
+
+    /// Whether a call that was taped as this kind may also just run.
+    pub fn may_run_as(&self, kind: ExchangeKind) -> bool {
+        self.rules.iter().any(|it| it.permission == Permission::Always && it.kind == kind as u8)
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.domain != UNLISTED
+    }
+}
+
+/// The domain of a name that the table lacks.
+const UNLISTED: &str = "unsupported";
 
 pub struct Table {
     exact: HashMap<String, Builtin>,
@@ -202,6 +227,13 @@ impl Table {
     /// The table as it is written.
     pub fn texts() -> impl Iterator<Item = &'static str> {
         FILES.iter().map(|(_, text)| *text)
+    }
+
+    /// For asis's own process. The extension keeps its copy elsewhere.
+    #[cfg(not(inside_php))]
+    pub fn shared() -> &'static Self {
+        static TABLE: std::sync::OnceLock<Table> = std::sync::OnceLock::new();
+        TABLE.get_or_init(|| Self::load().expect("a test loads the table"))
     }
 
     pub fn load() -> Result<Self, String> {
@@ -251,11 +283,11 @@ impl Table {
             argument: 0,
             attributes: 0,
         };
-        let unlisted = Builtin { rules: vec![never], domain: "unsupported" };
+        let unlisted = Builtin { rules: vec![never], domain: UNLISTED };
         let mut table = Self { exact, prefixes, unlisted };
         for (name, bits) in attributed {
             let mut builtin = table.find(name).clone();
-            if name.ends_with('*') || builtin.domain == table.unlisted.domain {
+            if name.ends_with('*') || !builtin.is_listed() {
                 return Err(format!("{name} has attributes, so it must be one name with a class"));
             }
             builtin.rules.iter_mut().for_each(|rule| rule.attributes |= bits);

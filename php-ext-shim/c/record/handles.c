@@ -160,8 +160,9 @@ static asis_validity spy_on_step(zend_object_iterator *iterator)
 	}
 	asis_name name;
 	asis_outside_call call = asis_step_of(&iterator->data, &name);
-	zval step, key, *value = is_valid == SUCCESS ? real->get_current_data(iterator) : NULL;
+	/* First, since an archive's entry is constructed only as it is asked for. */
 	asis_open_exchange(&call);
+	zval step, key, *value = is_valid == SUCCESS ? real->get_current_data(iterator) : NULL;
 	ZVAL_NULL(&step);
 	if (value) {
 		real->get_current_key(iterator, &key);

@@ -184,6 +184,11 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 	if (!capture) {
 		return;
 	}
+	/* A query that gives only its own object has been queued, and its place decides that of its result. */
+	if (call->kind == ASIS_EXCHANGE_KIND_READ && call->rule->permission == ASIS_PERMISSION_NEVER
+			&& Z_TYPE_P(result) == IS_OBJECT && Z_OBJ_P(result) == call->receiver) {
+		call->kind = ASIS_EXCHANGE_KIND_EFFECT;
+	}
 	zval date;
 	if (makes_date(call)) {
 		ZVAL_OBJ(result = &date, call->receiver);

@@ -156,7 +156,7 @@ bool asis_tells_paths(asis_bytes builtin)
 		" ReflectionClass::getFileName ReflectionFunctionAbstract::getFileName ReflectionConstant::getFileName"
 		" ReflectionClass::__toString ReflectionFunction::__toString ReflectionMethod::__toString"
 		" ReflectionGenerator::getExecutingFile ReflectionGenerator::getTrace ReflectionFiber::getExecutingFile"
-		" ReflectionFiber::getTrace ", builtin);
+		" ReflectionFiber::getTrace Phar::running ", builtin);
 }
 
 /* For a built-in that is about to reach the file system. */
@@ -199,7 +199,7 @@ static zend_result on_open(zend_file_handle *file)
 	return result;
 }
 
-static zend_ast *root_and(const char *rest, size_t length, uint32_t line)
+static zend_ast *root_and(const char *scheme, const char *rest, size_t length, uint32_t line)
 {
 	uint32_t outer_line = CG(zend_lineno);
 	CG(zend_lineno) = line;
@@ -207,12 +207,15 @@ static zend_ast *root_and(const char *rest, size_t length, uint32_t line)
 	name->attr = ZEND_NAME_FQ;
 	zend_ast *path = zend_ast_create_binary_op(ZEND_CONCAT, zend_ast_create(ZEND_AST_CONST, name),
 		zend_ast_create_zval_from_str(zend_string_init(rest, length, false)));
+	if (*scheme) {
+		path = zend_ast_create_binary_op(ZEND_CONCAT, zend_ast_create_zval_from_str(zend_string_init(scheme, strlen(scheme), false)), path);
+	}
 	CG(zend_lineno) = outer_line;
 	return path;
 }
 
-/* `file` is relative to the root, and starts with a slash. */
-static void rewrite(zend_ast **slot, asis_bytes file)
+/* `file` is relative to the root, and starts with a slash. `scheme` comes before the root. */
+static void rewrite(zend_ast **slot, const char *scheme, asis_bytes file)
 {
 	zend_ast *ast = *slot, **children;
 	uint32_t count;
@@ -223,7 +226,7 @@ static void rewrite(zend_ast **slot, asis_bytes file)
 		if (ast->attr == T_DIR) {
 			climb(&file);
 		}
-		*slot = root_and(file.start, file.length, ast->lineno);
+		*slot = root_and(scheme, file.start, file.length, ast->lineno);
 		return;
 	}
 	if (zend_ast_is_list(ast)) {
@@ -237,15 +240,16 @@ static void rewrite(zend_ast **slot, asis_bytes file)
 		count = zend_ast_get_num_children(ast);
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		rewrite(&children[i], file);
+		rewrite(&children[i], scheme, file);
 	}
 }
 
 static void on_ast(zend_ast *ast)
 {
-	asis_bytes file = asis_string(CG(compiled_filename));
+	const char *scheme = strncmp(ZSTR_VAL(CG(compiled_filename)), ZEND_STRL("phar://")) ? "" : "phar://";
+	asis_bytes file = {ZSTR_VAL(CG(compiled_filename)) + strlen(scheme), ZSTR_LEN(CG(compiled_filename)) - strlen(scheme)};
 	if (today && file.length > ZSTR_LEN(today) && file.start[ZSTR_LEN(today)] == '/' && is_under(file.start, file.length, today, today)) {
-		rewrite(&ast, (asis_bytes){file.start + ZSTR_LEN(today), file.length - ZSTR_LEN(today)});
+		rewrite(&ast, scheme, (asis_bytes){file.start + ZSTR_LEN(today), file.length - ZSTR_LEN(today)});
 	}
 	if (next_ast_process) {
 		next_ast_process(ast);

@@ -155,10 +155,17 @@ static void put_closure(asis_capture *capture, zend_object *object)
 	}
 }
 
+/* It keeps its connection in private properties, which change with each call that the tape answers. */
+static bool is_soap_client(const zend_class_entry *class)
+{
+	class = asis_built_in_class(class);
+	return class && zend_string_equals_literal(class->name, "SoapClient");
+}
+
 /* Whether all of an object's state is in its properties. */
 static bool is_plain(const zend_object *object)
 {
-	return object->handlers == &std_object_handlers || instanceof_function(object->ce, zend_ce_throwable);
+	return (object->handlers == &std_object_handlers && !is_soap_client(object->ce)) || instanceof_function(object->ce, zend_ce_throwable);
 }
 
 /* These copy their state into dynamic properties whenever they are dumped. */

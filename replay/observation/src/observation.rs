@@ -3,6 +3,7 @@
 use crate::json::{self, Field, php};
 use crate::{Changes, Exchange, ExchangeKind, Gap, Group, Head, Internal, Map, Node, NodeId};
 use crate::{State, Table, TapeItem, Text, Value, settings};
+use asis_shim::Builtins;
 use std::collections::BTreeMap;
 
 /// A function, and the id of one of its observations.
@@ -121,6 +122,25 @@ impl Outcome {
     }
 }
 
+impl Given {
+    /// Whether it holds an object, such as a `CurlHandle`, that PHP code may have no way to make.
+    fn may_need_stand_in(&self) -> bool {
+        let is_beyond_php = |node: &Node| {
+            let Head::Opaque(class) = &node.head else { return false };
+            !["resource", "Closure", "Generator"].contains(&class.as_str())
+                && !Builtins::shared().find(&format!("{}::__construct", class.as_str())).is_listed()
+        };
+        let Self { this, arguments, sends, state, objects, .. } = self;
+        let groups = state.groups().map(|(_, held)| held);
+        let values = this.iter().chain(arguments.values()).chain(sends.iter().flatten());
+        let mut found = objects.values().any(is_beyond_php);
+        for value in values.chain(groups).chain(objects.values().flat_map(Node::children)) {
+            value.walk(&mut |it| found = found || it.as_node().is_some_and(is_beyond_php));
+        }
+        found
+    }
+}
+
 impl Observation {
     /// With the id that its contents give it.
     pub(crate) fn identified(self) -> Self {
@@ -190,6 +210,7 @@ impl Observation {
         };
         matches!(self.outcome.ending, Ending::Exit(_) | Ending::Fatal(_))
             || !self.tape.is_empty()
+            || self.given.may_need_stand_in()
             || self.root.is_some()
             || self.is_sealed()
             || [&self.given.state, &self.outcome.state_changes].into_iter().any(is_beyond_php)

@@ -5,12 +5,10 @@ use asis_shim::Builtins;
 use asis_source::git::Repository;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
-
-static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| Builtins::load().expect("it is tested"));
+use std::sync::OnceLock;
 
 /// Domains of the table of built-ins whose answers may hold anything.
-const SERVERS: [&str; 4] = ["database", "network", "mail", "processes"];
+const SERVERS: [&str; 5] = ["database", "caches", "network", "mail", "processes"];
 const FILES: [&str; 4] = ["files", "streams", "compression", "images"];
 
 /// So many draws may spell a token, which can then be rebuilt from the tape.
@@ -27,7 +25,7 @@ pub struct Exposure {
 pub fn spells_token(observation: &Observation) -> bool {
     let is_draw = |it: &&Exchange| {
         let is_small = it.outcome.output().as_text().is_none_or(|it| it.bytes().len() < 12);
-        let domain = || BUILTINS.find(it.callee.as_str()).domain;
+        let domain = || Builtins::shared().find(it.callee.as_str()).domain;
         it.kind == ExchangeKind::Effect && is_small && domain() == "random"
     };
     let draws =
@@ -49,7 +47,7 @@ impl Exposure {
     }
 
     fn reads_world(&self, Exchange { callee, given, outcome, .. }: &Exchange) -> bool {
-        let domain = BUILTINS.find(callee.as_str()).domain;
+        let domain = Builtins::shared().find(callee.as_str()).domain;
         let is_content = !matches!(
             outcome.output(),
             Value::Null | Value::Bool(_) | Value::Int(_) | Value::Float(_)

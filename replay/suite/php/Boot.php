@@ -11,6 +11,7 @@ use Asis\Runtime\Fence;
 use Asis\Runtime\ProjectRoot;
 use Asis\Runtime\Sinks;
 use Asis\Source\VirtualFile;
+use Asis\Tape\Closing;
 use Asis\Tape\Departure;
 use Asis\Values\LineNumbers;
 use Asis\Values\Secrets;
@@ -68,7 +69,9 @@ final class Boot
         ProjectRoot::pretend(null);
         Sinks::$patterns = $ignoredSinks;
         // These are first needed in the middle of a call, where the project's autoloaders may be asked first.
-        $early = [Departure::class, Display::class, ErrorLevels::class, LineNumbers::class, Secrets::class];
+        $early = [
+            Closing::class, Departure::class, Display::class, ErrorLevels::class, LineNumbers::class, Secrets::class,
+        ];
         array_map(class_exists(...), $early);
         ExitGuard::install();
         Fence::coverXmlEntities();

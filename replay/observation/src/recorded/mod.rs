@@ -1,5 +1,6 @@
 //! A recorded call as a flat observation.
 
+mod images;
 mod tape;
 
 use crate::json::{self, php};

@@ -106,6 +106,7 @@ fn doubles_of(tape: &[&Exchange]) -> (Map, HashSet<i64>) {
 /// Adds the tape, and ties the observation's own nodes to it.
 pub fn add(flat: &mut Observation, call: &Call, doubles: bool) {
     let mut tape = chosen(call, doubles);
+    super::images::drop_those_in_memory(&mut tape, call);
     drop_repeats(&mut tape);
     let on_tape: HashSet<i64> =
         tape.iter().flat_map(|it| nodes(it)).filter_map(Node::handle).collect();

@@ -29,6 +29,9 @@ final class CallKey
     /** Whether a handle is written with the properties that its subclass adds. */
     private readonly bool $looksInside;
 
+    /** Whether what a reference holds is left out, since the built-in only writes to it. */
+    private readonly bool $skipsReferences;
+
     /** @var array<int, int> The objects that have been written out, in order. */
     private array $met = [];
 
@@ -47,6 +50,7 @@ final class CallKey
         private ?array $known = null,
     ) {
         $this->looksInside = $name === Callbacks::RETURN;
+        $this->skipsReferences = Builtin::has($name, 'sets-references');
         // A constructor's object has no number yet.
         $subject = $receiver === null || Builtin::constructs($name) ? '' : $this->write($receiver) . ' ';
         $this->text = "$subject$name(" . implode(', ', array_map($this->write(...), $arguments)) . ')';
@@ -130,6 +134,9 @@ final class CallKey
         }
         if (isset($this->met[$id])) {
             return "@{$this->met[$id]}";
+        }
+        if ($node->kind === Node::REFERENCE && $this->skipsReferences) {
+            return '&';
         }
         if ($node->kind === Node::REFERENCE) {
             $this->met[$id] = 0;

@@ -61,6 +61,8 @@ final class Diagnosis
             $isOfProperty($name) && isset($this->observation->handles[$key->handle])
                 => array_filter($this->reads->keys(), $isOfProperty) !== [],
             $key->handle !== 0 => true,
+            // It changes only objects that the tape does not know, and so cannot answer for.
+            $key->handles !== [] => false,
             default => $isEffect && $this->observation->sapi !== null && $this->observation->php !== [],
         };
     }

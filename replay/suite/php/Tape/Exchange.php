@@ -38,6 +38,9 @@ final class Exchange
     /** @var list<int> The handles on whose position and settings it depends. */
     public readonly array $followed;
 
+    /** How often its handle had been made or fetched from. */
+    public int $earlierMoves = 0;
+
     /** How many times the built-in called the code back. */
     public readonly int $callbacks;
 
@@ -59,6 +62,8 @@ final class Exchange
         $this->made = array_diff_key($numbers($call->outcome->nodes), $numbers($call->nodes));
         if ($isCallback) {
             $this->made = array_diff_key($numbers($call->nodes), $known);
+        } elseif (Builtin::has($name, 'finds-objects')) {
+            $this->made = array_diff_key($this->made, $known);
         } elseif (Builtin::constructs($name) && $call->receiver !== null) {
             $this->made += $numbers([$call->nodes[Tag::target($call->receiver)]]);
         }
@@ -95,8 +100,9 @@ final class Exchange
     {
         [$call, $outcome] = [$this->call, $this->call->outcome];
         $changed = [];
+        $written = $outcome->nodes + (Builtin::has($call->function, 'sets-references') ? $call->nodes : []);
         foreach (array_values($call->input) as $position => $term) {
-            $node = $outcome->nodes[Tag::target($term) ?? ''] ?? null;
+            $node = $written[Tag::target($term) ?? ''] ?? null;
             if ($node?->kind === Node::REFERENCE) {
                 $changed[$position] = $node->state['value'];
             }

@@ -56,7 +56,9 @@ final class Reads
         }
         for ($index = $first; $index < count($answers); $index++) {
             if ($this->matcher->admits($answers[$index], $key)) {
-                $first += $isInTurn && $index === $first ? 1 : 0;
+                // A handle's next answer may lie beyond a fetch, or be of another with the same number.
+                $isNextDue = ($answers[$index + 1]->earlierMoves ?? null) === $answers[$index]->earlierMoves;
+                $first += ($isInTurn || $isNextDue) && $index === $first ? 1 : 0;
                 return $answers[$index];
             }
         }

@@ -37,6 +37,7 @@ final class Tape
     private readonly Effects $effects;
     private readonly Reads $reads;
     private readonly Fetches $fetches;
+    private readonly HandleHistory $history;
     private readonly Diagnosis $diagnosis;
     private readonly Clock $clock;
     private readonly SinkFilter $sinks;
@@ -46,7 +47,7 @@ final class Tape
         private readonly Handles $handles,
         private readonly Environment $environment,
     ) {
-        [$this->callables, $this->fetches] = [new Callables(), new Fetches()];
+        [$this->callables, $this->fetches, $this->history] = [new Callables(), new Fetches(), new HandleHistory()];
         [$this->clock, $this->sinks] = [new Clock(), new SinkFilter()];
         $this->matcher = new Matcher($observation->standIns, $observation->pinned, $this->fetches);
         $this->effects = new Effects($this->matcher, $this->fetches);
@@ -58,6 +59,7 @@ final class Tape
             $exchange = new Exchange($json, $position, $known);
             $known += $exchange->made;
             $this->clock->learn($exchange);
+            $this->history->learn($exchange);
             $environment->learn($exchange);
             match ($this->sinks->drops($exchange) ? null : $exchange->kind) {
                 null => null,
@@ -103,10 +105,12 @@ final class Tape
             $found = $this->hashes[$this->matcher->among($this->hashes, $key)] ?? null;
             return $found?->answer($this->handles, $receiver, $arguments);
         }
+        $this->history->inform($name, $key);
         $found = $this->effects->take($key) ?? $this->fetch($key)
             ?? $this->reads->take($key, $name, $this->effects->done(), $mayRun);
         if ($found !== null) {
             $this->fetches->pass($found);
+            $this->history->pass($found);
             Builtin::has($name, 'keeps-callables') && $this->callables->remember($receiver, $arguments);
             $operands = $receiver === null ? $arguments : [$receiver, ...$arguments];
             $conclude = fn (): ?array => $this->conclude($found, $receiver, $arguments);
@@ -121,7 +125,9 @@ final class Tape
             $this->diagnosis->depart('it was set, but its value is not stored', $key->text);
         }
         $this->hasOwnLocale = $this->hasOwnLocale || ($name === 'setlocale' && $kind === self::EFFECT);
-        $guess = $this->clock->answer($name, $receiver, $arguments);
+        $isReadOfHandle = $kind !== self::EFFECT && $key->handle !== 0;
+        $guess = $this->clock->answer($name, $receiver, $arguments)
+            ?? ($isReadOfHandle ? Closing::answer($name, $arguments, $this->handles) : null);
         if ($guess === null) {
             $this->diagnosis->explain($name, $kind === self::EFFECT, $key, $mayRun);
         }

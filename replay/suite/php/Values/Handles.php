@@ -34,6 +34,16 @@ final class Handles
         is_object($value) ? $this->objects[$value] = $number : $this->resources[get_resource_id($value)] = $number;
     }
 
+    /** From here on, no call on it matches the tape. */
+    public function forget(mixed $value): void
+    {
+        if (is_object($value)) {
+            unset($this->objects[$value]);
+        } else {
+            unset($this->resources[get_resource_id($value)]);
+        }
+    }
+
     public function numberOf(mixed $value): ?int
     {
         return is_object($value) ? $this->objects[$value] ?? null : $this->resources[get_resource_id($value)] ?? null;

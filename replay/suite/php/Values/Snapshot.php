@@ -10,7 +10,10 @@ use Asis\Source\Classes;
 final class Snapshot
 {
     /** Built-in classes, besides exceptions, whose whole state is in their properties. */
-    private const PLAIN_BUILT_INS = [\stdClass::class, \PhpToken::class, \LibXMLError::class, \Attribute::class];
+    private const PLAIN_BUILT_INS = [
+        \stdClass::class, \PhpToken::class, \LibXMLError::class, \Attribute::class,
+        \CURLFile::class, \CURLStringFile::class, \SoapHeader::class, \SoapParam::class, \SoapVar::class,
+    ];
 
     /** @var array<string, bool> */
     private static array $plainClasses = [];
