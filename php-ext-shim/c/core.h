@@ -85,6 +85,7 @@ enum asis_condition
   ASIS_CONDITION_OBJECT,
   ASIS_CONDITION_LITERAL_INI,
   ASIS_CONDITION_ABSOLUTE_STYLE,
+  ASIS_CONDITION_INERT_XML_TEXT,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_condition asis_condition;
@@ -188,6 +189,8 @@ enum asis_attribute
   ASIS_ATTRIBUTE_REPORTS_LAST_CALL = (1 << 22),
   ASIS_ATTRIBUTE_SETS_REFERENCES = (1 << 23),
   ASIS_ATTRIBUTE_FINDS_OBJECTS = (1 << 24),
+  ASIS_ATTRIBUTE_BINDS_TARGET = (1 << 25),
+  ASIS_ATTRIBUTE_OUTLASTS_CALL = (1 << 26),
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_attribute asis_attribute;

@@ -68,6 +68,7 @@ static PHP_RINIT_FUNCTION(asis)
 	asis_autoload_depth = 0;
 	asis_forget_diagnostics();
 	asis_forget_class_needs();
+	asis_hook_drivers();
 	if (mode == MODE_RECORD) {
 		asis_observer_start_request(session);
 	} else {

@@ -65,9 +65,10 @@ pub enum Condition {
     Object,
     LiteralIni,
     AbsoluteStyle,
+    InertXmlText,
 }
 
-const CONDITIONS: [(&str, Condition); 17] = [
+const CONDITIONS: [(&str, Condition); 18] = [
     ("given", Condition::Given),
     ("absent", Condition::Absent),
     ("memory-stream", Condition::MemoryStream),
@@ -85,6 +86,7 @@ const CONDITIONS: [(&str, Condition); 17] = [
     ("object", Condition::Object),
     ("literal-ini", Condition::LiteralIni),
     ("absolute-style", Condition::AbsoluteStyle),
+    ("inert-xml-text", Condition::InertXmlText),
 ];
 
 /// What else the table can say of a built-in. A rule has one bit for each.
@@ -116,9 +118,11 @@ pub enum Attribute {
     ReportsLastCall = 1 << 22,
     SetsReferences = 1 << 23,
     FindsObjects = 1 << 24,
+    BindsTarget = 1 << 25,
+    OutlastsCall = 1 << 26,
 }
 
-const ATTRIBUTES: [(&str, Attribute); 25] = [
+const ATTRIBUTES: [(&str, Attribute); 27] = [
     ("calls-back", Attribute::CallsBack),
     ("keeps-callables", Attribute::KeepsCallables),
     ("hides-callables", Attribute::HidesCallables),
@@ -144,6 +148,8 @@ const ATTRIBUTES: [(&str, Attribute); 25] = [
     ("reports-last-call", Attribute::ReportsLastCall),
     ("sets-references", Attribute::SetsReferences),
     ("finds-objects", Attribute::FindsObjects),
+    ("binds-target", Attribute::BindsTarget),
+    ("outlasts-call", Attribute::OutlastsCall),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,4 +8,5 @@ mod engines;
 mod endings;
 mod guest;
 mod hooks;
+mod lazy;
 mod reach;

@@ -122,7 +122,7 @@ fn a_callback_that_cannot_be_run_again_is_named() {
     let code = "require __DIR__ . '/../vendor/relay.php';
         function grade(string $name): int { return strlen($name); }
         function grades(SQLite3 $db): int { $db->createFunction('grade', 'relay'); return $db->querySingle('SELECT grade(10)'); }
-        function teach(SQLite3 $db): void { $db->createFunction('twice', fn (int $it) => 2 * $it); }
+        function teach(SQLite3 $db): void { $db->createFunction('twice', fn (int $it) => $db ? 2 * $it : 0); }
         function twice(SQLite3 $db): int { return $db->querySingle('SELECT twice(4)'); }
         function both(SQLite3 $db): int { teach($db); return twice($db); }";
     let project = program(code, "grades($db = new SQLite3(':memory:')); both($db);");

@@ -113,7 +113,7 @@ fn a_reading_of_the_clock_counts_with_its_zone() {
         }";
     let locked = Locked::new(code, "there();").with_extension().locks_all();
     let edited = locked.edited("Pacific/Auckland", "Europe/Lisbon", Locked::fenced);
-    edited.failure().prints(r#"date("H T") with zone "Europe/Lisbon""#);
+    edited.failure().prints("output: recorded").prints(" WE");
 }
 
 #[test]

@@ -157,6 +157,24 @@ impl Locked {
         self
     }
 
+    /// Makes all the edits at once, and asserts that each function that is named has a red test.
+    #[track_caller]
+    pub fn each_breaks(self, edits: &[(&str, &str, &str)]) -> Self {
+        let original = self.project.read(CODE);
+        let edited = edits.iter().fold(original.clone(), |code, (_, find, replace)| {
+            assert!(code.contains(find), "no {find:?} in the code");
+            code.replace(find, replace)
+        });
+        let printed = self.edited(&original, &edited, self.run).failure().out();
+        for (function, ..) in edits {
+            assert!(
+                printed.contains(&format!("::test_{function}_")),
+                "{function} is green:\n{printed}"
+            );
+        }
+        self
+    }
+
     #[track_caller]
     pub fn keeps(self, find: &str, replace: &str) -> Self {
         self.edited(find, replace, self.run).success();

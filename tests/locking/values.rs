@@ -180,10 +180,10 @@ fn what_cannot_be_recorded_may_be_given_but_is_never_asserted() {
             public function title(string $name): string { return ucfirst($name); }
             public function now(): int { return ($this->clock)(); }
         }
-        function digest(string $text): HashContext { $context = hash_init('md5'); hash_update($context, $text); return $context; }"#;
+        function digest(string $text): XMLWriter { $writer = xmlwriter_open_memory(); $writer->text($text); return $writer; }"#;
     let traffic = "$report = new Report(new PDO('sqlite::memory:'), STDERR, fn () => 5); $report->title('sales'); $report->now(); digest('a');";
     Locked::new(code, traffic)
-        .skips("digest", "opaque-result", "HashContext")
+        .skips("digest", "opaque-result", "XMLWriter")
         .skips("Report::now", "only-a-double", "")
         .breaks("ucfirst(", "lcfirst(");
 }

@@ -11,10 +11,13 @@ static struct hooked_handlers {
 	zend_object_free_obj_t free;
 } handlers[MOST_HOOKED];
 
-/* We hold a variable for as long as its owner does, and a stream only by its number, so no lifetime changes. */
+/* We hold a variable for as long as its owner does, and a stream or an object only by its
+ * number, so no lifetime changes. */
 static struct binding {
 	uint32_t owner;
+	/* Undefined for a target. */
 	zval held;
+	uint32_t target;
 } *bindings;
 static size_t binding_count;
 
@@ -76,8 +79,43 @@ static void add_stream(const zend_object *owner, zval *value)
 	}
 }
 
+static struct binding *target_of(const zend_object *owner)
+{
+	for (size_t i = 0; i < binding_count; i++) {
+		if (bindings[i].owner == owner->handle && Z_ISUNDEF(bindings[i].held)) {
+			return &bindings[i];
+		}
+	}
+	return NULL;
+}
+
+/* The object of FETCH_INTO comes last. Any other mode leaves the statement without one. */
+static void note_target(const asis_outside_call *call)
+{
+	const zend_object *owner = Z_TYPE_P(call->result) == IS_OBJECT ? Z_OBJ_P(call->result) : call->receiver;
+	uint32_t count = ZEND_CALL_NUM_ARGS(call->frame);
+	const zval *last = count ? ZEND_CALL_ARG(call->frame, count) : &EG(uninitialized_zval);
+	if (Z_TYPE_P(last) == IS_OBJECT && !target_of(owner)) {
+		add(owner, &(zval){.u1.type_info = IS_UNDEF});
+	}
+	if (target_of(owner)) {
+		target_of(owner)->target = Z_TYPE_P(last) == IS_OBJECT ? Z_OBJ_HANDLE_P(last) : 0;
+	}
+}
+
+/* The object that a fetch fills in place of a new one, or NULL. */
+zend_object *asis_target(const asis_outside_call *call)
+{
+	const struct binding *binding = call->receiver && asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS) ? target_of(call->receiver) : NULL;
+	zend_object *target = binding && binding->target ? EG(objects_store).object_buckets[binding->target] : NULL;
+	return IS_OBJ_VALID(target) ? target : NULL;
+}
+
 void asis_note_bindings(const asis_outside_call *call)
 {
+	if (asis_has(call, ASIS_ATTRIBUTE_BINDS_TARGET) && call->result) {
+		note_target(call);
+	}
 	const zend_object *owner = asis_has(call, ASIS_ATTRIBUTE_BINDS) ? asis_subject(call) : NULL;
 	for (uint32_t position = 1; owner && position <= ZEND_CALL_NUM_ARGS(call->frame); position++) {
 		zval *argument = ZEND_CALL_ARG(call->frame, position), *option;
@@ -98,7 +136,7 @@ zval *asis_bound_to(const zend_object *owner, uint32_t nth)
 {
 	for (size_t i = 0; i < binding_count; i++) {
 		zval *held = &bindings[i].held;
-		if (bindings[i].owner == owner->handle && !nth--) {
+		if (bindings[i].owner == owner->handle && !Z_ISUNDEF_P(held) && !nth--) {
 			return Z_ISREF_P(held) ? held : zend_hash_index_find(&EG(regular_list), Z_LVAL_P(held)) ?: &EG(uninitialized_zval);
 		}
 	}

@@ -20,6 +20,9 @@ typedef struct {
 	/* So many of the copy's nodes went into the call. */
 	uint32_t given_nodes;
 	bool is_answered;
+	const zval *result;
+	/* The clock as the call began, or as the tape says that it was. */
+	zend_long second;
 	/* Digests of the memory streams that it was given. */
 	uint64_t contents, positions;
 } asis_outside_call;
@@ -39,6 +42,7 @@ static inline zend_object *asis_subject(const asis_outside_call *call)
 /* bindings.c */
 void asis_note_bindings(const asis_outside_call *call);
 zend_reference *asis_binding(const asis_outside_call *call, uint32_t nth);
+zend_object *asis_target(const asis_outside_call *call);
 void asis_forget_bindings(void);
 
 /* conditions.c */
@@ -48,7 +52,7 @@ bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call);
 void asis_put_hidden_inputs(asis_capture *capture, asis_outside_call *call);
 void asis_get_hidden_inputs(const asis_outside_call *call, zval *inputs);
 void asis_put_hidden_results(asis_capture *capture, const asis_outside_call *call);
-void asis_act_out_hidden_results(const asis_outside_call *call, HashTable *results);
+void asis_act_out_hidden_results(asis_outside_call *call, HashTable *results);
 
 /* lacked.c */
 bool asis_put_lacked(asis_capture *capture, const asis_outside_call *call);

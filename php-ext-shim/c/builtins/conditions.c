@@ -101,6 +101,11 @@ static bool is_absolute_style(zval *style)
 	return !style || Z_TYPE_P(style) != IS_LONG || Z_LVAL_P(style) < RELATIVE_STYLES;
 }
 
+static bool is_inert(const zval *options)
+{
+	return !options || (Z_TYPE_P(options) == IS_LONG && !(Z_LVAL_P(options) & XML_LOADING_OPTIONS));
+}
+
 bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call)
 {
 	zval *value = rule->argument ? argument(call, rule->argument) : &call->This, *next = argument(call, rule->argument + 1);
@@ -142,7 +147,9 @@ bool asis_condition_holds(const asis_rule *rule, zend_execute_data *call)
 			return text_of(value) && text_of(next) && names_fields("date_parse_from_format", 2,
 				(zval[]){*value, *next}, (const char *const[]){"year", "month", "day", "hour", NULL});
 		case ASIS_CONDITION_INERT_XML:
-			return !value || (Z_TYPE_P(value) == IS_LONG && !(Z_LVAL_P(value) & XML_LOADING_OPTIONS));
+			return is_inert(value);
+		case ASIS_CONDITION_INERT_XML_TEXT:
+			return is_inert(value) && (!next || Z_TYPE_P(next) == IS_FALSE);
 	}
 	return false;
 }

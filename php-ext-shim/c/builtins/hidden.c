@@ -6,6 +6,7 @@
 #include "zend_exceptions.h"
 #include <locale.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 
 /* Where inputs go: into a copy, or else into an array. */
 typedef struct {
@@ -171,11 +172,23 @@ static void give_inputs(sink *to, const asis_outside_call *call)
 	if (asis_has(call, ASIS_ATTRIBUTE_READS_BOUND) && !asis_has(call, ASIS_ATTRIBUTE_EXCHANGES_BOUND)) {
 		give_variables(to, asis_subject(call));
 	}
+	if (asis_target(call)) {
+		zval target;
+		ZVAL_OBJ(&target, asis_target(call));
+		give(to, "target", &target);
+	}
 	/* A stream that is being bound counts when it is used. */
 	if (!asis_has(call, ASIS_ATTRIBUTE_BINDS)) {
 		each_memory_stream(call, give_contents, to);
 		each_memory_stream(call, give_position, to);
 	}
+}
+
+static zend_long current_second(void)
+{
+	struct timeval now;
+	gettimeofday(&now, NULL);
+	return now.tv_sec;
 }
 
 void asis_put_hidden_inputs(asis_capture *capture, asis_outside_call *call)
@@ -184,6 +197,9 @@ void asis_put_hidden_inputs(asis_capture *capture, asis_outside_call *call)
 	give_inputs(&to, call);
 	call->contents = to.contents;
 	call->positions = to.positions;
+	/* Any other reading of the clock is worked out from now, and need not show it. */
+	bool gives_clock = asis_is(call->name, "time") || asis_is(call->name, "microtime") || asis_is(call->name, "hrtime");
+	call->second = asis_has(call, ASIS_ATTRIBUTE_READS_CLOCK) && !gives_clock ? current_second() : 0;
 }
 
 void asis_get_hidden_inputs(const asis_outside_call *call, zval *inputs)
@@ -194,6 +210,11 @@ void asis_get_hidden_inputs(const asis_outside_call *call, zval *inputs)
 
 void asis_put_hidden_results(asis_capture *capture, const asis_outside_call *call)
 {
+	/* If the second has turned, nothing tells which the built-in saw. */
+	if (call->second && (call->is_answered || call->second == current_second())) {
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "now");
+		asis_put_int(capture, call->second);
+	}
 	if (!call->positions) {
 		return;
 	}
@@ -221,7 +242,9 @@ static void set_stream(void *results, uint32_t number, php_stream *stream)
 	php_stream_seek(stream, offset, SEEK_SET);
 }
 
-void asis_act_out_hidden_results(const asis_outside_call *call, HashTable *results)
+void asis_act_out_hidden_results(asis_outside_call *call, HashTable *results)
 {
+	const zval *second = zend_hash_str_find(results, ZEND_STRL("now"));
+	call->second = second && Z_TYPE_P(second) == IS_LONG ? Z_LVAL_P(second) : 0;
 	each_memory_stream(call, set_stream, results);
 }

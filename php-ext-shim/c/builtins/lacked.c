@@ -177,6 +177,8 @@ bool asis_put_lacked(asis_capture *capture, const asis_outside_call *call)
 		}
 		if (i >= call->given_nodes) {
 			add_made(&found, call, object);
+		} else if (object == asis_target(call) && has_dynamic_properties(object)) {
+			add(&found, class, of_filled);
 		} else if (!asis_has(call, ASIS_ATTRIBUTE_KEEPS_CALLABLES | ASIS_ATTRIBUTE_MAKES_OBJECTS)) {
 			add_given(&found, call, class);
 		}

@@ -117,6 +117,37 @@ static void refuse(asis_call *running, const zend_execute_data *frame, const zen
 	}
 }
 
+/* A closure that was handed over before the call, as an SQL function is, can be made anew if it
+ * holds nothing that the rest of the program could change or see. */
+static void put_plain_variables(asis_capture *capture, const zend_op_array *code)
+{
+	HashTable *variables = code->static_variables ? ZEND_MAP_PTR_GET(code->static_variables_ptr) : (HashTable *) &zend_empty_array;
+	const zend_string *name;
+	zval *value;
+	uint32_t count = 0;
+	if (!variables || (code->fn_flags & ZEND_ACC_USES_THIS)) {
+		return;
+	}
+	ZEND_HASH_FOREACH_VAL(variables, value) {
+		if (Z_TYPE_P(value) > IS_STRING) {
+			return;
+		}
+		count++;
+	} ZEND_HASH_FOREACH_END();
+	if (code->scope) {
+		asis_put_code(capture, ASIS_ITEM_CLASS);
+		asis_put_class(capture, code->scope);
+	}
+	asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "binds");
+	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {
+		ZEND_HASH_FOREACH_STR_KEY_VAL(variables, name, value) {
+			asis_put_text(capture, asis_string(name));
+			asis_put_value(capture, value);
+		} ZEND_HASH_FOREACH_END();
+		asis_close_array(capture);
+	}
+}
+
 static void put_start(asis_call *running, zend_execute_data *frame, zend_object *copied)
 {
 	bool is_first = !running->has_called_back;
@@ -131,7 +162,9 @@ static void put_start(asis_call *running, zend_execute_data *frame, zend_object 
 		asis_put_code(capture, ASIS_ITEM_THIS);
 		asis_put_object(capture, copied);
 		asis_options(capture)->omits_defaults = running->attributes & ASIS_ATTRIBUTE_MAKES_OBJECTS;
-	} else if (Z_TYPE(frame->This) != IS_OBJECT && Z_CE(frame->This) && !is_closure(frame)) {
+	} else if (is_closure(frame)) {
+		put_plain_variables(capture, &frame->func->op_array);
+	} else if (Z_TYPE(frame->This) != IS_OBJECT && Z_CE(frame->This)) {
 		asis_put_code(capture, ASIS_ITEM_CLASS);
 		asis_put_class(capture, Z_CE(frame->This));
 	}

@@ -172,6 +172,7 @@ static void on_error(int level, zend_string *file, uint32_t line, zend_string *m
 {
 	asis_capture *capture;
 	level &= E_ALL;
+	asis_is_last_error_silenced = !(level & EG(error_reporting));
 	bool is_warning = !(level & E_FATAL_ERRORS) && EG(error_handling) == EH_NORMAL && !comes_from_loading(level);
 	for (uint32_t i = 0; asis_is_recording() && (capture = asis_open_capture(i)); i++) {
 		asis_call *call = asis_scratch(capture);

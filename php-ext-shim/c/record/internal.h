@@ -90,6 +90,10 @@ void asis_copy_given(asis_capture *capture, zend_execute_data *frame);
 void asis_hook_object(zend_object *object);
 bool asis_hook_class(zend_class_entry *class);
 
+/* last_error.c */
+extern bool asis_is_last_error_silenced;
+void asis_tape_last_error(void);
+
 /* loading.c */
 void asis_report_loaded_files(void);
 
@@ -135,5 +139,7 @@ void asis_resume_exchange(const asis_interruption *interruption);
 
 /* wrappers.c */
 const asis_wrapper *asis_wrapper_of(const zend_function *builtin);
+bool asis_wrap(zend_function *function);
+void asis_wrap_like(zend_function *function, const zend_function *model);
 
 #endif

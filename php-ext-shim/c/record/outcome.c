@@ -1,5 +1,6 @@
 /* Copies how a call ended, and the state in which it left what it was given. */
 #include "internal.h"
+#include "ext/standard/file.h"
 #include "zend_exceptions.h"
 #include "zend_generators.h"
 
@@ -44,11 +45,21 @@ static bool is_alive(const asis_identity *identity)
 		&& !(OBJ_FLAGS(object) & IS_OBJ_FREE_CALLED);
 }
 
+/* A stream may have been read, written or closed. No other resource gets its number. */
+static bool is_live_stream(const asis_identity *identity)
+{
+	const zval *resource = identity->kind == IS_RESOURCE ? zend_hash_index_find(&EG(regular_list), -(int32_t) identity->handle) : NULL;
+	return resource && ASIS_ADDRESS(Z_RES_P(resource)) == identity->address && Z_RES_TYPE_P(resource) != php_le_stream_context();
+}
+
 /* Nothing tells whether a reference is still there, so one is visited only if it is reached. */
 static void revisit_objects(asis_capture *capture)
 {
 	asis_identity identity;
 	for (uint32_t i = 0; asis_node_at(capture, i, &identity); i++) {
+		if (is_live_stream(&identity)) {
+			asis_revisit_node(capture, i);
+		}
 		if (identity.kind != IS_OBJECT) {
 			continue;
 		}

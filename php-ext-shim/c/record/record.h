@@ -50,6 +50,9 @@ void asis_attach_shutdown(void);
 zend_string *asis_describe_diagnostic(const zend_string *file, const zend_string *message, bool is_handled, bool is_persistent);
 void asis_forget_diagnostics(void);
 
+/* drivers.c */
+void asis_hook_drivers(void);
+
 /* effects.c */
 void asis_watch_output(void);
 void asis_unwatch_output(void);

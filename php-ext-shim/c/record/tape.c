@@ -38,6 +38,9 @@ static bool makes_date(const asis_outside_call *call)
 static void watch(const asis_outside_call *call)
 {
 	zval *subject = ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : &EG(uninitialized_zval);
+	if (asis_is(call->name, "error_get_last") || asis_is(call->name, "error_clear_last")) {
+		return asis_tape_last_error();
+	}
 	asis_capture *capture;
 	for (uint32_t i = 0; Z_TYPE_P(subject) == IS_OBJECT && (capture = asis_open_capture(i)); i++) {
 		asis_note_identified(capture, Z_OBJ_HANDLE_P(subject));
@@ -96,6 +99,7 @@ void asis_open_exchange(asis_outside_call *call)
 	notes->attributes = call->rule->attributes;
 	notes->after_fatal_error = CG(unclean_shutdown);
 	notes->options.hides_callables = asis_has(call, ASIS_ATTRIBUTE_HIDES_CALLABLES);
+	notes->options.omits_streams = true;
 	asis_note_surroundings(notes);
 	if (call->receiver && !makes_date(call)) {
 		notes->options.callee = call->receiver;
@@ -144,6 +148,7 @@ static void put_side_results(asis_capture *capture, const asis_outside_call *cal
 	}
 }
 
+/* A built-in writes to its references, and to a hash that it feeds a file. */
 static void revisit_references(asis_capture *capture, const asis_outside_call *call)
 {
 	asis_identity identity;
@@ -151,7 +156,8 @@ static void revisit_references(asis_capture *capture, const asis_outside_call *c
 		bool is_passed = false;
 		for (uint32_t position = 1; position <= ZEND_CALL_NUM_ARGS(call->frame); position++) {
 			const zval *argument = ZEND_CALL_ARG(call->frame, position);
-			is_passed |= Z_ISREF_P(argument) && ASIS_ADDRESS(Z_REF_P(argument)) == identity.address;
+			bool is_written = Z_ISREF_P(argument) || (Z_TYPE_P(argument) == IS_OBJECT && asis_is_hash(Z_OBJ_P(argument)));
+			is_passed |= is_written && ASIS_ADDRESS(Z_COUNTED_P(argument)) == identity.address;
 		}
 		zend_reference *bound;
 		for (uint32_t nth = 0; (bound = asis_binding(call, nth)); nth++) {
@@ -167,7 +173,8 @@ static void end_exchange(const asis_outside_call *call, bool is_kept)
 {
 	asis_running_exchange = ((const asis_call *) asis_scratch(call->capture))->outer;
 	tape_floor = call->floor;
-	asis_end_exchange(call->capture, call->kind, call->name, is_kept ? tape_floor : UINT32_MAX);
+	uint32_t floor = MAX(tape_floor, asis_has(call, ASIS_ATTRIBUTE_OUTLASTS_CALL));
+	asis_end_exchange(call->capture, call->kind, call->name, is_kept ? floor : UINT32_MAX);
 }
 
 /* For one that was open only so that its callbacks are seen. */
@@ -181,6 +188,7 @@ void asis_drop_exchange(asis_outside_call *call)
 void asis_close_exchange(asis_outside_call *call, zval *result)
 {
 	asis_capture *capture = call->capture;
+	call->result = result;
 	if (!capture) {
 		return;
 	}
@@ -195,7 +203,8 @@ void asis_close_exchange(asis_outside_call *call, zval *result)
 	}
 	bool may_call_back = ((const asis_call *) asis_scratch(capture))->has_called_back;
 	asis_start_outcome(capture);
-	asis_options(capture)->omits_defaults = asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS);
+	asis_options(capture)->omits_defaults = asis_has(call, ASIS_ATTRIBUTE_MAKES_OBJECTS) && !asis_target(call);
+	asis_options(capture)->omits_streams = false;
 	if (asis_has_memory(capture)) {
 		asis_copy_ending(capture, result);
 		if (call->frame) {

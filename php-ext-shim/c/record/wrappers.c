@@ -47,32 +47,49 @@ static bool may_be_taped(const asis_rule *rule)
 	return rule->condition != ASIS_CONDITION_ALWAYS || rule->kind != ASIS_UNTAPED || (rule->attributes & ASIS_ATTRIBUTE_READS_DEFAULT_LOCALE);
 }
 
+/* Returns false if the table cannot be read. */
+bool asis_wrap(zend_function *function)
+{
+	zend_internal_function *builtin = &function->internal_function;
+	if (function->type != ZEND_INTERNAL_FUNCTION || !builtin->handler || builtin->handler == on_call
+			|| !strncmp(ZSTR_VAL(builtin->function_name), ZEND_STRL("Asis\\Engine\\"))) {
+		return true;
+	}
+	asis_name name;
+	name.length = 0;
+	asis_append_function(&name, function);
+	asis_wrapper found = {.handler = builtin->handler, .length = name.length};
+	found.rules = asis_builtin_rules((asis_bytes){name.text, name.length}, &found.domain);
+	if (!found.rules) {
+		return false;
+	}
+	bool is_claimed = asis_hooks.claim_builtin && asis_hooks.claim_builtin(&found, function, (asis_bytes){name.text, name.length});
+	if (is_claimed || may_be_taped(found.rules)) {
+		asis_wrapper *kept = memcpy(pemalloc(sizeof found + name.length + 1, true), &found, sizeof found);
+		memcpy(kept->name, name.text, name.length);
+		kept->name[name.length] = '\0';
+		builtin->reserved[wrapper_slot] = kept;
+		builtin->handler = on_call;
+		/* Opcache would make the call while compiling, as of php_sapi_name(), and the tape would lack it. */
+		builtin->fn_flags &= ~ZEND_ACC_COMPILE_TIME_EVAL;
+	}
+	return true;
+}
+
+/* For one more copy of a built-in, whose wrapper the model has. */
+void asis_wrap_like(zend_function *function, const zend_function *model)
+{
+	asis_wrapper *wrapper = function->internal_function.reserved[wrapper_slot] = model->internal_function.reserved[wrapper_slot];
+	wrapper->handler = function->internal_function.handler;
+	function->internal_function.handler = on_call;
+}
+
 static bool wrap_all(HashTable *functions)
 {
 	zend_function *function;
 	ZEND_HASH_FOREACH_PTR(functions, function) {
-		zend_internal_function *builtin = &function->internal_function;
-		if (function->type != ZEND_INTERNAL_FUNCTION || !builtin->handler || builtin->handler == on_call
-				|| !strncmp(ZSTR_VAL(builtin->function_name), ZEND_STRL("Asis\\Engine\\"))) {
-			continue;
-		}
-		asis_name name;
-		name.length = 0;
-		asis_append_function(&name, function);
-		asis_wrapper found = {.handler = builtin->handler, .length = name.length};
-		found.rules = asis_builtin_rules((asis_bytes){name.text, name.length}, &found.domain);
-		if (!found.rules) {
+		if (!asis_wrap(function)) {
 			return false;
-		}
-		bool is_claimed = asis_hooks.claim_builtin && asis_hooks.claim_builtin(&found, function, (asis_bytes){name.text, name.length});
-		if (is_claimed || may_be_taped(found.rules)) {
-			asis_wrapper *kept = memcpy(pemalloc(sizeof found + name.length + 1, true), &found, sizeof found);
-			memcpy(kept->name, name.text, name.length);
-			kept->name[name.length] = '\0';
-			builtin->reserved[wrapper_slot] = kept;
-			builtin->handler = on_call;
-			/* Opcache would make the call while compiling, as of php_sapi_name(), and the tape would lack it. */
-			builtin->fn_flags &= ~ZEND_ACC_COMPILE_TIME_EVAL;
 		}
 	} ZEND_HASH_FOREACH_END();
 	return true;

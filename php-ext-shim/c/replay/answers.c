@@ -49,9 +49,10 @@ static zval *part(const zval *answer, const char *name, uint8_t type)
 	return value && (!type || Z_TYPE_P(value) == type) ? value : NULL;
 }
 
-static void act_out(const asis_outside_call *call, const zval *answer, zval *result)
+static void act_out(asis_outside_call *call, const zval *answer, zval *result)
 {
 	zval *value, *warning;
+	call->second = 0;
 	if ((value = part(answer, "hidden", IS_ARRAY))) {
 		asis_act_out_hidden_results(call, Z_ARRVAL_P(value));
 	}
@@ -131,6 +132,9 @@ static bool ask_listener(asis_outside_call *call, zval *arguments, zval *result)
 /* Returns false if the tape has no answer. */
 bool asis_answer(asis_outside_call *call, zval *result)
 {
+	if (asis_fence.level == ASIS_FENCE_REQUEST && asis_has(call, ASIS_ATTRIBUTE_OUTLASTS_CALL)) {
+		return false;
+	}
 	const zend_execute_data *caller = asis_user_frame(EG(current_execute_data));
 	/* A constant that a file defines as it loads belongs to the code. */
 	bool is_asked = caller ? caller->func->common.function_name || !asis_is(call->name, "define") : call->kind == ASIS_EXCHANGE_KIND_EFFECT;

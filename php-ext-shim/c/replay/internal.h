@@ -46,6 +46,9 @@ extern const void *asis_acted_out;
 void asis_note_answer(void);
 void asis_note_departure(void);
 
+/* insides.c */
+extern const zend_function_entry asis_inside_functions[];
+
 /* isolate.c */
 extern const zend_function_entry asis_isolate_functions[];
 

@@ -186,14 +186,12 @@ void asis_put_object_node(asis_capture *capture, zend_object *object)
 	if (object->ce == zend_ce_closure) {
 		return put_closure(capture, object);
 	}
-#if PHP_VERSION_ID >= 80400
-	if (zend_object_is_lazy(object)) {
-		return put_opaque(capture, object);
-	}
-#endif
 	bool is_date = !is_plain(object) && asis_is_date(object->ce);
 	if (!is_plain(object) && !is_date && !asis_is_container(object->ce)) {
+		zval value;
+		ZVAL_OBJ(&value, object);
 		put_opaque(capture, object);
+		asis_put_inside(capture, &value);
 		return put_declared_properties(capture, object, true);
 	}
 	asis_put_int(capture, ASIS_NODE_KIND_OBJECT);
@@ -202,6 +200,8 @@ void asis_put_object_node(asis_capture *capture, zend_object *object)
 		asis_put_date_state(capture, object);
 	} else if (!is_plain(object)) {
 		asis_put_container_state(capture, object);
+	} else if (asis_put_lazy_state(capture, object)) {
+		return;
 	}
 	put_declared_properties(capture, object, is_date);
 	if (object->properties && !mirrors_state(object)) {

@@ -157,13 +157,17 @@ void asis_put_value(asis_capture *capture, zval *value)
 }
 
 /* A stream context is all in its options, such as the body of an HTTP request. */
-static void put_resource_node(asis_capture *capture, const zend_resource *resource)
+static void put_resource_node(asis_capture *capture, zend_resource *resource)
 {
 	asis_put_int(capture, ASIS_NODE_KIND_OPAQUE);
 	asis_put_text(capture, asis_c_string("resource"));
 	if (resource->type == php_le_stream_context()) {
 		asis_put_field(capture, ASIS_ITEM_STATE, "options");
 		asis_put_value(capture, &((php_stream_context *) resource->ptr)->options);
+	} else if (!asis_options(capture)->omits_streams) {
+		zval value;
+		ZVAL_RES(&value, resource);
+		asis_put_inside(capture, &value);
 	}
 }
 

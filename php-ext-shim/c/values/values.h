@@ -16,6 +16,8 @@ typedef struct {
 	bool hides_callables;
 	/* Whether objects are copied without the properties that are as they were declared. */
 	bool omits_defaults;
+	/* Whether memory streams are copied without their contents, which are among a built-in's hidden inputs. */
+	bool omits_streams;
 } asis_copy_options;
 
 static inline asis_copy_options *asis_options(asis_capture *capture)
@@ -26,6 +28,13 @@ static inline asis_copy_options *asis_options(asis_capture *capture)
 /* dates.c */
 bool asis_is_date(const zend_class_entry *class);
 const char *asis_default_timezone(void);
+
+/* hashes.c */
+bool asis_is_hash(const zend_object *object);
+
+/* insides.c */
+void asis_look_inside(const zval *value, zval *fields);
+bool asis_set_inside(zend_object *object, const HashTable *fields);
 
 /* objects.c */
 void asis_put_class(asis_capture *capture, const zend_class_entry *class);

@@ -119,7 +119,24 @@ impl Internal {
 
     /// The others hold a name, a number or the workings of a built-in.
     pub fn holds_data(&self) -> bool {
-        ["this", "items", "options", "target", "iterator", "key"].contains(&&*self.0)
+        let of_containers = ["this", "items", "options", "target", "iterator", "key"];
+        let of_insides = ["contents", "xml", "name", "namespace", "message", "pattern", "texts"];
+        [&of_containers[..], &of_insides, &["initializer", "instance"]]
+            .iter()
+            .any(|names| names.contains(&&*self.0))
+    }
+
+    /// For an opaque node: whether this is part of what the extension has found in it.
+    pub fn is_inside(&self) -> bool {
+        *self != Self::handle() && !["options", "unknown"].contains(&&*self.0)
+    }
+
+    pub fn is_of_lazy(&self) -> bool {
+        ["lazy", "instance"].contains(&&*self.0)
+    }
+
+    pub fn is_workings(&self) -> bool {
+        self.0 == "workings"
     }
 
     pub fn names_class(&self) -> bool {
@@ -365,7 +382,8 @@ impl Serialize for TapeItem {
 
 fn format(of: &Observation) -> u64 {
     let mut groups = of.given.state.groups();
-    if of.given.state.has(Group::Php) || of.root.is_some() || of.is_sealed() {
+    let is_beyond_2 = of.given.state.has(Group::Php) || of.root.is_some() || of.is_sealed();
+    if is_beyond_2 || of.has_insides() || of.has_lazy_object() {
         FORMAT
     } else {
         let has_state = groups.any(|(group, _)| group != Group::Settings);

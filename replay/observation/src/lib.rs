@@ -8,6 +8,7 @@ mod arrange;
 mod changes;
 pub mod describe;
 mod exchange;
+mod insides;
 mod json;
 pub mod literal;
 mod observation;

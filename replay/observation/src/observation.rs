@@ -214,6 +214,7 @@ impl Observation {
             || self.root.is_some()
             || self.is_sealed()
             || [&self.given.state, &self.outcome.state_changes].into_iter().any(is_beyond_php)
+            || self.has_insides()
     }
 
     /// Whether all that the call does is to return what one double answered.

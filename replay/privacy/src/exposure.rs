@@ -44,6 +44,7 @@ impl Exposure {
         observation.is_web_request()
             || (observation.is_request() && reads_world())
             || spells_token(observation)
+            || observation.has_workings_of_hash()
     }
 
     fn reads_world(&self, Exchange { callee, given, outcome, .. }: &Exchange) -> bool {

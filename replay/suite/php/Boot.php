@@ -13,8 +13,13 @@ use Asis\Runtime\Sinks;
 use Asis\Source\VirtualFile;
 use Asis\Tape\Closing;
 use Asis\Tape\Departure;
+use Asis\Tape\Lacked;
+use Asis\Values\Insides;
+use Asis\Values\Intl;
+use Asis\Values\Lazy;
 use Asis\Values\LineNumbers;
 use Asis\Values\Secrets;
+use Asis\Values\Xml;
 
 /** Loads the project's code inside the fence, by the steps that `asis generate` found to work. */
 final class Boot
@@ -71,6 +76,7 @@ final class Boot
         // These are first needed in the middle of a call, where the project's autoloaders may be asked first.
         $early = [
             Closing::class, Departure::class, Display::class, ErrorLevels::class, LineNumbers::class, Secrets::class,
+            Insides::class, Intl::class, Lacked::class, Lazy::class, Xml::class,
         ];
         array_map(class_exists(...), $early);
         ExitGuard::install();

@@ -66,8 +66,11 @@ impl Tape {
 
     /// For the nodes of one exchange. A stream context is known by its options alone.
     pub fn mark_opaque<'n>(&self, nodes: impl Iterator<Item = &'n mut Node>) {
-        for node in nodes.filter(|node| node.kind == NodeKind::Opaque && node.state.is_empty()) {
-            node.state.extend(self.handle_of(node).map(|it| (Node::HANDLE.into(), Value::Int(it))));
+        let is_context = |node: &Node| node.state.iter().any(|(name, _)| name == "options");
+        for node in nodes.filter(|node| node.kind == NodeKind::Opaque && !is_context(node)) {
+            if let Some(handle) = self.handle_of(node) {
+                node.state.insert(0, (Node::HANDLE.into(), Value::Int(handle)));
+            }
         }
     }
 

@@ -89,7 +89,9 @@ fn doubles_of(tape: &[&Exchange]) -> (Map, HashSet<i64>) {
     for exchange in tape.iter().filter(|it| it.kind == ExchangeKind::Collaborator) {
         let receiver = exchange.given.nodes.first();
         for node in receiver.into_iter().chain(&exchange.outcome.nodes) {
-            if let Some(handle) = node.handle().filter(|_| node.label != b"resource") {
+            // One whose insides are known is built from those.
+            let is_faked = node.label != b"resource" && node.state.len() == 1;
+            if let Some(handle) = node.handle().filter(|_| is_faked) {
                 classes.entry(Text::new(&node.label)).or_insert(Value::List(Vec::new()));
                 handles.insert(handle);
             }

@@ -56,6 +56,7 @@ final class Interceptor
                 ? $this->ofState($name, $arguments, $settings, $globalState)
                 : $this->tape->answer($name, $kind, $receiver, $arguments, $hidden, $mayRun);
         if (Extension::isLoaded()) {
+            ($error = $this->tape->lastError()?->value) === null || Engine\set_last_error(...$error);
             Engine\answer_with($answer);
         }
     }
@@ -78,6 +79,11 @@ final class Interceptor
             default => null,
         };
         return $answer === null ? null : ['gives' => $answer];
+    }
+
+    public function readsLastError(): bool
+    {
+        return $this->tape->lastError() !== null;
     }
 
     /** The code of the project's that a built-in ran, and that could not be run again. */

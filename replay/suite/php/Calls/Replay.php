@@ -164,6 +164,7 @@ final class Replay
     private function call(): void
     {
         $monitor = new Monitor($this->settings(), $this->globalState->names['globals']);
+        $monitor->keepsErrors = $this->interceptor->readsLastError();
         $this->interceptor->listen($monitor->settings, $this->globalState);
         $this->interceptor->platform->enter();
         $status = Fence::call(function (): void {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Fixtures;
 
+use Asis\Values\Insides;
 use Asis\Values\Node;
 
 /** One entry of an observations.json. Values are terms. */
@@ -86,10 +87,12 @@ final class Observation
 
     public function needsExtension(): bool
     {
+        $isDescribed = static fn (Node $node): bool => Insides::areIn($node) && !isset($node->state['unknown']);
         $groups = $this->state + $this->outcome->state;
         return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
             || $this->destructors !== [] || isset($groups['variables']) || isset($groups['constants'])
-            || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true);
+            || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true)
+            || array_filter([...$this->nodes, ...$this->outcome->nodes], $isDescribed) !== [];
     }
 
     public function lacks(string ...$gaps): bool

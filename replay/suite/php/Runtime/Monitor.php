@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Runtime;
 
+use Asis\Engine;
+
 /** Watches what a call prints, warns of and leaves behind, and then undoes what it left. */
 final class Monitor
 {
@@ -19,6 +21,9 @@ final class Monitor
 
     /** @var array<string, mixed> */
     public array $changedSettings = [];
+
+    /** Whether error_get_last() is told of the errors that are collected. That takes the extension. */
+    public bool $keepsErrors = false;
 
     public readonly Settings $settings;
     private readonly int $bufferLevel;
@@ -43,13 +48,14 @@ final class Monitor
         $this->bufferLevel = ob_get_level();
     }
 
-    private function onError(int $level, string $message): bool
+    private function onError(int $level, string $message, string $file, int $line): bool
     {
         // Loading code is not behaviour: these come up once, for whichever call loads the file.
         $caller = $level === E_DEPRECATED ? debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 2)[1]['function'] ?? '' : '';
         $isReported = isset(ErrorLevels::NAMES[$level]) && error_reporting() & $level;
         if ($isReported && !in_array($caller, self::INCLUDES, true)) {
             $this->warnings[] = ErrorLevels::NAMES[$level] . ": $message";
+            $this->keepsErrors && Engine\set_last_error($level, $message, $file, $line);
         }
         // PHP's own handler prints nothing of a silenced error, and keeps it for error_get_last().
         return $level !== E_USER_ERROR && (error_reporting() & $level) !== 0;

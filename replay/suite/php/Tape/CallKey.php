@@ -8,6 +8,8 @@ use Asis\Runtime\Builtin;
 use Asis\Values\ArrayWithState;
 use Asis\Values\Builder;
 use Asis\Values\Handles;
+use Asis\Values\Insides;
+use Asis\Values\Lazy;
 use Asis\Values\Node;
 use Asis\Values\Snapshot;
 use Asis\Values\Tag;
@@ -55,7 +57,8 @@ final class CallKey
         $subject = $receiver === null || Builtin::constructs($name) ? '' : $this->write($receiver) . ' ';
         $this->text = "$subject$name(" . implode(', ', array_map($this->write(...), $arguments)) . ')';
         $mentioned = [$this->handle, $this->handles];
-        $this->hidden = array_map($this->write(...), $hidden);
+        $hidden = array_map($this->write(...), $hidden);
+        $this->hidden += $hidden;
         [$this->handle, $this->handles] = $mentioned;
         [$this->nodes, $this->known] = [[], null];
     }
@@ -126,6 +129,10 @@ final class CallKey
         if ($node->kind === Node::OPAQUE && !isset($node->state['options'])) {
             $this->handles[] = $isKnown ? $number : 0;
         }
+        // A tape of format 2 has no insides, nor has any a built-in's receiver.
+        if (Insides::areIn($node)) {
+            $this->hidden['the insides ' . count($this->handles)] = $this->write(Insides::compared($node->state));
+        }
         if ($isKnown) {
             $this->handle = $this->handle ?: $number;
         }
@@ -145,7 +152,11 @@ final class CallKey
             return $text;
         }
         $this->met[$id] = count(array_filter($this->met)) + 1;
-        $fields = array_diff_key($node->state, ['handle' => true, 'rules' => true]) + $node->properties;
+        $fields = match (true) {
+            Insides::areIn($node) => [],
+            Lazy::covers($node) => Lazy::compared($node->state, false),
+            default => array_diff_key($node->state, ['handle' => true, 'rules' => true]),
+        } + $node->properties;
         ksort($fields, SORT_STRING);
         return $node->label . '{' . $this->entries($fields) . '}';
     }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
+use Asis\Failures\Unavailable;
 use Asis\Source\Classes;
 use Asis\Values\Closures;
 
@@ -60,9 +61,24 @@ final class Callables
         }
         [$class, $method] = Classes::split($name);
         return match (true) {
+            isset($callback->call->hidden['binds']) => $this->handedOverEarlier($callback),
             $class === null => function_exists($name) ? $name(...) : null,
             default => self::method($callback->call->class ?? $class, $method, $class),
         };
+    }
+
+    /** Made anew from today's source, unless the call has itself handed over another in its place. */
+    private function handedOverEarlier(Exchange $callback): ?\Closure
+    {
+        $call = $callback->call;
+        if (array_filter(array_merge(...$this->kept), static fn (object $it): bool => $it instanceof \Closure)) {
+            return null;
+        }
+        try {
+            return Closures::make($call->function, array_filter(['scope' => $call->class]), $call->hidden['binds']);
+        } catch (Unavailable) {
+            return null;
+        }
     }
 
     /** A tape of format 2 names a method without its class. */

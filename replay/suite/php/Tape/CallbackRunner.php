@@ -18,8 +18,6 @@ final class CallbackRunner
         private readonly Effects $effects,
         private readonly Diagnosis $diagnosis,
     ) {
-        // In the middle of a call, the project's autoloaders would be asked for it first.
-        class_exists(Lacked::class);
     }
 
     /**

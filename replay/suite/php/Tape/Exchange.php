@@ -13,7 +13,9 @@ use Asis\Runtime\ErrorLevels;
 use Asis\Values\Builder;
 use Asis\Values\Dates;
 use Asis\Values\Handles;
+use Asis\Values\Insides;
 use Asis\Values\Node;
+use Asis\Values\Properties;
 use Asis\Values\Tag;
 
 /** One recorded call to the outside, and the means to give its answer again. */
@@ -94,9 +96,10 @@ final class Exchange
      * Writes the results that go through references, and gives the rest in the extension's form.
      *
      * @param list<mixed> $arguments
+     * @param ?object $target What a fetch fills in place of a new object.
      * @return array<string, mixed>
      */
-    public function answer(Handles $handles, ?object $receiver, array $arguments): array
+    public function answer(Handles $handles, ?object $receiver, array $arguments, ?object $target = null): array
     {
         [$call, $outcome] = [$this->call, $this->call->outcome];
         $changed = [];
@@ -105,11 +108,16 @@ final class Exchange
             $node = $written[Tag::target($term) ?? ''] ?? null;
             if ($node?->kind === Node::REFERENCE) {
                 $changed[$position] = $node->state['value'];
+            } elseif ($node !== null && Insides::areIn($node) && ($arguments[$position] ?? 0) instanceof \HashContext) {
+                isset($outcome->nodes[Tag::target($term)]) && Engine\set_inside($arguments[$position], $node->state);
             }
         }
         // A collaborator may well return the same object twice.
         $handles->renewed = $this->kind === self::DOUBLE ? [] : $this->made;
         $builder = new Builder($outcome->nodes + $call->nodes, $handles);
+        if ($target !== null && ($id = Tag::target($call->hidden['target'] ?? null)) !== null) {
+            $this->fill($builder->built[$id] = $target, $id);
+        }
         [$value, $changed, $state] = $builder->build([$outcome->value, $changed, $outcome->state]);
         foreach ($changed as $position => $result) {
             $arguments[$position] = $result;
@@ -133,6 +141,17 @@ final class Exchange
             'prints' => $outcome->printed,
             'warnings' => array_map(self::warning(...), $outcome->warnings),
         ] + ($state['locals'] ?? []);
+    }
+
+    /** Assigns the columns: the plain values that have changed. The rest of the object is the code's. */
+    private function fill(object $target, int $id): void
+    {
+        $before = $this->call->nodes[$id]->properties;
+        foreach ($this->call->outcome->nodes[$id]->properties ?? [] as $name => $term) {
+            if (is_scalar($term ?? '') && (!array_key_exists($name, $before) || $before[$name] !== $term)) {
+                Properties::of($target::class)->set($target, $name, $term);
+            }
+        }
     }
 
     /** @return array{level: int, message: string} */

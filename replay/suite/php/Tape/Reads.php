@@ -30,6 +30,11 @@ final class Reads
         return array_keys($this->all);
     }
 
+    public function first(string $key): ?Exchange
+    {
+        return current($this->all[$key] ?? [])[0] ?? null;
+    }
+
     /** @return list<Exchange> */
     public function within(int $period): array
     {

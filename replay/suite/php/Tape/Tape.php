@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Asis\Tape;
 
 use Asis\Fixtures\Observation;
+use Asis\Fixtures\Outcome;
 use Asis\Runtime\Builtin;
 use Asis\Runtime\Locales;
 use Asis\Values\Handles;
@@ -58,7 +59,7 @@ final class Tape
         foreach (Callbacks::inReplayOrder($observation->tape) as $position => $json) {
             $exchange = new Exchange($json, $position, $known);
             $known += $exchange->made;
-            $this->clock->learn($exchange);
+            $this->clock->learn($exchange, $this->effects->count());
             $this->history->learn($exchange);
             $environment->learn($exchange);
             match ($this->sinks->drops($exchange) ? null : $exchange->kind) {
@@ -113,7 +114,7 @@ final class Tape
             $this->history->pass($found);
             Builtin::has($name, 'keeps-callables') && $this->callables->remember($receiver, $arguments);
             $operands = $receiver === null ? $arguments : [$receiver, ...$arguments];
-            $conclude = fn (): ?array => $this->conclude($found, $receiver, $arguments);
+            $conclude = fn (): ?array => $this->conclude($found, $receiver, $arguments, $hidden['target'] ?? null);
             $answer = $this->callbacks->run($found, $operands, $found->callbacks, $conclude);
             // A harmless constructor is on the tape only to give its object a number.
             return $mayRun && Builtin::constructs($name) ? null : $answer;
@@ -126,7 +127,7 @@ final class Tape
         }
         $this->hasOwnLocale = $this->hasOwnLocale || ($name === 'setlocale' && $kind === self::EFFECT);
         $isReadOfHandle = $kind !== self::EFFECT && $key->handle !== 0;
-        $guess = $this->clock->answer($name, $receiver, $arguments)
+        $guess = $this->clock->answer($name, $receiver, $arguments, $this->effects->done())
             ?? ($isReadOfHandle ? Closing::answer($name, $arguments, $this->handles) : null);
         if ($guess === null) {
             $this->diagnosis->explain($name, $kind === self::EFFECT, $key, $mayRun);
@@ -144,7 +145,7 @@ final class Tape
      * @param list<mixed> $arguments
      * @return array<string, mixed>|null
      */
-    private function conclude(Exchange $exchange, ?object $receiver, array $arguments): ?array
+    private function conclude(Exchange $exchange, ?object $receiver, array $arguments, ?object $target): ?array
     {
         [$name, $result] = [$exchange->call->function, $exchange->call->outcome->value];
         if ($name === 'putenv') {
@@ -155,7 +156,15 @@ final class Tape
             // As PHP does it, after every shutdown function of the code's.
             ($arguments[1] ?? true) && register_shutdown_function('register_shutdown_function', 'session_write_close');
         }
-        return $exchange->answer($this->handles, $receiver, $arguments);
+        $answer = $exchange->answer($this->handles, $receiver, $arguments, $target);
+        Clock::leaveErrors($name, $arguments);
+        return $answer;
+    }
+
+    /** What error_get_last() would have said as the call began, if it matters. */
+    public function lastError(): ?Outcome
+    {
+        return $this->reads->first('error_get_last()')?->call->outcome;
     }
 
     /** The code of the project's that a built-in ran, and that could not be run again. */

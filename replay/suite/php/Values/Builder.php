@@ -24,6 +24,9 @@ final class Builder
     /** @var array<int, mixed> One variable for each reference, by id. */
     public array $variables = [];
 
+    /** @var array<int, array<string, mixed>> By id, what was inside each opaque value as it was built. */
+    public array $insides = [];
+
     /** Why the first dummy that the code called could not be the real thing. */
     public ?SetupFailure $calledDummy = null;
 
@@ -35,6 +38,8 @@ final class Builder
 
     /** @var list<int> */
     private array $emptyObjects = [];
+
+    private ?Insides $maker = null;
 
     /**
      * @param array<int, Node> $nodes
@@ -55,6 +60,10 @@ final class Builder
         $this->fillVariables();
         while (($id = array_pop($this->emptyObjects)) !== null) {
             $node = $this->nodes[$id];
+            if (Lazy::covers($node)) {
+                $unknown = SetupFailure::unusable("the initializer of a lazy $node->label is unknown");
+                Lazy::make($this->built[$id], $this->entries($node->state), $this->uncallable($unknown));
+            }
             $this->fillProperties($this->built[$id], $node->properties);
             if (isset($node->state['items'])) {
                 $containers[$id] = $this->entries($node->state);
@@ -179,7 +188,9 @@ final class Builder
             if ($node->properties !== []) {
                 $this->emptyObjects[] = $id;
             }
-            return $this->handles?->fake($node) ?? $this->dummy($node->label);
+            return Insides::areIn($node)
+                ? $this->withInsides($id, $node)
+                : $this->handles?->fake($node) ?? $this->dummy($node->label);
         }
         $class = Classes::named($node->label);
         if ($class === \WeakReference::class) {
@@ -193,6 +204,20 @@ final class Builder
             $type->isInternal() && $type->isFinal() && Extension::isLoaded() => Engine\blank($class),
             default => (self::$ordinary[$node->label] = $type)->newInstanceWithoutConstructor(),
         };
+    }
+
+    private function withInsides(int $id, Node $node): mixed
+    {
+        $number = $node->state['handle'] ?? null;
+        // Unlike an object's number, a stream's is never another's.
+        $value = $number !== null && $node->label === 'resource' ? $this->handles?->values[$number] ?? null : null;
+        $value ??= ($this->maker ??= new Insides())->make($node);
+        if ($number !== null && $value !== null) {
+            $this->handles?->bind($number, $value);
+        }
+        $value ??= $this->handles?->fake($node) ?? $this->dummy($node->label);
+        $this->insides[$id] = Insides::read($value);
+        return $value;
     }
 
     private function closure(Node $node): \Closure

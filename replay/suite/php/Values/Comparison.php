@@ -229,9 +229,14 @@ final class Comparison
             $this->differ($path, Display::quote($expected->label), Display::quote($actual->label));
             return;
         }
-        // PHP does not show the rules that an interval follows.
-        $state = array_diff_key($expected->state, ['rules' => true]);
-        $this->entries($state, $actual->state, $path, $expected->kind === Node::REFERENCE ? '' : '{%s}');
+        $compared = static fn (Node $node): array => match (true) {
+            Insides::areIn($node) => Insides::compared($node->state),
+            Lazy::covers($node) => Lazy::compared($node->state, isset($expected->state['initializer'])),
+            // PHP does not show the rules that an interval follows.
+            default => array_diff_key($node->state, ['rules' => true]),
+        };
+        $step = $expected->kind === Node::REFERENCE ? '' : '{%s}';
+        $this->entries($compared($expected), $compared($actual), $path, $step);
         if ($expected->kind === Node::CLOSURE) {
             $this->variables($expected->properties, $actual->properties, $path);
         } else {

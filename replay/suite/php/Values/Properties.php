@@ -146,13 +146,20 @@ final class Properties
     {
         $property = $this->declared[$name] ?? null;
         if ($property !== null) {
-            PHP_VERSION_ID >= 80400 ? $property->setRawValue($object, $value) : $property->setValue($object, $value);
+            PHP_VERSION_ID >= 80400 ? self::setRaw($property, $object, $value) : $property->setValue($object, $value);
         } elseif ($this->hasMagicSetter) {
             // The one way to add a dynamic property that __set does not see.
             (new \ArrayObject($object))->offsetSet($name, $value);
         } else {
             $object->$name = $value;
         }
+    }
+
+    private static function setRaw(\ReflectionProperty $property, object $object, mixed $value): void
+    {
+        $property->isLazy($object)
+            ? $property->setRawValueWithoutLazyInitialization($object, $value)
+            : $property->setRawValue($object, $value);
     }
 
     public function bind(object $object, int|string $name, mixed &$variable): void

@@ -27,6 +27,9 @@ final class Snapshot
     /** @var array<int, object> */
     private array $undescribed = [];
 
+    /** @var array<int, array{array<string, mixed>, array<string, mixed>}> By key: insides as built, and as given. */
+    private array $insides = [];
+
     private int $lastId;
 
     /**
@@ -46,8 +49,13 @@ final class Snapshot
             $this->ids[self::key($value)] = $id;
             $node = $given[$id];
             $isSubclass = $node->kind === Node::OPAQUE && $node->properties;
-            if ($isSubclass || ($node->kind === Node::OBJECT && !isset($untouched[$id]))) {
+            if (isset($builder->insides[$id])) {
+                $this->insides[self::key($value)] = [$builder->insides[$id], $node->state];
+            }
+            if ($isSubclass || ($node->kind === Node::OBJECT && (!isset($untouched[$id]) || Lazy::covers($node)))) {
                 $this->undescribed[$id] = $value;
+            } elseif (isset($builder->insides[$id])) {
+                $this->nodes[$id] = new Node($node->kind, $node->label, $this->inside($value));
             } else {
                 $this->nodes[$id] = $node;
             }
@@ -101,13 +109,28 @@ final class Snapshot
      */
     private function ofOpaque(mixed $value, array $state): Node
     {
+        $state += $this->inside($value);
         if (!\is_object($value)) {
             return new Node(Node::OPAQUE, 'resource', $this->entries($state));
         }
         $label = Doubles::original($value);
-        $isSubclass = $label === null && !self::isPlain($value) && (new \ReflectionClass($value))->isUserDefined();
+        // SimpleXML shows an element's children as its properties.
+        $isSubclass = $label === null && !self::isPlain($value) && !isset($state['view'])
+            && (new \ReflectionClass($value))->isUserDefined();
         $properties = $isSubclass ? Properties::of($value::class)->read($value)[0] : [];
         return new Node(Node::OPAQUE, $label ?? Classes::labels($value::class)[0], $state, $this->entries($properties));
+    }
+
+    /**
+     * A value that is as it was built counts as it was given, since a build is not always exact.
+     *
+     * @return array<string, mixed>
+     */
+    private function inside(mixed $value): array
+    {
+        $now = Insides::read($value);
+        [$asBuilt, $asGiven] = $this->insides[self::key($value)] ?? [null, null];
+        return $now === $asBuilt ? $asGiven : $now;
     }
 
     /**
@@ -177,28 +200,29 @@ final class Snapshot
     private function ofObject(object $object, ?Node $given): Node
     {
         $labels = Classes::labels($object::class);
-        $isLazy = PHP_VERSION_ID >= 80400 && (new \ReflectionClass($object))->isUninitializedLazyObject($object);
+        $lazy = PHP_VERSION_ID >= 80400 ? Lazy::read($object) : null;
         $state = match (true) {
-            $isLazy => null,
+            $lazy !== null => $lazy,
             self::$plainClasses[$object::class] ??= self::isPlain($object) => [],
             Dates::covers($object::class) => Dates::read($object),
             Containers::base($object) !== null => Containers::read($object),
             default => null,
         };
         if ($state === null) {
-            return $isLazy ? new Node(Node::OPAQUE, $labels[0]) : $this->ofOpaque($object, []);
+            return $this->ofOpaque($object, []);
         }
         $properties = Properties::of($object::class);
-        [$values, $dynamic] = $properties->read($object);
+        [$values, $dynamic] = isset($lazy['instance']) ? [[], []] : $properties->read($object);
         // One that was left to its default is gone only if the call has unset it.
-        $gone = $given === null ? [] : array_diff_key($properties->withDefaults(), $given->properties, $values);
+        $gone = !$given || $lazy ? [] : array_diff_key($properties->withDefaults(), $given->properties, $values);
         // A property that was pruned, or that the class has gained since, is no change of the call's.
         foreach ($given === null ? [] : array_diff_key($values, $given->properties) as $name => $value) {
             if ($properties->isAtDefault($name, $value)) {
                 unset($values[$name]);
             }
         }
-        [$state, $values] = [$this->entries($state), $this->entries($values)];
+        $isStillLazy = isset($lazy['lazy'], $given->state['lazy']);
+        [$state, $values] = [$isStillLazy ? $given->state : $this->entries($state), $this->entries($values)];
         $values += $gone === [] ? [] : array_fill_keys(array_keys($gone), Tag::of(Tag::UNSET));
         $node = new Node(Node::OBJECT, $labels[0], $state, $values);
         $node->aliases = $labels;

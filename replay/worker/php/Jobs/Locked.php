@@ -9,6 +9,7 @@ use Asis\Calls\Replay;
 use Asis\Failures\FailureKind;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Values\Insides;
 use Asis\Values\Node;
 use Asis\Worker\Protocol\Encoder;
 use Asis\Worker\Protocol\Failure;
@@ -38,10 +39,11 @@ final class Locked
         }
         $replay = Replay::of($observation);
         [$failure, $actual] = [self::failure($observation, $replay)?->forReport(), $replay->outcome];
-        $isOpaque = static fn (Node $node): bool => $node->kind === Node::OPAQUE && $node->state === [];
+        $isOpaque = static fn (Node $node, int $id): bool
+            => Insides::areUnknown($node, $observation->nodes[$id] ?? null);
         if (
             $failure?->kind !== FailureKind::Changed
-            || array_filter(array_diff_key($actual->nodes, $observation->nodes), $isOpaque) !== []
+            || array_filter($actual->nodes, $isOpaque, ARRAY_FILTER_USE_BOTH) !== []
             || ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null)
         ) {
             return new Verdict($failure);

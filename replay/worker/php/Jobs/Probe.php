@@ -13,6 +13,8 @@ use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Values\Comparison;
+use Asis\Values\Insides;
+use Asis\Values\Lazy;
 use Asis\Values\Node;
 use Asis\Values\Properties;
 use Asis\Values\Tag;
@@ -106,7 +108,7 @@ final class Probe
     {
         $found = [];
         foreach ($observation->nodes as $id => $node) {
-            if ($node->kind === Node::OBJECT && class_exists($node->label, false)) {
+            if ($node->kind === Node::OBJECT && !Lazy::covers($node) && class_exists($node->label, false)) {
                 $names = Properties::of($node->label)->atTheirDefaults($node->properties);
                 array_push($found, ...array_map(static fn (string $name): array => [$id, $name], $names));
             }
@@ -159,7 +161,8 @@ final class Probe
             return null;
         }
         foreach ($actual->ending === Outcome::THREW ? $observation->nodes : [] as $node) {
-            if ($node->kind === Node::OPAQUE && $observation->handles === []) {
+            $isUnknown = $node->kind === Node::OPAQUE && (!Insides::areIn($node) || isset($node->state['unknown']));
+            if ($isUnknown && $observation->handles === []) {
                 $why = "it may use a $node->label, whose state cannot be recorded";
                 return new Failure(FailureKind::Unusable, $why);
             }
@@ -196,8 +199,8 @@ final class Probe
 
     private static function opaqueResult(Observation $observation, Outcome $actual): ?Failure
     {
-        foreach (array_diff_key($actual->nodes, $observation->nodes) as $node) {
-            if ($node->kind === Node::OPAQUE && $node->state === []) {
+        foreach ($actual->nodes as $id => $node) {
+            if (Insides::areUnknown($node, $observation->nodes[$id] ?? null)) {
                 return new Failure(FailureKind::OpaqueResult, $node->label);
             }
         }
