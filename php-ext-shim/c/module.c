@@ -11,6 +11,7 @@ PHP_INI_BEGIN()
 	PHP_INI_ENTRY("asis.mode", "record", PHP_INI_SYSTEM, NULL)
 	PHP_INI_ENTRY("asis.session", "", PHP_INI_SYSTEM, NULL)
 	PHP_INI_ENTRY("asis.root", "", PHP_INI_SYSTEM, NULL)
+	PHP_INI_ENTRY("asis.vendor", "", PHP_INI_SYSTEM, NULL)
 PHP_INI_END()
 
 static PHP_MINIT_FUNCTION(asis)

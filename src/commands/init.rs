@@ -107,10 +107,7 @@ fn holding_php(root: &Path) -> Result<BTreeSet<String>> {
     for entry in fs::read_dir(root).with_context(|| format!("cannot read {}", root.display()))? {
         let entry = entry?;
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        if name.starts_with('.')
-            || files::holds_dependencies(&name.to_lowercase())
-            || files::is_test(&name)
-        {
+        if name.starts_with('.') || files::holds_dependencies(&path) || files::is_test(&name) {
             continue;
         }
         let mut files = WalkDir::new(&path).into_iter().flatten();

@@ -44,9 +44,7 @@ fn php_files(paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
         if !path.exists() {
             return Err(usage(format!("{shown} does not exist. Name the tests' files or folders")));
         }
-        let is_own = |it: &DirEntry| {
-            it.depth() == 0 || !files::holds_dependencies(&it.file_name().to_string_lossy())
-        };
+        let is_own = |it: &DirEntry| it.depth() == 0 || !files::holds_dependencies(it.path());
         for entry in WalkDir::new(std::path::absolute(path)?).into_iter().filter_entry(is_own) {
             let entry = entry.with_context(|| format!("cannot read {shown}"))?;
             let is_php =

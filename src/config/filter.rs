@@ -10,7 +10,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
-const VENDOR: &str = "vendor";
 /// How deep links are looked for. A site's uploads, further down, may be millions of files.
 const LINK_DEPTH: usize = 3;
 
@@ -55,11 +54,12 @@ impl Config {
     /// As [`Config::filter`], without a look at the files.
     pub fn globs(&self, include: &[String], exclude: &[String]) -> Filter {
         let include = if include.is_empty() { &self.include } else { include };
-        let vendor = (!include.iter().any(|glob| self.points_into_vendor(glob))).then_some(VENDOR);
+        let vendor = (!include.iter().any(|glob| self.points_into_vendor(glob)))
+            .then(|| self.composer.vendor.clone());
         let include = include.iter().map(|glob| self.through_links(glob)).collect();
         let mut exclude = match (exclude, &self.exclude) {
             ([], Some(key)) => key.clone(),
-            (flags, _) => flags.iter().cloned().chain(vendor.map(String::from)).collect(),
+            (flags, _) => flags.iter().cloned().chain(vendor).collect(),
         };
         let out = self.out.strip_prefix(&self.root).unwrap_or(&self.out);
         exclude.extend([out.to_string_lossy().into_owned(), STATE_FOLDER.into()]);
@@ -137,7 +137,7 @@ impl Config {
     }
 
     fn points_into_vendor(&self, glob: &str) -> bool {
-        self.root.join(glob).starts_with(self.root.join(VENDOR))
+        self.root.join(glob).starts_with(self.root.join(&self.composer.vendor))
     }
 
     /// Gives a warning for each glob that admits no file, or an error if none admits any.

@@ -18,6 +18,7 @@ pub use strength::parse_percentage;
 
 use anyhow::{Context, Result};
 use asis_shim::session::Limits;
+use asis_source::composer;
 use asis_suite::Framework;
 use asis_tools::plan;
 use asis_tracer::keys::PublicKey;
@@ -37,6 +38,7 @@ pub struct Config {
     pub root: PathBuf,
     /// `asis.toml`, if there is one.
     pub file: Option<PathBuf>,
+    pub composer: composer::Folders,
     include: Vec<String>,
     exclude: Option<Vec<String>>,
     php: PathBuf,
@@ -113,6 +115,7 @@ impl Config {
         Self {
             root: root.to_owned(),
             file: None,
+            composer: composer::Folders::of(root),
             include: Vec::new(),
             exclude: None,
             php: "php".into(),
@@ -167,7 +170,7 @@ impl Config {
 
     fn script(&self, of: Framework, named: Option<&Path>, package: &str) -> Result<PathBuf> {
         let name = of.to_string().to_lowercase();
-        let composers = self.root.join("vendor/bin").join(&name);
+        let composers = self.root.join(self.composer.script(&name));
         let wanted = named.unwrap_or(if composers.is_file() { &composers } else { name.as_ref() });
         // PHP runs it, so a file need not be executable.
         if wanted.is_file() {

@@ -22,7 +22,7 @@ fn text<'a>(config: &Config, out: &Path, files: impl Iterator<Item = &'a String>
         files.map(|file| file.split_once('/').map_or(".", |it| it.0)).collect();
     let source = match tops.contains(".") {
         true => {
-            json!({"directories": ["."], "excludes": BTreeSet::from(["vendor", "tests", &out.to_string_lossy()])})
+            json!({"directories": ["."], "excludes": BTreeSet::from([config.composer.vendor.as_str(), "tests", &out.to_string_lossy()])})
         }
         false => json!({"directories": tops}),
     };
@@ -68,7 +68,8 @@ pub fn configure<'a>(
     store::write(&config.root.join(name), &text, 0o666)?;
     terminal::note(format!("Wrote {}.", terminal::path(&config.root.join(name))));
     terminal::note(format!(
-        "Next, in the project's root: asis exec -- vendor/bin/infection --configuration={name}"
+        "Next, in the project's root: asis exec -- {} --configuration={name}",
+        config.composer.script("infection")
     ));
     Ok(Exit::Fine)
 }

@@ -39,7 +39,7 @@ fn options_for(config: &Config, out: &Path, named: &[PathBuf]) -> Result<Options
             it.depth() == 0
                 || is_chosen
                 || !(name.starts_with('.')
-                    || files::holds_dependencies(&name)
+                    || files::holds_dependencies(it.path())
                     || files::is_test(&name)
                     || it.path() == out)
         };

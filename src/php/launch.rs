@@ -98,7 +98,11 @@ impl Launcher {
             ]),
             Mode::Replay => {
                 settings.push("asis.mode=replay".into());
-                settings.extend(self.root.iter().map(|root| path_setting("asis.root", root)));
+                if let Some(root) = &self.root {
+                    let vendor = root.join(asis_source::composer::Folders::of(root).vendor);
+                    settings.push(path_setting("asis.root", root));
+                    settings.push(path_setting("asis.vendor", &vendor));
+                }
             }
             Mode::Probe => settings.push("asis.mode=probe".into()),
         }

@@ -134,12 +134,12 @@ pub fn say_written(files: usize, out: &Path) {
 }
 
 pub fn say_how_to_run(runner: &TestRunner, framework: Framework, out: &Path) {
-    let script =
-        if runner.framework == framework { &runner.script } else { Path::new("vendor/bin/pest") };
+    let pest = PathBuf::from(asis_source::composer::Folders::of(Path::new(".")).script("pest"));
+    let script: &Path = if runner.framework == framework { &runner.script } else { &pest };
     // Pest overlooks `-c` where the current folder has no phpunit.xml.
     let flag = if framework == Framework::Pest { "--configuration" } else { "-c" };
     let [php, script, configuration] =
-        [&runner.php.binary, script, &out.join(asis_suite::CONFIGURATION)]
+        [runner.php.binary.as_path(), script, &out.join(asis_suite::CONFIGURATION)]
             .map(terminal::shell_word);
     terminal::note(format!("Next: asis exec -- {php} {script} {flag} {configuration}"));
 }

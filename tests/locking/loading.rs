@@ -181,3 +181,26 @@ fn an_autoloader_that_dies_on_a_strange_class_is_not_asked_for_the_runners() {
     locked.project.write("src/code.php", code.replace("[$x]", "[]"));
     locked.fenced().failure().prints("Failures: 1");
 }
+
+#[test]
+fn composers_folders_are_where_its_manifest_says() {
+    let manifest = r#"{"config": {"vendor-dir": "app/libs", "bin-dir": "tools"}}"#;
+    let runner = format!(
+        "<?php require __DIR__ . '/../app/libs/autoload.php'; require '{}';",
+        crate::common::phpunit()
+    );
+    let project = Project::new(&[
+        ("composer.json", manifest),
+        ("tools/phpunit", &runner),
+        ("app/libs/autoload.php", "<?php function loud($s) { return strtoupper($s); }"),
+        ("app/code.php", "<?php function shout($s) { return loud($s) . '!'; }"),
+        ("run.php", "<?php require 'app/libs/autoload.php'; require 'app/code.php'; shout('a');"),
+    ]);
+    project.record();
+    assert_eq!(project.functions(), ["shout"]);
+    project.asis(&["generate"]).assert().success().says("tools/phpunit");
+    let suite = ["exec", "--", "php", "tools/phpunit", "-c", "tests/current-behaviour/phpunit.xml"];
+    project.asis(&suite).assert().success();
+    let mutated = project.asis(&["mutate", "app", "--json"]).assert().success().out();
+    assert!(mutated.contains("app/code.php") && !mutated.contains("app/libs"), "{mutated}");
+}

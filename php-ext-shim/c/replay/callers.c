@@ -12,8 +12,8 @@ typedef enum {
 	AUTONOMOUS,
 } author;
 
-/* The project's root, or the empty string. */
-static const char *root;
+/* The project's root and Composer's folder, or empty strings. */
+static const char *root, *vendor;
 
 static const struct {
 	asis_bytes prefix;
@@ -63,10 +63,14 @@ static bool is_command(const zend_string *file)
 	return (!strncmp(path, script, length) && (!path[length] || path[length] == '/')) || !strchr(base_name(file), '.');
 }
 
+static bool lies_in(const char *folder, const zend_string *file)
+{
+	return starts_with(file, asis_c_string(folder)) && ZSTR_VAL(file)[strlen(folder)] == '/';
+}
+
 static bool is_installed(const zend_string *file)
 {
-	bool is_in_project = starts_with(file, asis_c_string(root)) && ZSTR_VAL(file)[strlen(root)] == '/';
-	return !is_in_project || strstr(ZSTR_VAL(file) + strlen(root), "/vendor/");
+	return !lies_in(root, file) || (*vendor && lies_in(vendor, file)) || strstr(ZSTR_VAL(file) + strlen(root), "/vendor/");
 }
 
 /* Whether it is the top level or a function of a file such as Composer's autoload_real.php. */
@@ -145,7 +149,8 @@ bool asis_is_runners_turn(void)
 		&& (!caller || author_of(caller->func) != FOREIGN);
 }
 
-void asis_callers_startup(const char *project)
+void asis_callers_startup(const char *project, const char *dependencies)
 {
+	vendor = strdup(dependencies);
 	root = strdup(project);
 }

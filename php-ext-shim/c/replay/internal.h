@@ -18,7 +18,7 @@ void asis_start_program(zif_handler handler, INTERNAL_FUNCTION_PARAMETERS);
 bool asis_sets_up_autoloading(const zend_function *code);
 asis_fence_level asis_level_by_callers(const zend_execute_data *call);
 bool asis_is_runners_turn(void);
-void asis_callers_startup(const char *project);
+void asis_callers_startup(const char *project, const char *dependencies);
 
 /* diagnostics.c */
 bool asis_is_withheld(const zend_string *message);

@@ -32,7 +32,7 @@ void asis_replay_startup(int type, int module)
 		.before_error_handler = relocate_error,
 	};
 	asis_fence_startup();
-	asis_callers_startup(INI_STR("asis.root"));
+	asis_callers_startup(INI_STR("asis.root"), INI_STR("asis.vendor"));
 	asis_setup_startup();
 	asis_relocation_startup(module);
 	const zend_function_entry *const groups[] = {

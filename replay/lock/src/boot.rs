@@ -4,7 +4,7 @@ use crate::corpus::Corpus;
 use crate::reason::{Reason, Refusal};
 use anyhow::Result;
 use asis_observation::Text;
-use asis_source::BadInput;
+use asis_source::{BadInput, composer};
 use asis_suite::{Boot, Step};
 use asis_tracer::model::LoadCause;
 use asis_worker::jobs::{StepResult, TryStep, Undefined};
@@ -12,7 +12,6 @@ use asis_worker::{Project, Setup, Worker};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-const COMPOSER: &str = "vendor/autoload.php";
 /// How far a failure is followed into included files, which may include each other.
 const NESTED_FILES: usize = 3;
 
@@ -93,8 +92,9 @@ impl<'a> Finder<'a> {
         finder.repeat_earlier_steps()?;
         let included =
             needs.corpus.sources.iter().filter(|source| source.cause == LoadCause::Included);
-        let files =
-            [COMPOSER.into()].into_iter().chain(included.map(|source| Text::display(&source.file)));
+        let files = [composer::Folders::of(&project.root).autoloader()]
+            .into_iter()
+            .chain(included.map(|source| Text::display(&source.file)));
         for file in files.filter(|file| project.root.join(file).is_file()) {
             finder.load(&file)?;
         }

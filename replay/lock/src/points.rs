@@ -2,10 +2,11 @@
 
 use crate::corpus::Corpus;
 use asis_observation::Text;
+use asis_source::composer;
 use asis_worker::{Coverage, Point};
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// A line, or a branch taken on it.
@@ -26,6 +27,7 @@ impl PlacedPoint {
 
 pub struct PointMap<'a> {
     root: &'a Path,
+    vendor: PathBuf,
     /// The lines of the public functions in each traced file, by absolute path.
     files: HashMap<String, Vec<(RangeInclusive<u32>, &'a str)>>,
     /// A trait's method has a name in each class that uses it. Its lines go by the first.
@@ -45,7 +47,7 @@ impl<'a> PointMap<'a> {
             first_names.insert(name.as_str(), twin.unwrap_or(name));
             public.extend((recorded.is_public() && twin.is_none()).then_some(lines));
         }
-        Self { root, files, first_names }
+        Self { root, vendor: root.join(composer::Folders::of(root).vendor), files, first_names }
     }
 
     /// Visits each point with the public function that holds it. Templates and other files of the
@@ -57,8 +59,9 @@ impl<'a> PointMap<'a> {
         mut visit: impl FnMut(u64, Option<&'a str>),
     ) {
         for (path, points) in coverage.files() {
-            let is_template =
-                || Path::new(path).starts_with(self.root) && !path.contains("/vendor/");
+            let is_installed =
+                path.contains("/vendor/") || Path::new(path).starts_with(&self.vendor);
+            let is_template = || Path::new(path).starts_with(self.root) && !is_installed;
             let public = match self.files.get(path) {
                 Some(public) => public.as_slice(),
                 None if with_templates && is_template() => &[],

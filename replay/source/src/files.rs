@@ -1,8 +1,11 @@
 //! Tells a project's own code from its tests and its dependencies, by their paths.
 
+use crate::composer::{Folders, USUAL_VENDOR};
+use std::path::Path;
+
 /// In any letter case.
 pub const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
-const DEPENDENCY_FOLDERS: [&str; 2] = ["vendor", "node_modules"];
+const DEPENDENCY_FOLDERS: [&str; 2] = [USUAL_VENDOR, "node_modules"];
 
 /// Whether a file or folder is part of the project's tests, given its path from the root.
 pub fn is_test(path: &str) -> bool {
@@ -14,9 +17,12 @@ pub fn is_test_case(path: &str) -> bool {
     path.ends_with("Test.php")
 }
 
-/// Whether a folder of this name holds what a package manager installed.
-pub fn holds_dependencies(folder: &str) -> bool {
-    DEPENDENCY_FOLDERS.contains(&folder)
+/// Whether a folder holds what a package manager installed, by its name or a `composer.json` above it.
+pub fn holds_dependencies(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    let is_vendor_of = |root: &Path| root.join(Folders::of(root).vendor) == folder;
+    DEPENDENCY_FOLDERS.iter().any(|it| name.eq_ignore_ascii_case(it))
+        || (folder.join("autoload.php").is_file() && folder.ancestors().any(is_vendor_of))
 }
 
 #[cfg(test)]

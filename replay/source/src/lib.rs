@@ -1,5 +1,6 @@
 //! What can be known of a project from its files: their syntax, what they declare, and their history.
 
+pub mod composer;
 pub mod files;
 pub mod git;
 pub mod inventory;

@@ -36,6 +36,7 @@ final class Boot
         self::$plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
         self::$fixtures = dirname(__DIR__) . '/observations';
         self::start(realpath(dirname(__DIR__) . '/' . self::$plan['root']), self::$plan['ignoreSinks'] ?? []);
+        Preloads::$vendor = self::$plan['vendor'] ?? Preloads::$vendor;
         $isPest = (self::$plan['framework'] ?? null) === 'pest';
         if ($isPest && !self::hasTests(dirname(__DIR__) . '/CurrentBehaviour')) {
             throw new \RuntimeException('The suite has no test, which Pest takes for success. Run `asis generate`.');

@@ -10,6 +10,9 @@ use Asis\Runtime\ProjectRoot;
 /** The project's files that the runner's script has loaded before any bootstrap: Composer's `autoload.files`. */
 final class Preloads
 {
+    /** Composer's folder, from the project's root. */
+    public static string $vendor = 'vendor';
+
     /**
      * Loading them again would do nothing, so this fails as the loading itself would have.
      *
@@ -17,20 +20,20 @@ final class Preloads
      */
     public static function assertLoaded(array $steps): void
     {
-        $stopped = Fence::stoppedEarly();
-        if ($stopped !== null && in_array(['file' => 'vendor/autoload.php'], $steps, true)) {
-            throw new \RuntimeException("Cannot load vendor/autoload.php: it makes an outside call, $stopped.");
+        [$stopped, $autoloader] = [Fence::stoppedEarly(), self::$vendor . '/autoload.php'];
+        if ($stopped !== null && in_array(['file' => $autoloader], $steps, true)) {
+            throw new \RuntimeException("Cannot load $autoloader: it makes an outside call, $stopped.");
         }
     }
 
     /** Whether a request would find done what it did itself when it was recorded. */
     public static function affectRequests(): bool
     {
-        $root = ProjectRoot::$today . '/';
+        [$root, $vendor] = [ProjectRoot::$today . '/', ProjectRoot::path(self::$vendor) . '/'];
         $isProjects = static fn (string $file): bool => str_starts_with($file, $root)
-            && !str_contains(substr($file, strlen($root) - 1), '/vendor/');
+            && !str_starts_with($file, $vendor) && !str_contains(substr($file, strlen($root) - 1), '/vendor/');
         $files = get_included_files();
-        $start = array_search($root . 'vendor/autoload.php', $files, true);
+        $start = array_search($vendor . 'autoload.php', $files, true);
         $end = array_search(__DIR__ . '/bootstrap.php', $files, true);
         $early = $start === false ? [] : array_slice($files, $start, max(0, $end - $start));
         $isOfSuite = static fn (string $file): bool => str_starts_with($file, dirname(__DIR__) . '/');

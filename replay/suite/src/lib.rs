@@ -21,6 +21,7 @@ pub use writers::code::{BASE, EXTENSION_GROUP, GROUP};
 use anyhow::{Context, Result};
 use asis_observation::{Fixtures, Observation, ObservationKey, SCHEMA, render, strict};
 use asis_source::BadInput;
+use asis_source::composer;
 use fixtures::store;
 use ownership::{NOTICE, stamp};
 use serde::Deserialize;
@@ -86,6 +87,10 @@ impl Suite {
         };
         if let Some(root) = observations().filter(|it| !it.is_request()).find_map(root_of) {
             file["recordedRoot"] = root.into();
+        }
+        let vendor = composer::Folders::of(root).vendor;
+        if vendor != composer::USUAL_VENDOR {
+            file["vendor"] = vendor.into();
         }
         if style.framework != Framework::default() {
             file["framework"] = json!(style.framework);

@@ -17,8 +17,7 @@ const MOST_FILES: usize = 50;
 /// A file that was named is taken as it is. Of a folder's, one is taken in which `lint` finds no fault.
 pub fn choose(authoring: &Authoring, function: &str) -> Option<Excerpt> {
     let is_own = |it: &DirEntry| {
-        let is_foreign =
-            it.depth() > 0 && files::holds_dependencies(&it.file_name().to_string_lossy());
+        let is_foreign = it.depth() > 0 && files::holds_dependencies(it.path());
         !is_foreign && it.path() != authoring.project.out
     };
     let walk =

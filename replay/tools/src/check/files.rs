@@ -93,8 +93,8 @@ pub fn of_project(
     let walk = |depth| {
         let is_own = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            let is_foreign = name.starts_with('.') || asis_source::files::holds_dependencies(&name);
-            !(is_foreign && entry.file_type().is_dir())
+            !entry.file_type().is_dir()
+                || !(name.starts_with('.') || asis_source::files::holds_dependencies(entry.path()))
         };
         let entries = WalkDir::new(root).min_depth(1).max_depth(depth).into_iter();
         entries.filter_entry(is_own).flatten().map(|entry| name(root, entry.path()))
