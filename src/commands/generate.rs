@@ -67,6 +67,7 @@ pub fn run(args: Args) -> Result<Exit> {
         tests_per_function: config.generate.tests_per_function,
         max_fixture_bytes: FIXTURE_BYTES,
         carving: carving()?,
+        traced: config.globs(&[], &[]),
         testing: args.testing.runner(&config, &launcher, framework)?,
         framework,
     };

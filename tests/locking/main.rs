@@ -23,6 +23,7 @@ mod requests;
 mod round_trip;
 mod sampling;
 mod servers;
+mod small_fixtures;
 mod state;
 mod tape;
 mod values;

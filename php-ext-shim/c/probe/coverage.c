@@ -55,6 +55,7 @@ static int on_opcode(zend_execute_data *frame)
 	const zend_op_array *code = &frame->func->op_array;
 	const zend_op *op = frame->opline;
 	asis_forget_constant(frame);
+	asis_note_whole_use(frame);
 	if (asis_fence.level < ASIS_FENCE_CALL || asis_autoload_depth || asis_in_support_code || !asis_has_opline(frame)) {
 		return ZEND_USER_OPCODE_DISPATCH;
 	}

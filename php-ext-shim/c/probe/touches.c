@@ -3,6 +3,7 @@
 #include "internal.h"
 
 #define DEEPEST 12
+#define DEEPEST_OBJECT 3
 
 /* Built-ins that look inside the entries of an array, and those that look at no entry. */
 static const char DEEP[] = " serialize json_encode var_export var_dump print_r http_build_query in_array array_search"
@@ -111,6 +112,11 @@ static void touch_arguments(zend_execute_data *call)
 	if (call->func->type != ZEND_INTERNAL_FUNCTION || !name) {
 		return;
 	}
+	if (Z_TYPE(call->This) == IS_OBJECT && call->func->common.scope
+			&& zend_string_equals_literal(call->func->common.scope->name, "ReflectionProperty")) {
+		/* Its first property is `name`. */
+		touch_name(OBJ_PROP_NUM(Z_OBJ(call->This), 0));
+	}
 	/* A short text may name a key, a property, a constant or a setting. */
 	asis_bytes domain;
 	const asis_rule *rule = call->func->common.scope ? NULL : asis_builtin_rules(asis_string(name), &domain);
@@ -124,7 +130,8 @@ static void touch_arguments(zend_execute_data *call)
 			}
 		} else if (lists(DEEP, name) || (call->func->common.scope && Z_TYPE_P(argument) == IS_ARRAY)) {
 			bool is_flat = !strncmp(ZSTR_VAL(name), ZEND_STRL("get_"));
-			touch_all(argument, is_flat ? 1 : DEEPEST, lists(" in_array array_search ", name) ? 0 : 3);
+			bool is_strict = lists(" in_array array_search ", name) && ZEND_CALL_NUM_ARGS(call) > 2;
+			touch_all(argument, is_flat ? 1 : DEEPEST, is_strict ? 0 : DEEPEST_OBJECT);
 		} else if (!lists(BLIND, name)) {
 			touch_all(argument, 1, 0);
 		}
@@ -184,6 +191,8 @@ void asis_touch_operands(zend_execute_data *frame)
 			return touch_static_variable(frame);
 		case ZEND_FE_RESET_R: case ZEND_FE_RESET_RW: case ZEND_CAST:
 			return touch_all(FIRST, 1, op->opcode != ZEND_CAST || op->extended_value == IS_ARRAY);
+		case ZEND_CLONE:
+			return touch_all(op->op1_type == IS_UNUSED ? &frame->This : FIRST, 1, 1);
 		case ZEND_COUNT: case ZEND_SEND_UNPACK: case ZEND_SEND_ARRAY: case ZEND_ADD_ARRAY_UNPACK: case ZEND_YIELD_FROM:
 			return touch_all(FIRST, 1, 0);
 		case ZEND_ADD: case ZEND_ASSIGN_OP:
@@ -191,7 +200,7 @@ void asis_touch_operands(zend_execute_data *frame)
 			return touch_all(SECOND, 1, 0);
 		case ZEND_IS_EQUAL: case ZEND_IS_NOT_EQUAL: case ZEND_IS_IDENTICAL: case ZEND_IS_NOT_IDENTICAL:
 			if (Z_TYPE_P(FIRST) == Z_TYPE_P(SECOND) && Z_TYPE_P(FIRST) >= IS_ARRAY) {
-				int objects = op->opcode == ZEND_IS_EQUAL || op->opcode == ZEND_IS_NOT_EQUAL;
+				int objects = op->opcode == ZEND_IS_EQUAL || op->opcode == ZEND_IS_NOT_EQUAL ? DEEPEST_OBJECT : 0;
 				touch_all(FIRST, DEEPEST, objects);
 				touch_all(SECOND, DEEPEST, objects);
 			}

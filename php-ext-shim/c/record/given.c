@@ -100,8 +100,10 @@ void asis_copy_given(asis_capture *capture, zend_execute_data *frame)
 	} else if (caller && caller->func && ZEND_CALL_USES_STRICT_TYPES(caller)) {
 		asis_put_code(capture, ASIS_ITEM_STRICT);
 	}
+	asis_options(capture)->is_of_arguments = true;
 	copy_receiver(capture, frame, call);
 	copy_arguments(capture, frame);
 	asis_copy_settings(capture);
 	asis_put_nodes(capture);
+	asis_options(capture)->is_of_arguments = false;
 }

@@ -58,6 +58,10 @@ zend_object_iterator *asis_replay_iterator(zval *object);
 /* kernel.c */
 extern const zend_function_entry asis_kernel_functions[];
 
+/* omissions.c */
+void asis_omissions_startup(void);
+extern const zend_function_entry asis_omission_functions[];
+
 /* platform.c */
 extern const zend_function_entry asis_platform_functions[];
 

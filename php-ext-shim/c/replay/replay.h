@@ -43,6 +43,9 @@ extern const zend_function_entry asis_incident_functions[];
 /* kernel.c */
 void asis_raise_kernel_fence(void);
 
+/* omissions.c */
+void asis_note_whole_use(zend_execute_data *frame);
+
 /* reads.c */
 extern const zend_function_entry asis_read_functions[];
 

@@ -34,11 +34,12 @@ void asis_replay_startup(int type, int module)
 	asis_fence_startup();
 	asis_callers_startup(INI_STR("asis.root"), INI_STR("asis.vendor"));
 	asis_setup_startup();
+	asis_omissions_startup();
 	asis_relocation_startup(module);
 	const zend_function_entry *const groups[] = {
 		asis_fence_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions, asis_inside_functions,
 		asis_setup_functions, asis_serve_functions, asis_preload_functions, asis_relocation_functions,
-		asis_platform_functions, asis_kernel_functions,
+		asis_platform_functions, asis_kernel_functions, asis_omission_functions,
 	};
 	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 		zend_register_functions(NULL, groups[i], NULL, type);

@@ -98,6 +98,43 @@ static void put_dynamic_properties(asis_capture *capture, const zend_object *obj
 	} ZEND_HASH_FOREACH_END();
 }
 
+static void list_name(char *list, size_t size, size_t *length, const char *name)
+{
+	size_t more = strlen(name);
+	if (more && !strchr(name, ' ') && *length + more < size) {
+		*length += snprintf(list + *length, size - *length, "%s", name);
+		list[(*length)++] = ' ';
+	}
+}
+
+/* Names what a pruned copy lacks, so that replay notices code that comes to use it. */
+static void put_omissions(asis_capture *capture, zend_object *object)
+{
+	static char list[1 << 14];
+	size_t length = 0;
+	for (int slot = 0; slot < object->ce->default_properties_count; slot++) {
+		const zend_property_info *property = object->ce->properties_info_table[slot];
+		const char *name = property ? zend_get_unmangled_property_name(property->name) : NULL;
+		if (name && property->ce->type == ZEND_USER_CLASS && !asis_keeps_name(capture, asis_c_string(name))
+				&& !asis_is_as_declared(&object->properties_table[slot], &CE_DEFAULT_PROPERTIES_TABLE(object->ce)[slot])) {
+			list_name(list, sizeof list, &length, name);
+		}
+	}
+	if (object->properties) {
+		zend_string *name;
+		const zval *value;
+		ZEND_HASH_FOREACH_STR_KEY_VAL(object->properties, name, value) {
+			if (name && Z_TYPE_P(value) != IS_INDIRECT && !asis_keeps_name(capture, asis_string(name))) {
+				list_name(list, sizeof list, &length, ZSTR_VAL(name));
+			}
+		} ZEND_HASH_FOREACH_END();
+	}
+	if (length) {
+		asis_put_field(capture, ASIS_ITEM_STATE, "omitted");
+		asis_put_text(capture, (asis_bytes){list, length - 1});
+	}
+}
+
 /* The variables in `use`, or those that an arrow function takes, but not static variables. */
 static void put_bound_variables(asis_capture *capture, const zend_op_array *code)
 {
@@ -202,6 +239,8 @@ void asis_put_object_node(asis_capture *capture, zend_object *object)
 		asis_put_container_state(capture, object);
 	} else if (asis_put_lazy_state(capture, object)) {
 		return;
+	} else if (options->is_of_arguments && asis_is_pruned(capture) && !instanceof_function(object->ce, zend_ce_throwable)) {
+		put_omissions(capture, object);
 	}
 	put_declared_properties(capture, object, is_date);
 	if (object->properties && !mirrors_state(object)) {

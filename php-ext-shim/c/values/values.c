@@ -7,6 +7,9 @@
 /* PHP's heap grows in chunks of this size, and an engine accessor may need a new one. */
 #define MEMORY_MARGIN (2 * 1024 * 1024)
 
+#define RECORD_KEYS 64
+#define SMALL_TEXT 128
+
 /* An item whose first value is a name. */
 void asis_put_field(asis_capture *capture, uint8_t item, const char *name)
 {
@@ -45,13 +48,22 @@ bool asis_keeps_key(asis_capture *capture, const zend_string *key, zend_ulong in
 	return asis_keeps_name(capture, key ? asis_string(key) : asis_c_string(start));
 }
 
+/* Nothing can notice a look at a missing key. So an argument's record, unlike an index, keeps its small fields. */
+static bool keeps_entry(asis_capture *capture, const HashTable *array, const zend_string *key, zend_ulong index, const zval *entry)
+{
+	bool is_small = Z_TYPE_P(entry) < IS_STRING || (Z_TYPE_P(entry) == IS_STRING && Z_STRLEN_P(entry) <= SMALL_TEXT);
+	return (is_small && asis_options(capture)->is_of_arguments && zend_hash_num_elements(array) <= RECORD_KEYS)
+		|| asis_keeps_key(capture, key, index);
+}
+
 static uint32_t count_kept(asis_capture *capture, HashTable *array)
 {
 	uint32_t count = 0;
 	zend_ulong index;
 	zend_string *key;
-	ZEND_HASH_FOREACH_KEY(array, index, key) {
-		count += asis_keeps_key(capture, key, index);
+	const zval *entry;
+	ZEND_HASH_FOREACH_KEY_VAL(array, index, key, entry) {
+		count += keeps_entry(capture, array, key, index, entry);
 	} ZEND_HASH_FOREACH_END();
 	return count;
 }
@@ -83,7 +95,7 @@ static void put_array(asis_capture *capture, HashTable *array)
 	zend_string *key;
 	zval *entry;
 	ZEND_HASH_FOREACH_KEY_VAL(array, index, key, entry) {
-		if (is_pruned && (needs_witness ? written > 0 : !asis_keeps_key(capture, key, index))) {
+		if (is_pruned && (needs_witness ? written > 0 : !keeps_entry(capture, array, key, index, entry))) {
 			continue;
 		}
 		if (key) {

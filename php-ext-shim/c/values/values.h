@@ -18,6 +18,8 @@ typedef struct {
 	bool omits_defaults;
 	/* Whether memory streams are copied without their contents, which are among a built-in's hidden inputs. */
 	bool omits_streams;
+	/* Whether this is `$this` and the arguments, of which a pruned copy keeps more than of state. */
+	bool is_of_arguments;
 } asis_copy_options;
 
 static inline asis_copy_options *asis_options(asis_capture *capture)

@@ -53,6 +53,7 @@ pub fn find(project: &Project, needs: &Needs) -> Result<Booted> {
         classes: needs.earlier.classes.clone(),
         root: needs.earlier.root.clone().or(recorded).filter(|it| !it.is_empty()),
         ignore_sinks: project.ignore_sinks.clone(),
+        traced: needs.earlier.traced.clone(),
         ..Boot::default()
     };
     let mut finder = Finder::start(project, needs, &first)?;

@@ -18,6 +18,7 @@ pub mod protect;
 pub mod reason;
 mod requests;
 mod select;
+mod traced;
 
 pub use carve::Carving;
 pub use failed_replay::FailedReplay;

@@ -117,6 +117,11 @@ impl Internal {
         Self(asis_tracer::model::Node::HANDLE.into())
     }
 
+    /// The names of the properties that a given object is stored without, separated by spaces.
+    pub fn omitted() -> Self {
+        Self("omitted".into())
+    }
+
     /// The others hold a name, a number or the workings of a built-in.
     pub fn holds_data(&self) -> bool {
         let of_containers = ["this", "items", "options", "target", "iterator", "key"];
@@ -383,7 +388,7 @@ impl Serialize for TapeItem {
 fn format(of: &Observation) -> u64 {
     let mut groups = of.given.state.groups();
     let is_beyond_2 = of.given.state.has(Group::Php) || of.root.is_some() || of.is_sealed();
-    if is_beyond_2 || of.has_insides() || of.has_lazy_object() {
+    if is_beyond_2 || of.has_insides() || of.has_lazy_object() || of.given.has_omissions() {
         FORMAT
     } else {
         let has_state = groups.any(|(group, _)| group != Group::Settings);

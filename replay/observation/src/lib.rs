@@ -12,6 +12,7 @@ mod insides;
 mod json;
 pub mod literal;
 mod observation;
+mod omit;
 mod packed;
 mod prune;
 mod recorded;

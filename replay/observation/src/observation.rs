@@ -203,6 +203,11 @@ impl Observation {
 
     /// Whether only the extension can run its test.
     pub fn needs_extension(&self) -> bool {
+        self.is_beyond_php() || self.given.has_omissions()
+    }
+
+    /// Whether only the extension can set its call up and see it end.
+    pub(crate) fn is_beyond_php(&self) -> bool {
         let is_beyond_php = |state: &State| {
             let mut names = state.map(Group::Settings).into_iter().flat_map(|it| it.keys());
             state.groups().any(|(group, _)| group.needs_extension())

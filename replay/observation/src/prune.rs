@@ -1,6 +1,7 @@
 //! Cuts a flat observation's state down to the variables, keys and properties that its call used.
 
 use crate::json::php;
+use crate::omit::ObjectUsage;
 use crate::settings::{AMBIENT, is_ambient};
 use crate::{Change, Gap, Given, Group, Head, Map, Node, NodeId, Observation, Ordered, Outcome};
 use crate::{Text, Value, text};
@@ -27,14 +28,15 @@ pub struct Usage {
     loaded: Vec<(Group, String)>,
     /// By the id of a given object and by name, the properties that have their declared defaults.
     defaults: Vec<(NodeId, String)>,
+    objects: Option<ObjectUsage>,
     /// The outside calls that destructors make as the test lets its objects go.
     destructors: Vec<String>,
 }
 
-struct Names(IndexSet<Text>);
+pub struct Names(IndexSet<Text>);
 
 impl Names {
-    fn keeps(&self, key: &Text) -> bool {
+    pub fn keeps(&self, key: &Text) -> bool {
         self.0.contains(key) || key.has_root()
     }
 
@@ -44,11 +46,16 @@ impl Names {
         self.keeps(name) || last.is_some_and(|last| self.0.contains(last))
     }
 
-    fn add_keys(&mut self, value: &Value) {
+    pub fn add_keys(&mut self, value: &Value) {
         value.walk(&mut |it| {
             let map = it.as_map().or(it.as_node().map(|node| &node.members.properties));
             self.0.extend(map.into_iter().flat_map(|map| map.keys().cloned()));
         });
+    }
+
+    pub fn add_members(&mut self, node: &Node) {
+        self.0.extend(node.members.properties.keys().cloned());
+        node.children().for_each(|value| self.add_keys(value));
     }
 
     fn prune_node(&self, node: &mut Node) {
@@ -60,21 +67,23 @@ impl Names {
         node.members.properties.values_mut().for_each(|value| self.prune(value));
     }
 
-    fn prune(&self, value: &mut Value) {
+    pub fn prune_keys(&self, map: &mut Map) {
+        // Its first entry keeps an array from being empty.
+        let mut needs_witness = !map.keys().any(|key| self.keeps(key));
+        map.retain(|key, _| self.keeps(key) || std::mem::take(&mut needs_witness));
+    }
+
+    pub fn prune(&self, value: &mut Value) {
         match value {
             Value::Node(node) => return self.prune_node(node),
-            Value::Map(map) => {
-                // Its first entry keeps an array from being empty.
-                let mut needs_witness = !map.keys().any(|key| self.keeps(key));
-                map.retain(|key, _| self.keeps(key) || std::mem::take(&mut needs_witness));
-            }
+            Value::Map(map) => self.prune_keys(map),
             _ => {}
         }
         value.children_mut().for_each(|child| self.prune(child));
     }
 }
 
-fn passed(given: &Given) -> impl Iterator<Item = &Value> {
+pub fn passed(given: &Given) -> impl Iterator<Item = &Value> {
     given.this.iter().chain(given.arguments.values()).chain(given.sends.iter().flatten())
 }
 
@@ -155,20 +164,22 @@ impl Observation {
         }
     }
 
-    /// Its state but for what it did not use. Arguments and `$this` stay whole.
-    fn pruned(&self, used: &str) -> Self {
+    /// The names to keep, given those that it used.
+    pub(crate) fn names(&self, used: &str) -> Names {
         let used = used.split_terminator(' ').filter_map(text::unescape).map(|it| Text::new(&it));
         let unseen = AMBIENT.into_iter().chain(OF_EXCEPTIONS).map(Text::from);
         let mut names = Names(used.chain(unseen).collect());
         // What the call passes on must stay whole too.
         results(&self.outcome).for_each(|value| names.add_keys(value));
         let passed_on = reach(self, results(&self.outcome));
-        for node in passed_on.iter().filter_map(|id| self.outcome.created.get(id)) {
-            names.0.extend(node.members.properties.keys().cloned());
-            node.children().for_each(|value| names.add_keys(value));
-        }
+        let created = passed_on.iter().filter_map(|id| self.outcome.created.get(id));
+        created.for_each(|node| names.add_members(node));
+        names
+    }
 
-        let mut slim = self.clone();
+    /// Its state but for what it did not use. What the arguments and `$this` lead to stays as it is.
+    fn pruned(&self, used: &str) -> Self {
+        let (names, mut slim) = (self.names(used), self.clone());
         slim.retain_state(|group, name, _| {
             let is_setting =
                 group == Group::Settings && (self.is_request() || is_ambient(name.as_str()));
@@ -221,9 +232,15 @@ impl Observation {
         self.identified()
     }
 
-    /// Forms of a call with less state, to be tried in turn. The first, if it can be had, needs no
-    /// extension: it takes static variables for caches, and object ids for no matter.
+    /// Forms of a call with less input, to be tried in turn.
     pub fn slimmer(&self, usage: &Usage) -> Vec<Self> {
+        let lean = usage.objects.as_ref().and_then(|it| self.omitting(it, &usage.defaults));
+        lean.iter().chain([self]).flat_map(|it| it.with_less_state(usage)).collect()
+    }
+
+    /// The first form, if it can be had, needs no extension for its state: it takes static
+    /// variables for caches, and object ids for no matter.
+    fn with_less_state(&self, usage: &Usage) -> Vec<Self> {
         let is_loaded = |group: Group, name: &Text| {
             let is_secret =
                 || redact::Names::default().judge(&name.bytes()) >= Some(Secrecy::Likely);
@@ -245,7 +262,7 @@ impl Observation {
         pruned.retain_state(|group, name, value| {
             !is_loaded(group, name) || (group == Group::Constants && *value == Value::Unset)
         });
-        let plain = (!plain.needs_extension()).then(|| plain.identified());
+        let plain = (!plain.is_beyond_php()).then(|| plain.identified());
         let mut forms: Vec<Self> = plain.into_iter().chain([pruned.identified()]).collect();
         forms.dedup_by(|second, first| second.id == first.id);
         forms.into_iter().take_while(|form| form.id != self.id).map(Self::reopened).collect()

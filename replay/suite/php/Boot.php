@@ -19,6 +19,7 @@ use Asis\Values\Intl;
 use Asis\Values\Lazy;
 use Asis\Values\LineNumbers;
 use Asis\Values\Secrets;
+use Asis\Values\Untraced;
 use Asis\Values\Xml;
 
 /** Loads the project's code inside the fence, by the steps that `asis generate` found to work. */
@@ -90,11 +91,12 @@ final class Boot
     /**
      * Comes before a plan's steps. Its `classes` are files by class, for what the project's autoloaders miss.
      *
-     * @param array{classes: array<string, string>, recordedRoot?: ?string} $plan
+     * @param array{classes: array<string, string>, recordedRoot?: ?string, traced?: ?array<string, mixed>} $plan
      */
     public static function prepare(array $plan): void
     {
         ProjectRoot::pretend($plan['recordedRoot'] ?? null);
+        Untraced::$traced = $plan['traced'] ?? null;
         $classes = array_change_key_case($plan['classes']);
         spl_autoload_register(static function (string $class) use ($classes): void {
             $file = $classes[strtolower($class)] ?? null;

@@ -1,7 +1,7 @@
 //! How a suite loads the project's code without running the program: the heart of its `boot.json`.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Paths are relative to the project's root, or absolute if they lie outside.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,18 @@ pub struct Boot {
     /// The effects that tests do not compare.
     #[serde(default)]
     pub ignore_sinks: Vec<String>,
+    /// Without it, tests take all code for the project's.
+    #[serde(default)]
+    pub traced: Option<Traced>,
+}
+
+/// Globs for the files whose private state is the project's behaviour.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Traced {
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    /// The folders of any other functions that were recorded, as through a flag.
+    pub also: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -26,6 +26,8 @@ pub struct Options {
     pub tests_per_function: usize,
     pub max_fixture_bytes: usize,
     pub carving: Carving,
+    /// What the configuration has a recording trace.
+    pub traced: asis_shim::filter::Filter,
     pub testing: TestRunner,
     /// What the tests are written for, whatever runs them here.
     pub framework: Framework,
@@ -79,7 +81,9 @@ pub fn run(
             .collect(),
         is_asked_for: &|function| options.asks_for(function),
     };
-    let booted = boot::find(project, &needs)?;
+    let mut booted = boot::find(project, &needs)?;
+    let earlier = booted.boot.traced.take();
+    booted.boot.traced = Some(crate::traced::of(&project.root, &options.traced, corpus, earlier));
 
     let mut protector = Protector::new(detector, project, &booted.boot)?;
     let mut candidates =

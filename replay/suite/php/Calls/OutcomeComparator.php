@@ -11,6 +11,7 @@ use Asis\Values\Comparison;
 use Asis\Values\Node;
 use Asis\Values\Secrets;
 use Asis\Values\Tag;
+use Asis\Values\Untraced;
 
 /** Compares a replayed call with its observation. */
 final class OutcomeComparator
@@ -95,7 +96,11 @@ final class OutcomeComparator
         foreach (array_diff_key($actual->state, ['ini' => true]) as $group => $items) {
             foreach ($items as $name => $term) {
                 $path = ['globals' => "the global \$$name", 'constants' => "the constant $name"][$group] ?? $name;
-                $comparison->compare(GlobalState::expected($observation, $group, $name), $term, $path);
+                $expected = GlobalState::expected($observation, $group, $name);
+                $given = GlobalState::given($observation, $group, $name);
+                if ($group !== 'statics' || !Untraced::isStaticMemo($name, $given, $expected, $term)) {
+                    $comparison->compare($expected, $term, $path);
+                }
             }
         }
     }

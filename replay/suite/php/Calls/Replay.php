@@ -15,6 +15,7 @@ use Asis\Runtime\ProjectRoot;
 use Asis\Runtime\Settings;
 use Asis\Tape\Departure;
 use Asis\Values\Builder;
+use Asis\Values\Omissions;
 use Asis\Values\Snapshot;
 
 /** One run of an observation on today's code: build the input, make the call, describe the outcome. */
@@ -154,11 +155,14 @@ final class Replay
         $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
         $this->interceptor->bind($handles, $objectIds);
         $this->globalState->set($state);
+        // An imprint would keep a released object alive.
+        $this->imprint = $this->trustsBuild && !$given->released ? Engine\imprint($this->builder->built) : null;
+        if ($given->hasOmissions) {
+            Omissions::begin($given->nodes, $this->builder->built);
+        }
         foreach ($given->released as $id) {
             unset($this->builder->built[$id]);
         }
-        // An imprint would keep a released object alive.
-        $this->imprint = $this->trustsBuild && !$given->released ? Engine\imprint($this->builder->built) : null;
     }
 
     private function call(): void
@@ -177,6 +181,7 @@ final class Replay
                 [$this->outcome->ending, $this->results[0]] = [Outcome::THREW, $thrown];
             }
         });
+        $omission = $this->observation->hasOmissions ? Omissions::end() : null;
         $this->interceptor->platform->leave();
         $this->stopped = Fence::stopped();
         $this->departure = $this->interceptor->finish($this->stopped === null);
@@ -188,7 +193,7 @@ final class Replay
         $this->outcome->warnings = $monitor->warnings;
         $this->outcome->state = array_filter(['ini' => $monitor->changedSettings]);
         $this->leaks = $monitor->leaks;
-        $this->setupFailure = $this->builder->calledDummy;
+        $this->setupFailure = $omission ?? $this->builder->calledDummy;
     }
 
     private function serve(): void

@@ -7,6 +7,7 @@ namespace Asis\Fixtures;
 use Asis\Runtime\ProjectRoot;
 use Asis\Values\ArrayWithState;
 use Asis\Values\Node;
+use Asis\Values\Omissions;
 use Asis\Values\Tag;
 
 /** Reads observations from the JSON that observations.schema.json describes. */
@@ -97,6 +98,7 @@ final class Decoder
         $given->gaps = $entry['incomplete'] ?? [];
         $this->table($entry['objects'] ?? []);
         $given->nodes = $this->nodes;
+        $given->hasOmissions = Omissions::existIn($this->nodes);
         return $given;
     }
 

@@ -74,6 +74,9 @@ final class Observation
     /** @var array<int, Node> */
     public array $nodes = [];
 
+    /** Whether any given object is stored without some of its properties. */
+    public bool $hasOmissions = false;
+
     /** @var list<int> Given objects that the call destroys. */
     public array $released = [];
 
@@ -91,7 +94,7 @@ final class Observation
         $groups = $this->state + $this->outcome->state;
         return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
             || $this->destructors !== [] || isset($groups['variables']) || isset($groups['constants'])
-            || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true)
+            || $this->hasOmissions || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true)
             || array_filter([...$this->nodes, ...$this->outcome->nodes], $isDescribed) !== [];
     }
 

@@ -267,7 +267,9 @@ final class Comparison
             $defaults = Properties::of(Classes::named($actual->label))->withDefaults();
             $gone = array_diff_key($gone, array_diff_key($defaults, $given->properties));
         }
-        $wanted = array_diff_key($expected->properties, $gone);
+        $ignored = Untraced::ignoredProperties($expected, $actual, $given);
+        $wanted = array_diff_key($expected->properties, $gone, $ignored);
+        $found = $ignored === [] ? $actual->properties : array_diff_key($actual->properties, $ignored);
         // The snapshot leaves out a given object's new property while it has its default value.
         $leftOut = $given === null ? [] : array_diff_key($wanted, $actual->properties, $given->properties);
         foreach ($leftOut as $name => $term) {
@@ -276,7 +278,7 @@ final class Comparison
                 unset($wanted[$name]);
             }
         }
-        if ($this->entries($wanted, $actual->properties, $path, '->%s') && \count($actual->dynamic) > 1) {
+        if ($this->entries($wanted, $found, $path, '->%s') && \count($actual->dynamic) > 1) {
             $order = array_keys(array_intersect_key($wanted, array_flip($actual->dynamic)));
             if ($order !== $actual->dynamic) {
                 $lists = [implode(', ', $order), implode(', ', $actual->dynamic)];

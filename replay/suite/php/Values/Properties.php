@@ -104,6 +104,12 @@ final class Properties
         return [$values, $dynamic];
     }
 
+    /** @return array<string, \ReflectionProperty> By their names in fixtures. */
+    public function declared(): array
+    {
+        return $this->declared;
+    }
+
     /** @return array<string, mixed> As keys, those that a new object has. */
     public function withDefaults(): array
     {

@@ -224,6 +224,7 @@ final class Snapshot
         $isStillLazy = isset($lazy['lazy'], $given->state['lazy']);
         [$state, $values] = [$isStillLazy ? $given->state : $this->entries($state), $this->entries($values)];
         $values += $gone === [] ? [] : array_fill_keys(array_keys($gone), Tag::of(Tag::UNSET));
+        $state += array_intersect_key($given->state ?? [], [Omissions::FIELD => true]);
         $node = new Node(Node::OBJECT, $labels[0], $state, $values);
         $node->aliases = $labels;
         $node->dynamic = $dynamic;

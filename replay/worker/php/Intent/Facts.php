@@ -7,6 +7,8 @@ namespace Asis\Worker\Intent;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Values\Builder;
+use Asis\Values\Node;
+use Asis\Values\Omissions;
 
 /** A call and its outcome as live values. Each is built when it is asked for, and apart from the others. */
 final class Facts
@@ -73,11 +75,24 @@ final class Facts
 
     private function before(mixed $term): mixed
     {
-        return (new Builder($this->observation->nodes))->build([$term])[0];
+        return self::build($this->observation->nodes, $term);
     }
 
     private function after(mixed $term): mixed
     {
-        return (new Builder($this->outcome()->nodes + $this->observation->nodes))->build([$term])[0];
+        return self::build($this->outcome()->nodes + $this->observation->nodes, $term);
+    }
+
+    /**
+     * An omitted property is left undefined, so an expression that reads it fails.
+     *
+     * @param array<int, Node> $nodes
+     */
+    private static function build(array $nodes, mixed $term): mixed
+    {
+        $builder = new Builder($nodes);
+        [$value] = $builder->build([$term]);
+        Omissions::begin($nodes, $builder->built);
+        return $value;
     }
 }

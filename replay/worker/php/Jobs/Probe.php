@@ -18,6 +18,7 @@ use Asis\Values\Lazy;
 use Asis\Values\Node;
 use Asis\Values\Properties;
 use Asis\Values\Tag;
+use Asis\Values\Untraced;
 use Asis\Worker\Protocol\Encoder;
 use Asis\Worker\Protocol\Failure;
 use Asis\Worker\Protocol\Fork;
@@ -87,8 +88,13 @@ final class Probe
         if ($observation->state !== [] || $observation->php !== []) {
             $usage += ['names' => $names, 'loaded' => GlobalState::asLoaded($observation)];
         }
+        if ($observation->nodes !== []) {
+            $usage['objects'] = ['names' => $names] + self::sortsOfObjects($observation);
+        }
         $outcome = null;
-        if ($observation->gaps !== [] || OutcomeComparator::differences($observation, $replay) !== []) {
+        $created = array_diff_key($replay->outcome->nodes, $observation->nodes);
+        $lacksMarks = array_filter($created, Untraced::uninitialised(...)) !== [];
+        if ($observation->gaps !== [] || $lacksMarks || OutcomeComparator::differences($observation, $replay) !== []) {
             if (($failure = self::disagreement($observation, $replay->outcome)) !== null) {
                 return new Verdict($failure);
             }
@@ -114,6 +120,24 @@ final class Probe
             }
         }
         return $found;
+    }
+
+    /** @return array{whole: list<int>, untraced: list<int>} Ids of given objects, as omit.rs wants them. */
+    private static function sortsOfObjects(Observation $observation): array
+    {
+        $sorts = ['whole' => [], 'untraced' => []];
+        foreach ($observation->nodes as $id => $node) {
+            if ($node->kind === Node::OBJECT && class_exists($node->label, false)) {
+                $base = array_key_last(class_parents($node->label)) ?? $node->label;
+                if ($base !== \stdClass::class && (new \ReflectionClass($base))->isInternal()) {
+                    $sorts['whole'][] = $id;
+                }
+                if (Untraced::properties($node->label) !== []) {
+                    $sorts['untraced'][] = $id;
+                }
+            }
+        }
+        return $sorts;
     }
 
     /** The same for an observation that must hold as it stands. */

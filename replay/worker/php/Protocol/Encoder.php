@@ -11,6 +11,7 @@ use Asis\Fixtures\Text;
 use Asis\Values\ArrayWithState;
 use Asis\Values\Node;
 use Asis\Values\Tag;
+use Asis\Values\Untraced;
 
 /** Writes a replayed outcome as the fields of an observation, with every node in a table. */
 final class Encoder
@@ -33,7 +34,7 @@ final class Encoder
         foreach ($outcome->nodes as $id => $node) {
             $before = $given->nodes[$id] ?? null;
             if ($before === null) {
-                $created[$id] = self::node($node);
+                $created[$id] = self::node($node) + self::entries(Untraced::uninitialised($node));
             } elseif ($node->state !== $before->state || $node->properties !== $before->properties) {
                 $changes[$id] = self::node($node, $before);
             }
