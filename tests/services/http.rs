@@ -69,6 +69,7 @@ fn guzzle() {
             public function __construct(private Client $client) {}
             public function gross(int $net): int { return $net * 2; }
         }
+        function first_use(string $url): array { return json_decode((new Client())->get($url, ['query' => ['item' => 'tea']])->getBody(), true); }
         function order(Client $client): string { return $client->post('/', ['json' => ['tea' => 2]])->getBody()->getContents(); }
         function moved(Client $client): string { return (string) $client->get('/?status=302&to=oil')->getBody(); }
         function missing(Client $client): int { try { $client->get('/?status=404'); } catch (ClientException $e) { return $e->getResponse()->getStatusCode(); } }
@@ -85,18 +86,22 @@ fn guzzle() {
             return (string) $client->post('/', ['multipart' => $parts])->getBody();
         }
         function download(Client $client): int { $client->get('/?item=list', ['sink' => 'var/page']); return filesize('var/page'); }
-        function streamed(Client $client): string { return $client->get('/?item=feed', ['stream' => true])->getBody()->read(9); }"#;
+        function streamed(Client $client): string { return $client->get('/?item=feed', ['stream' => true])->getBody()->read(9); }
+        function fetch(Client $client): ResponseInterface { return $client->get('/?item=salt'); }
+        function send(Client $client, StreamInterface $body): string { return (string) $client->put('/', ['body' => $body])->getBody(); }
+        function item(ResponseInterface $response): string { return json_decode($response->getBody())->query->item; }"#;
     let traffic = r#"$url = "http://127.0.0.1:$argv[1]/"; mkdir('var'); file_put_contents('var/list', 'tea,2');
-        GuzzleHttp\Promise\Utils::queue();
+        echo json_encode(first_use($url));
         $client = new GuzzleHttp\Client(['base_uri' => $url]);
         echo json_encode([order($client), moved($client), missing($client), together($client), pooled($client), upload($client), download($client),
-            streamed($client), (new Shop($client))->gross(4)]);"#;
+            streamed($client), item(fetch($client)), send($client, GuzzleHttp\Psr7\Utils::streamFor('tea')), (new Shop($client))->gross(4)]);"#;
     let project = program(code, traffic);
     let server = Server::web(&project, API);
     Trial::of(project, Some(server))
         .keeps(&[("order", "post('/',", "request('POST', '/',")])
         .breaks(&[
             ("gross", "2", "3"),
+            ("first_use", "tea", "oil"),
             ("order", "2", "3"),
             ("moved", "302", "301"),
             ("missing", "404", "410"),
@@ -105,5 +110,8 @@ fn guzzle() {
             ("upload", "Monday", "Friday"),
             ("download", "'sink' => 'var/page'", "'sink' => 'var/other'"),
             ("streamed", "9", "8"),
+            ("fetch", "salt", "rice"),
+            ("send", "put", "post"),
+            ("item", "query->item", "body"),
         ]);
 }

@@ -11,6 +11,7 @@ fn gd() {
             public function title(): string { return ucfirst($this->title); }
             public function grey(): void { imagefilter($this->image, IMG_FILTER_GRAYSCALE); }
         }
+        function half(int $width): int { return intdiv($width, 2); }
         function canvas(int $width): GdImage {
             $image = imagecreatetruecolor($width, 6);
             imagefill($image, 0, 0, imagecolorallocate($image, 200, 30, 40));
@@ -31,15 +32,15 @@ fn gd() {
             imagegif($image);
             return base64_encode(ob_get_clean());
         }
-        function broken(string $path): bool { return @imagecreatefromgif($path) === false; }
-        function dots(): array {
-            $image = imagecreatetruecolor(2, 1);
-            imagesetpixel($image, 0, 0, 7); imagesetpixel($image, 1, 0, 9);
-            return [imagecolorat($image, 0, 0), imagecolorat($image, 1, 0)];
-        }"#;
-    let traffic = "mkdir('var'); save($image = canvas(8), 'var/a.png'); thumbnail('var/a.png', 'var/b.jpg');
+        function upright(string $path, int $angle): bool {
+            $image = imagecreatefrompng($path);
+            if ($angle > 0) { $image = imagerotate($image, $angle, 0); $image = imagescale($image, 3); }
+            return imagepng($image, 'var/upright.png');
+        }
+        function broken(string $path): bool { return @imagecreatefromgif($path) === false; }"#;
+    let traffic = "mkdir('var'); save($image = canvas(half(16)), 'var/a.png'); thumbnail('var/a.png', 'var/b.jpg');
         $picture = new Picture($image, 'dusk'); $picture->grey();
-        echo json_encode([$picture->title(), shape('var/a.png'), stamp('var/b.jpg'), broken('var/a.png'), dots()]);";
+        echo json_encode([$picture->title(), shape('var/a.png'), stamp('var/b.jpg'), upright('var/a.png', 90), broken('var/a.png')]);";
     let trial = Trial::of(program(code, traffic), None)
         .keeps(&[("thumbnail", "imagedestroy($large);", "")])
         .breaks(&[
@@ -50,10 +51,22 @@ fn gd() {
             ("shape", "1, 2", "2, 1"),
             ("thumbnail", "90", "180"),
             ("stamp", "paid", "due"),
+            ("upright", "> 0", "< 0"),
             ("broken", "fromgif", "frompng"),
-            ("dots", "9", "8"),
         ]);
-    assert!(trial.0.fixture("dots")[0].get("tape").is_none());
     // A test that holds a stand-in says that it needs the extension.
     trial.0.simple().success();
+}
+
+#[test]
+fn an_image_that_stays_in_memory_may_be_drawn_in_any_way() {
+    let code = "function dots(): string {
+            $image = imagecreatetruecolor(2, 1);
+            imagesetpixel($image, 0, 0, 7); imagesetpixel($image, 1, 0, 7);
+            return imagecolorat($image, 0, 0) . imagecolorat($image, 1, 0);
+        }";
+    let pixels = "imagesetpixel($image, 0, 0, 7); imagesetpixel($image, 1, 0, 7);";
+    Trial::of(program(code, "echo dots();"), None)
+        .keeps(&[("dots", pixels, "imagefill($image, 0, 0, 7);")])
+        .breaks(&[("dots", "7", "8")]);
 }

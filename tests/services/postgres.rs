@@ -77,11 +77,13 @@ fn postgresql() {
             return $pdo->lastInsertId('people_id_seq');
         }
         function people(PDO $pdo): array { return $pdo->query('SELECT name FROM people ORDER BY id')->fetchAll(PDO::FETCH_CLASS, Person::class); }
+        function photo(PDO $pdo): string { return bin2hex(stream_get_contents($pdo->query('SELECT photo FROM people WHERE photo IS NOT NULL')->fetchColumn())); }
+        function bulk(PDO $pdo): array { $pdo->pgsqlCopyFromArray('people', ["9\tEd\t\\N\n"]); return $pdo->pgsqlCopyToArray('people'); }
         function twice(PDO $pdo): string { try { $pdo->exec('INSERT INTO people (id) VALUES (1)'); } catch (PDOException $e) { return $e->getCode(); } }"#;
     let traffic = "[$db, $pdo] = [connect((int) $argv[1]), open((int) $argv[1])];
         pg_query($db, 'CREATE TABLE people (id SERIAL PRIMARY KEY, name TEXT, photo BYTEA)');
         echo json_encode([(new Shop($db, $pdo))->gross(4), add($db, 'ann'), add($db, 'bo'), names($db), wrong($db), import($db),
-            attach($db), enrol($pdo, ' Di'), people($pdo), twice($pdo)]);";
+            attach($db), enrol($pdo, ' Di'), people($pdo), photo($pdo), bulk($pdo), twice($pdo)]);";
     let data = tempfile::tempdir().unwrap();
     Trial::of(program(code, traffic), Some(postgres(data.path())))
         .keeps(&[("names", "pg_free_result($result);", "")])
@@ -94,6 +96,8 @@ fn postgresql() {
             ("attach", "scan", "scam"),
             ("enrol", "PNG", "GIF"),
             ("people", "BY id", "BY name"),
+            ("photo", "bin2hex", "base64_encode"),
+            ("bulk", "Ed", "Al"),
             ("twice", "(1)", "(2)"),
         ]);
 }

@@ -25,7 +25,7 @@ fn ftp_sockets_mail_and_shared_memory() {
         function chat(int $port): string { $socket = fsockopen('127.0.0.1', $port); fgets($socket); fwrite($socket, "SYST\r\n"); return fgets($socket); }
         // The resolver refuses so long a label by itself, and asks no server.
         function look_up(): array { return [gethostbyname('127.0.0.1'), checkdnsrr(str_repeat('a', 70), 'MX')]; }
-        function notify(): bool { return mail('stock@example.org', 'Low stock', 'Three boxes are left.'); }
+        function notify(): bool { return mail('stock@example.org', 'Low stock', 'Three boxes are left.') && mb_send_mail('owner@example.org', 'Total', '750'); }
         function share(): array {
             [$memory, $block, $queue, $lock] = [shm_attach(0), shmop_open(0, 'c', 0600, 8), msg_get_queue(0), sem_get(0)];
             sem_acquire($lock); shm_put_var($memory, 1, 'tea'); shmop_write($block, 'oil', 0); msg_send($queue, 1, 'rice');

@@ -1,7 +1,7 @@
 //! What every service goes through: one recording, one suite, and a few rounds of edits.
 
 use crate::common::{Printed, Project};
-use crate::locked::{CODE, Locked};
+use crate::locked::{CODE, Locked, SUITE};
 use crate::server::Server;
 use assert_cmd::assert::Assert;
 
@@ -33,6 +33,12 @@ impl Trial {
         assert!(refused.is_empty(), "{:#}\n{unheld:#}", serde_json::json!(refused));
         let locked = locked.holds_requests(1);
         assert!(!locked.project.path("var").exists());
+        // A double of a client library would leave the service itself untried.
+        let files = walkdir::WalkDir::new(locked.project.path(SUITE).join("observations"));
+        for file in files.into_iter().map(|it| it.unwrap().into_path()) {
+            let text = std::fs::read_to_string(&file).unwrap_or_default();
+            assert!(!text.contains("\"doubles\""), "{} has a double", file.display());
+        }
         Self(locked)
     }
 

@@ -61,10 +61,17 @@ final class Diagnosis
             $isOfProperty($name) && isset($this->observation->handles[$key->handle])
                 => array_filter($this->reads->keys(), $isOfProperty) !== [],
             $key->handle !== 0 => true,
-            // It changes only objects that the tape does not know, and so cannot answer for.
-            $key->handles !== [] => false,
+            // It changes or makes only objects that the tape does not know, and so cannot answer for.
+            $key->handles !== [] || self::givesObject($name) => false,
             default => $isEffect && $this->observation->sapi !== null && $this->observation->php !== [],
         };
+    }
+
+    private static function givesObject(string $name): bool
+    {
+        $type = function_exists($name) ? (new \ReflectionFunction($name))->getReturnType() : null;
+        $types = $type instanceof \ReflectionUnionType ? $type->getTypes() : array_filter([$type]);
+        return array_filter($types, static fn (\ReflectionNamedType $it): bool => !$it->isBuiltin()) !== [];
     }
 
     /** The read or fetch of the same built-in that was due, and is most like the call. */
