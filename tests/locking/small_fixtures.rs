@@ -78,7 +78,15 @@ class Record {
     public static function hook(string $name): void { if (!isset(self::$hooks[$name])) { self::$hooks[$name] = 1; } }
     private static function label(string $name): string {
         if (isset(self::$labels[$name])) { return self::$labels[$name]; }
-        return self::$labels[$name] = strtolower($name);
+        $label = $name;
+        $name = strtolower($name);
+        return self::$labels[$label] = $name;
+    }
+    public static function warm(string $name): void { self::$labels[$name] = strtolower($name); }
+    public static function plural(string $word): string {
+        static $rules;
+        $rules ??= (object) ['ending' => 's', 'edition' => 'first'];
+        return $word . $rules->ending;
     }
 }
 "#;
@@ -88,13 +96,15 @@ fn the_memos_and_new_properties_of_untraced_code_are_not_behaviour() {
     let code = "<?php
         function owns(Record $user, Record $order): bool { return $order->owner == $user->id; }
         function pay(Record $order): bool { $order->paid = true; $order->flag('seen', true); Record::hook('paid'); return true; }
+        function heading(): string { return Record::plural('tea') . time(); }
         function make(int $id): Record { return new Record(['id' => $id]); }";
     let traffic = "<?php require 'vendor/Record.php'; require 'src/code.php';
-        owns(new Record(['id' => 1]), new Record(['owner' => 1])); pay(make(2));";
+        owns(new Record(['id' => 1]), new Record(['owner' => 1])); pay(make(2)); heading();";
     let project =
         Project::new(&[(CODE, code), ("vendor/Record.php", LIBRARY), ("run.php", traffic)]);
     project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
     let locked = Locked::generate(project)
+        .with_extension()
         .locks_all()
         .keeps("$user->id", "$user->key()")
         .breaks("paid = true", "paid = 1")
@@ -103,10 +113,11 @@ fn the_memos_and_new_properties_of_untraced_code_are_not_behaviour() {
         .breaks("=> $id]", "=> -$id]")
         .breaks("new Record(['id' => $id])", "(new Record(['id' => $id]))->hurry()");
     let upgraded = LIBRARY
+        .replace("'first'", "'second'")
         .replace("private int $priority;", "private int $priority, $size; public array $more = [];")
         .replace("$fields) {}", "$fields) { $this->size = count($fields); }");
     locked.project.write("vendor/Record.php", upgraded);
-    locked.plain().success();
+    locked.fenced().success();
 }
 
 #[test]

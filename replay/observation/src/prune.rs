@@ -29,6 +29,8 @@ pub struct Usage {
     /// By the id of a given object and by name, the properties that have their declared defaults.
     defaults: Vec<(NodeId, String)>,
     objects: Option<ObjectUsage>,
+    /// The static variables that are of untraced functions.
+    untraced: Vec<String>,
     /// The outside calls that destructors make as the test lets its objects go.
     destructors: Vec<String>,
 }
@@ -232,6 +234,20 @@ impl Observation {
         self.identified()
     }
 
+    /// Whether the call had an untraced function make the object that it keeps in this static
+    /// variable, on the way to a result of its own.
+    fn only_sets_up(&self, variable: &Text, usage: &Usage) -> bool {
+        let Outcome { state_changes, printed, .. } = &self.outcome;
+        let after = state_changes.get(Group::StaticVariables, variable.as_str());
+        usage.untraced.iter().any(|it| *variable == **it)
+            && self.given.state.get(Group::StaticVariables, variable.as_str())
+                == Some(&Value::Unset)
+            && after
+                .and_then(Value::target)
+                .is_some_and(|id| self.outcome.created.contains_key(&id))
+            && (!printed.is_empty() || results(&self.outcome).any(|it| !it.is_null()))
+    }
+
     /// Forms of a call with less input, to be tried in turn.
     pub fn slimmer(&self, usage: &Usage) -> Vec<Self> {
         let lean = usage.objects.as_ref().and_then(|it| self.omitting(it, &usage.defaults));
@@ -259,8 +275,10 @@ impl Observation {
             _ => !is_loaded(group, name),
         });
         // Another test may load the file that defines a constant.
-        pruned.retain_state(|group, name, value| {
-            !is_loaded(group, name) || (group == Group::Constants && *value == Value::Unset)
+        pruned.retain_state(|group, name, value| match group {
+            Group::StaticVariables => !self.only_sets_up(name, usage),
+            Group::Constants if *value == Value::Unset => true,
+            _ => !is_loaded(group, name),
         });
         let plain = (!plain.is_beyond_php()).then(|| plain.identified());
         let mut forms: Vec<Self> = plain.into_iter().chain([pruned.identified()]).collect();

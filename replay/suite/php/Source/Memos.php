@@ -8,7 +8,8 @@ use Asis\Runtime\ProjectRoot;
 
 /**
  * Tells from a class's source whether a property is only a memo: each method that gives it a value
- * looks for one first, works the value out itself, and uses what is stored. In doubt it is none.
+ * looks for one first, works the value out itself, and uses what is stored. A static one may also
+ * be filled ahead of time, with values that are worked out. In doubt it is none.
  */
 final class Memos
 {
@@ -33,7 +34,7 @@ final class Memos
         for ($owner = new \ReflectionClass($class); $owner; $owner = $owner->getParentClass()) {
             foreach ($owner->getMethods() as $method) {
                 if ($method->class === $owner->name && $method->isUserDefined() && !$method->isConstructor()) {
-                    $count = self::fillsIn($method, $property->name, $mention);
+                    $count = self::fillsIn($method, $property, $mention);
                     if ($count === null) {
                         return false;
                     }
@@ -45,9 +46,9 @@ final class Memos
     }
 
     /** How often it fills the memo. Null if it writes the property in any other way but to empty it. */
-    private static function fillsIn(\ReflectionMethod $method, string $name, string $mention): ?int
+    private static function fillsIn(\ReflectionMethod $method, \ReflectionProperty $property, string $mention): ?int
     {
-        $code = self::code($method, $name);
+        $code = self::code($method, $property->name);
         if ($code === null || preg_match('#' . self::CHANGES_IN_PLACE . "$mention#", $code)) {
             return null;
         }
@@ -56,7 +57,8 @@ final class Memos
         $tested = "#(?:isset\\(|empty\\(|is_null\\(|key_exists\\([^;{]*,|null[!=]==?|if\\(!?)$mention"
             . "|$mention(?:\\[[^;]*?\\])?(?:[!=]==?null|\\?\\?)#i";
         $handedIn = '#^\$(?!this\b)(\w+)(?:$|[()])#';
-        $parameters = array_column($method->getParameters(), 'name');
+        $isUnchanged = static fn (string $name): bool => !preg_match("#[;{}]\\\$$name=(?!=)#", $code);
+        $parameters = array_filter(array_column($method->getParameters(), 'name'), $isUnchanged);
         $fills = 0;
         foreach ($uses as ['before' => $before, 'subscripts' => $keys, 'operator' => $operator, 'value' => $value]) {
             if ($operator === '' || ($operator === '=' && $keys === '' && preg_match('#^(?:null|\[])$#i', $value))) {
@@ -66,10 +68,12 @@ final class Memos
             $isOwn = !(preg_match($handedIn, $value, $it) && in_array($it[1], $parameters, true))
                 && !preg_match("#$mention#", $value);
             $isFill = in_array($operator, ['=', '??='], true) && !str_contains($keys, '[]');
-            if (!$isFill || !$isUsed || !$isOwn || !preg_match($tested, $code)) {
+            $isOnDemand = $isUsed && preg_match($tested, $code);
+            $isAhead = $property->isStatic() && $keys !== '' && str_contains($value, '(');
+            if (!$isFill || !$isOwn || !($isOnDemand || $isAhead)) {
                 return null;
             }
-            $fills++;
+            $fills += (int) $isOnDemand;
         }
         return $fills;
     }

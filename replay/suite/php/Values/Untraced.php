@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Asis\Values;
 
 use Asis\Runtime\ProjectRoot;
+use Asis\Source\Classes;
 use Asis\Source\Memos;
 
 /** What the objects and statics of untraced code hold that is not the project's behaviour. */
@@ -58,6 +59,18 @@ final class Untraced
             && self::isMemo($property, $class, $given, $expected, $actual);
     }
 
+    /** Whether a static variable, named as `function::$name`, is of untraced code. */
+    public static function hasVariable(string $name): bool
+    {
+        [$function] = explode('::$', $name);
+        [$class, $method] = Classes::split($function);
+        $code = match (true) {
+            $class === null => function_exists($function) ? new \ReflectionFunction($function) : null,
+            default => method_exists($class, $method) ? new \ReflectionMethod($class, $method) : null,
+        };
+        return self::$traced !== null && $code !== null && self::holds($code);
+    }
+
     private static function isMemo(\ReflectionProperty $it, string $class, mixed $given, mixed $then, mixed $now): bool
     {
         return $then !== $now && !$it->isPublic() && self::onlyFills($given, $then) && self::onlyFills($given, $now)
@@ -91,8 +104,13 @@ final class Untraced
         while ($trait = current(array_filter($owner->getTraits(), $has))) {
             $owner = $trait;
         }
+        return self::holds($owner);
+    }
+
+    private static function holds(\ReflectionClass|\ReflectionFunctionAbstract $code): bool
+    {
         // Code that was eval'ed has no file to go by.
-        $file = ProjectRoot::asToday((string) $owner->getFileName());
+        $file = ProjectRoot::asToday((string) $code->getFileName());
         return str_ends_with($file, '.php') && !self::isTraced($file);
     }
 

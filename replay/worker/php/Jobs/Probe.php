@@ -87,6 +87,8 @@ final class Probe
         }
         if ($observation->state !== [] || $observation->php !== []) {
             $usage += ['names' => $names, 'loaded' => GlobalState::asLoaded($observation)];
+            $variables = array_keys($observation->state['variables'] ?? []);
+            $usage['untraced'] = array_values(array_filter($variables, Untraced::hasVariable(...)));
         }
         if ($observation->nodes !== []) {
             $usage['objects'] = ['names' => $names] + self::sortsOfObjects($observation);
