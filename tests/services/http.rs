@@ -77,6 +77,7 @@ fn guzzle() {
             $size = fn (ResponseInterface $response) => $response->getBody()->getSize();
             return Utils::unwrap(['a' => $client->getAsync('/?item=tea')->then($size), 'b' => $client->getAsync('/?item=rice')->then($size)]);
         }
+        function promised(Client $client): object { return $client->getAsync('/?item=soon'); }
         function pooled(Client $client): array {
             $requests = [new Psr7\Request('GET', '/?page=1'), new Psr7\Request('GET', '/?page=2&status=201')];
             return array_map(fn ($response) => $response->getStatusCode(), Pool::batch($client, $requests, ['concurrency' => 2]));
@@ -93,7 +94,7 @@ fn guzzle() {
     let traffic = r#"$url = "http://127.0.0.1:$argv[1]/"; mkdir('var'); file_put_contents('var/list', 'tea,2');
         echo json_encode(first_use($url));
         $client = new GuzzleHttp\Client(['base_uri' => $url]);
-        echo json_encode([order($client), moved($client), missing($client), together($client), pooled($client), upload($client), download($client),
+        echo json_encode([order($client), moved($client), missing($client), together($client), promised($client)->wait()->getStatusCode(), pooled($client), upload($client), download($client),
             streamed($client), item(fetch($client)), send($client, GuzzleHttp\Psr7\Utils::streamFor('tea')), (new Shop($client))->gross(4)]);"#;
     let project = program(code, traffic);
     let server = Server::web(&project, API);
@@ -106,6 +107,7 @@ fn guzzle() {
             ("moved", "302", "301"),
             ("missing", "404", "410"),
             ("together", "rice", "salt"),
+            ("promised", "soon", "late"),
             ("pooled", "page=2", "page=3"),
             ("upload", "Monday", "Friday"),
             ("download", "'sink' => 'var/page'", "'sink' => 'var/other'"),

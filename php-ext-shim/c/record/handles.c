@@ -1,5 +1,5 @@
 /* The ways other than methods in which a built-in's object reaches outside: its properties,
- * `foreach`, and coming into being without a constructor. */
+ * `foreach`, its id, and coming into being without a constructor. */
 #include "internal.h"
 
 #define MOST_HOOKED 32
@@ -98,9 +98,31 @@ static int on_isset(zend_object *object, zend_string *member, int check, void **
 	return is_set;
 }
 
+/* `(int) $curl` is spl_object_id() by another name, which clients key their transfers by. */
+static zend_result on_cast(zend_object *object, zval *result, int type)
+{
+	if (type != IS_LONG) {
+		return zend_std_cast_object_tostring(object, result, type);
+	}
+	zend_function *tell = asis_hooks.call_builtin ? zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("spl_object_id")) : NULL;
+	zval subject, id;
+	ZVAL_OBJ(&subject, object);
+	ZVAL_UNDEF(&id);
+	if (tell) {
+		zend_call_known_function(tell, NULL, NULL, &id, 1, &subject, NULL);
+	} else if (asis_is_taping()) {
+		asis_watch_id(object);
+	}
+	ZVAL_LONG(result, Z_TYPE(id) == IS_LONG ? Z_LVAL(id) : (zend_long) object->handle);
+	return SUCCESS;
+}
+
 /* Only an object shows its handlers, and mysqli makes objects without asking their class. */
 void asis_hook_object(zend_object *object)
 {
+	if (object->ce->type == ZEND_INTERNAL_CLASS && zend_string_equals_literal(object->ce->name, "CurlHandle")) {
+		((zend_object_handlers *) object->handlers)->cast_object = on_cast;
+	}
 	bool has_properties = object->ce->create_object == on_create;
 	struct hooked_handlers *hooks = has_properties ? handlers_of(object) : NULL;
 	if (hooks && !hooks->table) {

@@ -87,7 +87,6 @@ bool asis_generator_pause(zend_execute_data *frame, zval *result);
 void asis_copy_given(asis_capture *capture, zend_execute_data *frame);
 
 /* handles.c */
-void asis_hook_object(zend_object *object);
 bool asis_hook_class(zend_class_entry *class);
 
 /* last_error.c */
@@ -132,6 +131,7 @@ extern asis_capture *asis_running_exchange;
 void asis_tape_start_over(void);
 uint32_t asis_tape_floor(void);
 void asis_set_tape_floor(uint32_t floor);
+void asis_watch_id(const zend_object *object);
 void asis_drop_exchange(asis_outside_call *call);
 void asis_note_handler(asis_capture *capture, int phase);
 bool asis_interrupt_exchange(asis_interruption *interruption, const zend_execute_data *builtin);

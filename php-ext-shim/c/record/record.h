@@ -65,6 +65,7 @@ void asis_error_handlers_startup(void);
 void asis_error_handlers_end_request(void);
 
 /* handles.c */
+void asis_hook_object(zend_object *object);
 bool asis_intercept(asis_outside_call *call, zval *result);
 asis_outside_call asis_step_of(const zval *object, asis_name *name);
 

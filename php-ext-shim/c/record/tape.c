@@ -35,15 +35,22 @@ static bool makes_date(const asis_outside_call *call)
 	return call->receiver && asis_is_date(call->receiver->ce);
 }
 
+void asis_watch_id(const zend_object *object)
+{
+	asis_capture *capture;
+	for (uint32_t i = 0; (capture = asis_open_capture(i)); i++) {
+		asis_note_identified(capture, object->handle);
+	}
+}
+
 static void watch(const asis_outside_call *call)
 {
 	zval *subject = ZEND_CALL_NUM_ARGS(call->frame) ? ZEND_CALL_ARG(call->frame, 1) : &EG(uninitialized_zval);
 	if (asis_is(call->name, "error_get_last") || asis_is(call->name, "error_clear_last")) {
 		return asis_tape_last_error();
 	}
-	asis_capture *capture;
-	for (uint32_t i = 0; Z_TYPE_P(subject) == IS_OBJECT && (capture = asis_open_capture(i)); i++) {
-		asis_note_identified(capture, Z_OBJ_HANDLE_P(subject));
+	if (Z_TYPE_P(subject) == IS_OBJECT) {
+		asis_watch_id(Z_OBJ_P(subject));
 	}
 	if (Z_TYPE_P(subject) != IS_STRING) {
 		return;

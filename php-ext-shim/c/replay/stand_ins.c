@@ -99,6 +99,7 @@ void asis_make_stand_in(zend_class_entry *class, zval *stand_in)
 	if (object_init_ex(stand_in, class) != SUCCESS) {
 		return;
 	}
+	asis_hook_object(Z_OBJ_P(stand_in));
 	const zend_object_handlers *real = Z_OBJ_HT_P(stand_in);
 	bool is_as_new = !class->constructor && real->get_constructor == zend_std_get_constructor;
 	bool is_trusted = may_be_trusted(class) && !is_as_new;
