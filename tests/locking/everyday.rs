@@ -61,14 +61,26 @@ fn pdo_fills_a_given_object_and_sqlite_calls_the_codes_functions() {
             return $db->query('SELECT shout(name) FROM teas')->fetchColumn();
         }
         function teach(PDO $db, int $times): void { $db->sqliteCreateFunction('brew', function ($text) use ($times) { return str_repeat($text, $times); }); }
+        class Shelf {
+            public function __construct(private PDO $db, private string $mark) {
+                $db->sqliteCreateFunction('label', [$this, 'label']);
+                $db->sqliteCreateFunction('tag', fn ($text) => \"$this->mark:$text\");
+            }
+            public function label(string $text): string { return $text . $this->mark; }
+            public function labelled(): string { return $this->db->query('SELECT label(1)')->fetchColumn(); }
+            public function tagged(): string { return $this->db->query('SELECT tag(1)')->fetchColumn(); }
+        }
         function brewed(PDO $db): string { return $db->query('SELECT brew(name) FROM teas')->fetchColumn(); }";
     let traffic = "$db = new PDO('sqlite::memory:'); $db->exec(\"CREATE TABLE teas (name); INSERT INTO teas VALUES ('assam'), ('sencha')\");
-        names($db); $tea = new Tea(); $tea->name = 'none'; $tea->load($db); shout($db); teach($db, 2); brewed($db);";
+        names($db); $tea = new Tea(); $tea->name = 'none'; $tea->load($db); shout($db); teach($db, 2); brewed($db);
+        $shelf = new Shelf($db, '*'); $shelf->labelled(); $shelf->tagged();";
     Locked::new(code, traffic).with_extension().locks_all().each_breaks(&[
         ("names", "'?'", "'.'"),
         ("load", "$query->fetch(); } }", "} }"),
         ("shout", "strtoupper", "strrev"),
         ("teach", "'brew', f", "'steep', f"),
+        ("labelled", "$text . $this->mark", "$this->mark . $text"),
+        ("tagged", "mark:", "mark;"),
         ("brewed", "$text, $times", "$text, 1 + $times"),
     ]);
 }

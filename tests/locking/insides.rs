@@ -112,3 +112,23 @@ fn looking_inside_changes_nothing_that_the_program_can_see() {
     assert!(untraced.stdout.starts_with(b"bb"));
     assert_eq!(traced.get_output().stdout, untraced.stdout);
 }
+
+#[test]
+fn the_rules_of_a_period_and_the_static_variables_of_a_closure_are_compared() {
+    let code = "function every(string $phrase): DatePeriod { return new DatePeriod(new DateTime('2020-01-31'), DateInterval::createFromDateString($phrase), 2); }
+        function ends(): DatePeriod { return every('last day of next month'); }
+        function months(): DatePeriod { return every('+1 month'); }
+        function counter(int $step): Closure { return function () use ($step) { static $sum = 0; return $sum += $step; }; }
+        function draw(Closure $next): int { return $next(); }
+        function skip(Closure $next): void { $next(); }
+        function started(): Closure { $next = counter(1); $next(); return $next; }";
+    let traffic = "ends(); months(); started(); skip($next = counter(5)); draw($next);";
+    let locked = Locked::new(code, traffic).with_extension().locks_all();
+    assert_eq!(locked.fixture("draw")[0]["output"], 10);
+    locked.keeps("$sum", "$total").each_breaks(&[
+        ("ends", "last day", "first day"),
+        ("months", "'+1 month'", "'last day of +1 month'"),
+        ("skip", "{ $next(); }", "{ $next(); $next(); }"),
+        ("started", "$next(); return", "$next(); $next(); return"),
+    ]);
+}

@@ -118,14 +118,14 @@ static void refuse(asis_call *running, const zend_execute_data *frame, const zen
 }
 
 /* A closure that was handed over before the call, as an SQL function is, can be made anew if it
- * holds nothing that the rest of the program could change or see. */
+ * holds nothing that the rest of the program could change or see, but for an object that the call has. */
 static void put_plain_variables(asis_capture *capture, const zend_op_array *code)
 {
 	HashTable *variables = code->static_variables ? ZEND_MAP_PTR_GET(code->static_variables_ptr) : (HashTable *) &zend_empty_array;
 	const zend_string *name;
 	zval *value;
 	uint32_t count = 0;
-	if (!variables || (code->fn_flags & ZEND_ACC_USES_THIS)) {
+	if (!variables) {
 		return;
 	}
 	ZEND_HASH_FOREACH_VAL(variables, value) {
@@ -137,6 +137,10 @@ static void put_plain_variables(asis_capture *capture, const zend_op_array *code
 	if (code->scope) {
 		asis_put_code(capture, ASIS_ITEM_CLASS);
 		asis_put_class(capture, code->scope);
+	}
+	if (code->fn_flags & ZEND_ACC_USES_THIS) {
+		asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "has this");
+		asis_put_code(capture, ASIS_TAG_TRUE);
 	}
 	asis_put_variable(capture, ASIS_VARIABLE_KIND_HIDDEN, "binds");
 	if (asis_open_array(capture, ASIS_TAG_MAP, count)) {

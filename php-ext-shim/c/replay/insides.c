@@ -21,7 +21,7 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(set_inside_signature, 0, 2, _IS_BOOL, 0)
 	ZEND_ARG_TYPE_INFO(0, fields, IS_ARRAY, 0)
 ZEND_END_ARG_INFO()
 
-/* Sets a hash's workings or a SimpleXMLElement's view. Returns whether it could. */
+/* Sets a hash's workings, a SimpleXMLElement's view or a closure's static variables. Returns whether it could. */
 static ZEND_NAMED_FUNCTION(set_inside)
 {
 	zend_object *object;

@@ -87,14 +87,12 @@ static void put_numbers(asis_capture *capture, const char *field, const number *
 	}
 }
 
-/* `rules` holds what PHP reads when it unserializes an interval but never shows. */
-static void put_span(asis_capture *capture, const timelib_rel_time *span, bool follows_wall_clock)
+#define MOST_RULES 8
+
+/* What PHP reads when it unserializes an interval, but never shows. Returns how many are set. */
+static size_t find_rules(const timelib_rel_time *span, bool follows_wall_clock, number *found)
 {
-	const number fields[] = {
-		{"y", span->y}, {"m", span->m}, {"d", span->d}, {"h", span->h}, {"i", span->i}, {"s", span->s},
-		{"us", span->us}, {"invert", span->invert}, {"days", span->days},
-	};
-	number rules[] = {
+	const number rules[MOST_RULES] = {
 		{"civil_or_wall", follows_wall_clock ? PHP_DATE_WALL : 0},
 		{"weekday", span->weekday}, {"weekday_behavior", span->weekday_behavior},
 		{"have_weekday_relative", span->have_weekday_relative},
@@ -102,15 +100,27 @@ static void put_span(asis_capture *capture, const timelib_rel_time *span, bool f
 		{"special_type", span->special.type}, {"special_amount", span->special.amount},
 		{"have_special_relative", span->have_special_relative},
 	};
-	size_t used = 0;
-	for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+	size_t count = 0;
+	for (size_t i = 0; i < MOST_RULES; i++) {
 		if (rules[i].value) {
-			rules[used++] = rules[i];
+			found[count++] = rules[i];
 		}
 	}
+	return count;
+}
+
+/* Rules are compared only where a fixture has them, so a period has them even if there are none. */
+static void put_span(asis_capture *capture, const timelib_rel_time *span, bool follows_wall_clock, bool is_of_period)
+{
+	const number fields[] = {
+		{"y", span->y}, {"m", span->m}, {"d", span->d}, {"h", span->h}, {"i", span->i}, {"s", span->s},
+		{"us", span->us}, {"invert", span->invert}, {"days", span->days},
+	};
+	number rules[MOST_RULES];
+	size_t count = find_rules(span, follows_wall_clock, rules);
 	put_numbers(capture, "interval", fields, sizeof fields / sizeof *fields - (span->days == UNKNOWN_DAYS));
-	if (used) {
-		put_numbers(capture, "rules", rules, used);
+	if (count || is_of_period) {
+		put_numbers(capture, "rules", rules, count);
 	}
 }
 
@@ -127,7 +137,7 @@ static void put_interval(asis_capture *capture, const php_interval_obj *interval
 		asis_put_text(capture, asis_string(interval->date_string));
 		return;
 	}
-	put_span(capture, interval->diff, interval->civil_or_wall == PHP_DATE_WALL);
+	put_span(capture, interval->diff, interval->civil_or_wall == PHP_DATE_WALL, false);
 }
 
 static void put_period(asis_capture *capture, const php_period_obj *period)
@@ -136,7 +146,7 @@ static void put_period(asis_capture *capture, const php_period_obj *period)
 	asis_put_class(capture, period->start_ce ?: php_date_get_date_ce());
 	put_time(capture, "start", period->start);
 	put_time(capture, "end", period->end);
-	put_span(capture, period->interval, false);
+	put_span(capture, period->interval, false, true);
 	asis_put_field(capture, ASIS_ITEM_STATE, "recurrences");
 	asis_put_int(capture, period->recurrences);
 	put_flag(capture, "includesStart", period->include_start_date);
@@ -159,4 +169,22 @@ void asis_put_date_state(asis_capture *capture, zend_object *object)
 	} else if (php_period_obj_from_obj(object)->initialized && php_period_obj_from_obj(object)->interval) {
 		put_period(capture, php_period_obj_from_obj(object));
 	}
+}
+
+/* The part of an interval or a period that PHP code cannot read. */
+void asis_look_inside_date(zend_object *object, zval *fields)
+{
+	const php_interval_obj *interval = instanceof_function(object->ce, php_date_get_interval_ce()) ? php_interval_obj_from_obj(object) : NULL;
+	const timelib_rel_time *span = interval && interval->initialized && !interval->from_string ? interval->diff
+		: instanceof_function(object->ce, php_date_get_period_ce()) ? php_period_obj_from_obj(object)->interval : NULL;
+	if (!span) {
+		return;
+	}
+	number rules[MOST_RULES];
+	zval map;
+	array_init(&map);
+	for (size_t i = 0, count = find_rules(span, interval && interval->civil_or_wall == PHP_DATE_WALL, rules); i < count; i++) {
+		add_assoc_long(&map, rules[i].name, rules[i].value);
+	}
+	add_assoc_zval(fields, "rules", &map);
 }

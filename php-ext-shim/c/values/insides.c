@@ -37,13 +37,15 @@ static void look_inside_stream(php_stream *stream, zval *fields)
 	}
 }
 
-/* Gives scalars and lists by name, which the caller frees. For any other value there are none. */
+/* Gives values by name, which the caller frees. For any other value there are none. */
 void asis_look_inside(const zval *value, zval *fields)
 {
 	array_init(fields);
 	if (Z_TYPE_P(value) == IS_RESOURCE && Z_RES_TYPE_P(value) == php_file_le_stream()) {
 		look_inside_stream(Z_RES_VAL_P(value), fields);
 	} else if (Z_TYPE_P(value) == IS_OBJECT && asis_built_in_class(Z_OBJCE_P(value))) {
+		asis_look_inside_closure(Z_OBJ_P(value), fields);
+		asis_look_inside_date(Z_OBJ_P(value), fields);
 		asis_look_inside_hash(Z_OBJ_P(value), fields);
 		asis_look_inside_intl(Z_OBJ_P(value), fields);
 		asis_look_inside_xml(Z_OBJ_P(value), fields);
@@ -53,7 +55,7 @@ void asis_look_inside(const zval *value, zval *fields)
 /* Sets what PHP code cannot. Returns false if the fields do not fit the object. */
 bool asis_set_inside(zend_object *object, const HashTable *fields)
 {
-	return asis_is_hash(object) ? asis_set_hash(object, fields) : asis_set_xml_view(object, fields);
+	return asis_is_hash(object) ? asis_set_hash(object, fields) : asis_set_closure(object, fields) || asis_set_xml_view(object, fields);
 }
 
 void asis_put_inside(asis_capture *capture, const zval *value)

@@ -8,7 +8,12 @@
 bool asis_is_container(const zend_class_entry *class);
 void asis_put_container_state(asis_capture *capture, zend_object *object);
 
+/* closures.c */
+void asis_look_inside_closure(zend_object *object, zval *fields);
+bool asis_set_closure(zend_object *object, const HashTable *fields);
+
 /* dates.c */
+void asis_look_inside_date(zend_object *object, zval *fields);
 void asis_put_date_state(asis_capture *capture, zend_object *object);
 
 /* hashes.c */

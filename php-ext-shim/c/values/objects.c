@@ -188,6 +188,9 @@ static void put_closure(asis_capture *capture, zend_object *object)
 		asis_put_class(capture, called);
 	}
 	if (!wraps_function) {
+		if (function->op_array.static_variables) {
+			asis_put_inside(capture, &(zval){.value.obj = object, .u1.type_info = IS_OBJECT_EX});
+		}
 		put_bound_variables(capture, &function->op_array);
 	}
 }

@@ -27,8 +27,9 @@ fn has(Members { internals, .. }: &Members, is_wanted: fn(&Internal) -> bool) ->
 
 impl Observation {
     pub fn has_insides(&self) -> bool {
-        any_node(&self.given, &self.outcome, &|node| {
-            matches!(node.head, Head::Opaque(_)) && has(&node.members, Internal::is_inside)
+        any_node(&self.given, &self.outcome, &|node| match node.head {
+            Head::Opaque(_) => has(&node.members, Internal::is_inside),
+            _ => has(&node.members, Internal::is_statics),
         })
     }
 

@@ -126,7 +126,7 @@ impl Internal {
     pub fn holds_data(&self) -> bool {
         let of_containers = ["this", "items", "options", "target", "iterator", "key"];
         let of_insides = ["contents", "xml", "name", "namespace", "message", "pattern", "texts"];
-        [&of_containers[..], &of_insides, &["initializer", "instance"]]
+        [&of_containers[..], &of_insides, &["initializer", "instance", "statics"]]
             .iter()
             .any(|names| names.contains(&&*self.0))
     }
@@ -138,6 +138,10 @@ impl Internal {
 
     pub fn is_of_lazy(&self) -> bool {
         ["lazy", "instance"].contains(&&*self.0)
+    }
+
+    pub fn is_statics(&self) -> bool {
+        self.0 == "statics"
     }
 
     pub fn is_workings(&self) -> bool {

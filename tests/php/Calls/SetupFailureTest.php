@@ -42,7 +42,6 @@ final class SetupFailureTest extends TestCase
         $entries = [
             'the observation does not define "@id": 7' => ['input' => [['@see' => 7]]],
             'the source of a closure is unknown' => ['input' => [['@opaque' => 'Closure']]],
-            'an object of WeakMap cannot be rebuilt' => ['input' => [['@opaque' => 'WeakMap']]],
         ];
         foreach ($entries as $message => $entry) {
             self::assertFails(FailureKind::Unusable, $message, $entry);

@@ -41,9 +41,11 @@ final class Interceptor
     /**
      * @param array<int, mixed> $handles The given values, by their numbers on the tape.
      * @param array<int, ?object> $objectIds
+     * @param array<int, mixed> $built All of the given objects and resources.
      */
-    public function bind(array $handles, array $objectIds): void
+    public function bind(array $handles, array $objectIds, array $built): void
     {
+        $this->tape->give($built);
         array_walk($handles, fn (mixed $value, int $number) => $this->handles?->bind($number, $value));
         $this->objectIds = new ObjectIds($objectIds);
     }

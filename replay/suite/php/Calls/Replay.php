@@ -153,7 +153,7 @@ final class Replay
             [$given->receiver, $given->input, $given->sends ?? [], $given->state, $given->handles, $given->objectIds],
         );
         $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
-        $this->interceptor->bind($handles, $objectIds);
+        $this->interceptor->bind($handles, $objectIds, $this->builder->built);
         $this->globalState->set($state);
         // An imprint would keep a released object alive.
         $this->imprint = $this->trustsBuild && !$given->released ? Engine\imprint($this->builder->built) : null;

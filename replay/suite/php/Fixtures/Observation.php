@@ -90,7 +90,8 @@ final class Observation
 
     public function needsExtension(): bool
     {
-        $isDescribed = static fn (Node $node): bool => Insides::areIn($node) && !isset($node->state['unknown']);
+        $isDescribed = static fn (Node $node): bool
+            => isset($node->state['statics']) || (Insides::areIn($node) && !isset($node->state['unknown']));
         $groups = $this->state + $this->outcome->state;
         return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
             || $this->destructors !== [] || isset($groups['variables']) || isset($groups['constants'])

@@ -155,7 +155,7 @@ final class CallKey
         $fields = match (true) {
             Insides::areIn($node) => [],
             Lazy::covers($node) => Lazy::compared($node->state, false),
-            default => array_diff_key($node->state, ['handle' => true, 'rules' => true]),
+            default => array_diff_key($node->state, ['handle' => true, 'rules' => true, 'statics' => true]),
         } + $node->properties;
         ksort($fields, SORT_STRING);
         return $node->label . '{' . $this->entries($fields) . '}';

@@ -14,6 +14,24 @@ final class Callables
     /** @var array<int, array<int, object>> By the id of the object that keeps them, or 0, and then by their own. */
     private array $kept = [];
 
+    /** @var list<\WeakReference<object>> */
+    private array $given = [];
+
+    /** @param array<mixed> $values What the call was given, of which one may have been handed over earlier. */
+    public function give(array $values): void
+    {
+        $this->given = array_map(\WeakReference::create(...), array_values(array_filter($values, is_object(...))));
+    }
+
+    /** Null if there are several, since nothing says which. */
+    private function onlyGiven(?string $label): ?object
+    {
+        $class = $label === null ? null : Classes::named($label);
+        $objects = array_map(static fn (\WeakReference $it): ?object => $it->get(), $this->given);
+        $found = array_filter($objects, static fn (?object $it): bool => $class !== null && $it instanceof $class);
+        return count($found) === 1 ? reset($found) : null;
+    }
+
     /** @param list<mixed> $arguments */
     public function remember(?object $receiver, array $arguments): void
     {
@@ -63,19 +81,31 @@ final class Callables
         return match (true) {
             isset($callback->call->hidden['binds']) => $this->handedOverEarlier($callback),
             $class === null => function_exists($name) ? $name(...) : null,
-            default => self::method($callback->call->class ?? $class, $method, $class),
+            str_contains($method, '#') => null,
+            default => self::method($callback->call->class ?? $class, $method, $class)
+                ?? ($this->hasKeptAny() || ($owner = $this->onlyGiven($class)) === null
+                    ? null
+                    : self::method($owner, $method, $class)),
         };
     }
 
-    /** Made anew from today's source, unless the call has itself handed over another in its place. */
+    /** If so, an edit may have put that in the place of the one that was recorded. */
+    private function hasKeptAny(): bool
+    {
+        return array_filter($this->kept) !== [];
+    }
+
+    /** Made anew from today's source. */
     private function handedOverEarlier(Exchange $callback): ?\Closure
     {
         $call = $callback->call;
-        if (array_filter(array_merge(...$this->kept), static fn (object $it): bool => $it instanceof \Closure)) {
+        $owner = isset($call->hidden['has this']) ? $this->onlyGiven($call->class) : false;
+        if ($owner === null || $this->hasKeptAny()) {
             return null;
         }
+        $state = array_filter(['scope' => $call->class, 'this' => $owner]);
         try {
-            return Closures::make($call->function, array_filter(['scope' => $call->class]), $call->hidden['binds']);
+            return Closures::make($call->function, $state, $call->hidden['binds']);
         } catch (Unavailable) {
             return null;
         }

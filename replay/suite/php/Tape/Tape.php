@@ -161,6 +161,14 @@ final class Tape
         return $answer;
     }
 
+    /** @param array<mixed> $values Those that were built for the call. */
+    public function give(array $values): void
+    {
+        if (array_column($this->observation->tape, 'callback') !== []) {
+            $this->callables->give($values);
+        }
+    }
+
     /** What error_get_last() would have said as the call began, if it matters. */
     public function lastError(): ?Outcome
     {

@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace Asis\Values;
 
+use Asis\Engine;
 use Asis\Failures\Unavailable;
+use Asis\Runtime\Extension;
 use Asis\Source\Classes;
 use Asis\Source\Outline;
 use Asis\Source\VirtualFile;
@@ -39,7 +41,7 @@ final class Closures
         }
         $parameters = array_map(static fn (\ReflectionParameter $it): string => $it->name, $function->getParameters());
         $labels = Outline::of((string) $function->getFileName())?->labelsAt($function->getStartLine(), $parameters);
-        return [$labels ?? [], $state, $function->getClosureUsedVariables()];
+        return [$labels ?? [], $state + Insides::read($closure), $function->getClosureUsedVariables()];
     }
 
     /**
@@ -57,7 +59,9 @@ final class Closures
             $variables = array_combine($names, $variables);
         }
         $scope = ($state['scope'] ?? \Closure::class) === \Closure::class ? 'static' : Classes::named($state['scope']);
-        return \Closure::bind($factory, $state['this'] ?? null, $scope)($variables);
+        $closure = \Closure::bind($factory, $state['this'] ?? null, $scope)($variables);
+        isset($state['statics']) && Extension::isLoaded() && Engine\set_inside($closure, $state);
+        return $closure;
     }
 
     /** Compiles what make() would, and runs none of it. */

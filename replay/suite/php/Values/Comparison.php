@@ -232,8 +232,7 @@ final class Comparison
         $compared = static fn (Node $node): array => match (true) {
             Insides::areIn($node) => Insides::compared($node->state),
             Lazy::covers($node) => Lazy::compared($node->state, isset($expected->state['initializer'])),
-            // PHP does not show the rules that an interval follows.
-            default => array_diff_key($node->state, ['rules' => true]),
+            default => Insides::ofBoth($node->state, $node === $expected ? $actual->state : $expected->state),
         };
         $step = $expected->kind === Node::REFERENCE ? '' : '{%s}';
         $this->entries($compared($expected), $compared($actual), $path, $step);

@@ -15,6 +15,12 @@ final class Dates
         \DatePeriod::class,
     ];
 
+    /** Unserializing sets some of these to -1 if they are left out. */
+    private const RULES = [
+        'weekday', 'weekday_behavior', 'have_weekday_relative', 'first_last_day_of',
+        'special_type', 'special_amount', 'have_special_relative',
+    ];
+
     public static function covers(string $class): bool
     {
         return self::base($class) !== null;
@@ -42,8 +48,8 @@ final class Dates
             return match (true) {
                 $object instanceof \DateTimeInterface => ['date' => self::timeText($object)],
                 $object instanceof \DateTimeZone => ['zone' => timezone_name_get($object)],
-                $object instanceof \DateInterval => self::readInterval($object),
-                default => self::readPeriod(self::call($object, '__serialize')),
+                $object instanceof \DateInterval => self::readInterval($object) + Insides::read($object),
+                default => self::readPeriod(self::call($object, '__serialize')) + Insides::read($object),
             };
         } catch (\Error) {
             return []; // Its constructor never ran.
@@ -143,6 +149,6 @@ final class Dates
         // PHP 8.2 truncates this fraction, so it is aimed past the microsecond.
         $fraction = ($span['us'] + ($span['us'] <=> 0) / 4) / 1e6;
         unset($span['us']);
-        return $span + ($state['rules'] ?? []) + ['f' => $fraction, 'days' => false];
+        return $span + ($state['rules'] ?? []) + array_fill_keys(self::RULES, 0) + ['f' => $fraction, 'days' => false];
     }
 }

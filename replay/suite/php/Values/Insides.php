@@ -47,6 +47,19 @@ final class Insides
         return array_diff_key($state, self::UNCOMPARED);
     }
 
+    /**
+     * Without an interval's rules or a closure's static variables, unless the other side has them too.
+     * An earlier asis did not record them all, and without the extension they cannot be read.
+     *
+     * @param array<string, mixed> $state
+     * @param array<string, mixed> $other
+     * @return array<string, mixed>
+     */
+    public static function ofBoth(array $state, array $other): array
+    {
+        return array_diff_key($state, array_diff_key(['rules' => true, 'statics' => true], $other));
+    }
+
     /** Gives null for what cannot be built, which then gets a stand-in like any other opaque value. */
     public function make(Node $node): mixed
     {

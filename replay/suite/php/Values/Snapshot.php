@@ -45,6 +45,7 @@ final class Snapshot
         array $untouched = [],
     ) {
         $this->lastId = max([0, ...array_keys($given)]);
+        $closures = [];
         foreach ($builder->built as $id => $value) {
             $this->ids[self::key($value)] = $id;
             $node = $given[$id];
@@ -54,6 +55,8 @@ final class Snapshot
             }
             if ($isSubclass || ($node->kind === Node::OBJECT && (!isset($untouched[$id]) || Lazy::covers($node)))) {
                 $this->undescribed[$id] = $value;
+            } elseif ($node->kind === Node::CLOSURE && Insides::read($value) !== []) {
+                $closures[$id] = $value;
             } elseif (isset($builder->insides[$id])) {
                 $this->nodes[$id] = new Node($node->kind, $node->label, $this->inside($value));
             } else {
@@ -67,6 +70,11 @@ final class Snapshot
         }
         foreach ($variables as $id => $value) {
             $this->nodes[$id] = new Node(Node::REFERENCE, '', ['value' => $this->term($value)]);
+        }
+        // Only its static variables can change in a given closure.
+        foreach ($closures as $id => $closure) {
+            $state = array_replace($given[$id]->state, $this->entries(Insides::read($closure)));
+            $this->nodes[$id] = new Node(Node::CLOSURE, $given[$id]->label, $state, $given[$id]->properties);
         }
     }
 

@@ -89,9 +89,9 @@ final class Encoder
             return [$node->kind => self::term($node->state['value'])];
         }
         $json = [$node->kind => self::term($node->label)];
-        // A snapshot cannot see an interval's rules, or tell an unset property from a missing one.
+        // A snapshot cannot tell an unset property from a missing one.
         $unset = array_fill_keys(array_keys($before->properties ?? [], Tag::of(Tag::UNSET), true), Tag::of(Tag::UNSET));
-        foreach ($node->state + array_intersect_key($before->state ?? [], ['rules' => true]) as $name => $term) {
+        foreach ($node->state as $name => $term) {
             $json["@$name"] = self::term($term);
         }
         return $json + self::entries($node->properties + $unset);
