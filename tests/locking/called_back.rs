@@ -186,7 +186,7 @@ fn a_session_that_php_saves_after_all_else_is_part_of_the_run() {
         function yes(): bool { return true; }
         function start(): void {
             $write = fn (string $id, string $data): bool => (bool) file_put_contents('kept', $data);
-            session_set_save_handler('yes', 'yes', fn () => '', $write, 'yes', fn () => 0);
+            @session_set_save_handler('yes', 'yes', fn () => '', $write, 'yes', fn () => 0);
             session_id('a'); session_start(['gc_probability' => 0]);
             $_SESSION['visitor'] = new Visitor();
         }";

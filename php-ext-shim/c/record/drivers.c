@@ -1,6 +1,7 @@
 /* Wraps the methods that a driver adds to a PDO object. They are in no class, so each connection
  * makes its own, and replay's stand-in for a connection has none. */
 #include "internal.h"
+#include "zend_attributes.h"
 
 static const char *const names[] = {
 	"sqliteCreateAggregate", "sqliteCreateCollation", "sqliteCreateFunction",
@@ -18,16 +19,43 @@ static ZEND_NAMED_FUNCTION(refuse)
 	zend_throw_error(NULL, "This connection has no method %s()", ZSTR_VAL(EX(func)->common.function_name));
 }
 
+/* It outlasts each request, and nothing counts its holders. */
+static zend_string *lasting(const char *text)
+{
+	zend_string *string = zend_string_init(text, strlen(text), true);
+	zend_string_hash_val(string);
+	GC_ADD_FLAGS(string, IS_STR_INTERNED);
+	return string;
+}
+
+/* From 8.5 on the engine says so before the method runs, and so before its exchange. */
+static void deprecate(zend_internal_function *method, const char *name)
+{
+#if PHP_VERSION_ID >= 80500
+	const char *action = strpbrk(name, "CGLS");
+	bool is_lob = !strncmp(action, ZEND_STRL("LOB"));
+	char advice[96];
+	snprintf(advice, sizeof advice, "use Pdo\\%s::%c%s%s() instead", name[0] == 's' ? "Sqlite" : "Pgsql",
+		zend_tolower_ascii(action[0]), is_lob ? "ob" : "", action + (is_lob ? 3 : 1));
+	zend_attribute *attribute = zend_add_attribute(&method->attributes, lasting("Deprecated"), 2, ZEND_ATTRIBUTE_PERSISTENT, 0, 0);
+	attribute->args[0].name = lasting("since");
+	ZVAL_INTERNED_STR(&attribute->args[0].value, lasting("8.5"));
+	attribute->args[1].name = lasting("message");
+	ZVAL_INTERNED_STR(&attribute->args[1].value, lasting(advice));
+	method->fn_flags |= ZEND_ACC_DEPRECATED;
+#endif
+}
+
 /* A copy of one of PDO's own methods has all that the engine and its observers expect of one. */
 static bool make(zend_function *method, const char *name)
 {
 	zend_internal_function *builtin = memcpy(method, model, sizeof *builtin);
-	builtin->function_name = zend_string_init(name, strlen(name), true);
-	zend_string_hash_val(builtin->function_name);
-	GC_ADD_FLAGS(builtin->function_name, IS_STR_INTERNED);
+	builtin->function_name = lasting(name);
 	builtin->fn_flags = ZEND_ACC_PUBLIC | ZEND_ACC_NEVER_CACHE;
 	builtin->num_args = builtin->required_num_args = 0;
 	builtin->handler = refuse;
+	builtin->attributes = NULL;
+	deprecate(builtin, name);
 	return asis_wrap(method) && builtin->handler != refuse;
 }
 

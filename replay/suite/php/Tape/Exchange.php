@@ -122,7 +122,7 @@ final class Exchange
         foreach ($changed as $position => $result) {
             $arguments[$position] = $result;
         }
-        if (isset($outcome->state['globals'])) {
+        if (array_key_exists('_SESSION', $outcome->state['globals'] ?? [])) {
             $_SESSION = $state['globals']['_SESSION'];
         }
         $constructs = $receiver !== null && Builtin::constructs($call->function);
