@@ -10,8 +10,7 @@ fn the_last_error_is_an_input_until_the_call_raises_its_own() {
         function loudly(): string { hex2bin('abc'); return error_get_last()['message']; }
         function late(): bool { return @session_start(); }
         function overflows(string $day): bool { DateTime::createFromFormat('Y-m-d', $day); return DateTime::getLastErrors() !== false; }";
-    let traffic =
-        "@unlink('none'); reason(); afresh(); why('none'); loudly(); late(); overflows('2024-02-31');";
+    let traffic = "@unlink('none'); reason(); afresh(); why('none'); loudly(); echo 'sent'; late(); overflows('2024-02-31');";
     Locked::new(code, traffic).with_extension().locks_all().each_breaks(&[
         ("reason", "return 'because", "@hex2bin('x'); return 'because"),
         ("afresh", "error_clear_last();", ""),
