@@ -17,10 +17,11 @@ fn a_memory_stream_is_rebuilt_and_compared_with_its_contents_and_position() {
             $query = $db->query(\"SELECT 'leaf'\"); $query->bindColumn(1, $lob, PDO::PARAM_LOB); $query->fetch(PDO::FETCH_BOUND);
             return ucfirst(stream_get_contents($lob));
         }
+        function table(): string { $it = new SplTempFileObject(); $it->fwrite('a,b'); $it->rewind(); return $it->fgets(); }
         function huge() { $it = fopen('php://memory', 'w+'); fwrite($it, str_repeat('x', 1 << 18)); return $it; }";
     let traffic = "$csv = fopen('php://memory', 'w+'); fwrite($csv, \"name\\ntea\\n\"); rewind($csv);
         header_of($csv); finish($csv); is_done($csv); sign($log = fopen('php://temp', 'a+')); shut($log);
-        show(fopen('php://output', 'w')); body(3); file_put_contents('a', 'text'); saved('a'); blob(new PDO('sqlite::memory:')); huge();";
+        show(fopen('php://output', 'w')); body(3); file_put_contents('a', 'text'); saved('a'); blob(new PDO('sqlite::memory:')); huge(); table();";
     let locked = Locked::new(code, traffic).with_extension();
     let locked = locked.skips("huge", "opaque-result", "resource");
     let files =
@@ -36,6 +37,7 @@ fn a_memory_stream_is_rebuilt_and_compared_with_its_contents_and_position() {
         ("show", "[1, 2]", "[2, 1]"),
         ("body", "rewind($it);", ""),
         ("saved", "'r'), $it);", "'r'), $it); fwrite($it, '.');"),
+        ("table", "a,b", "a;b"),
         ("blob", "ucfirst", "trim"),
     ]);
 }
