@@ -1,5 +1,6 @@
 /* Keeps PHP from looking inside the stand-in for a built-in's object, which is empty. Reflection can
- * make such an object too, so PHP checks for that, except where the class is final, as GdImage is. */
+ * make such an object too, so PHP checks for that, except where the class is final, as GdImage is,
+ * or has a private constructor. Those it trusts. */
 #include "internal.h"
 #include "zend_exceptions.h"
 
@@ -53,6 +54,48 @@ static int on_isset_entry(zend_object *object, zval *key, int check)
 	return on_isset(object, NULL, check, NULL);
 }
 
+static zval *on_write(zend_object *object, zend_string *member, zval *value, void **cache)
+{
+	stop(object);
+	return &EG(error_zval);
+}
+
+static zend_result on_cast(zend_object *object, zval *result, int type)
+{
+	stop(object);
+	return FAILURE;
+}
+
+static zend_result on_operate(uint8_t opcode, zval *result, zval *left, zval *right)
+{
+	stop(Z_TYPE_P(left) == IS_OBJECT ? Z_OBJ_P(left) : Z_OBJ_P(right));
+	return FAILURE;
+}
+
+/* `foreach` asks the class, which real objects share. */
+static struct iterable {
+	const zend_class_entry *class;
+	zend_object_iterator *(*real)(zend_class_entry *class, zval *object, int by_reference);
+} iterables[MOST_TABLES];
+
+static struct iterable *iterable_of(const zend_class_entry *class)
+{
+	struct iterable *entry = iterables;
+	while (entry < &iterables[MOST_TABLES - 1] && entry->class && entry->class != class) {
+		entry++;
+	}
+	return entry;
+}
+
+static zend_object_iterator *on_iterate(zend_class_entry *class, zval *object, int by_reference)
+{
+	if (is_trusted_stand_in(Z_OBJ_P(object))) {
+		stop(Z_OBJ_P(object));
+		return NULL;
+	}
+	return iterable_of(class)->real(class, object, by_reference);
+}
+
 static int on_compare(zval *left, zval *right)
 {
 	if (Z_TYPE_P(left) != IS_OBJECT || Z_TYPE_P(right) != IS_OBJECT) {
@@ -65,7 +108,7 @@ static int on_compare(zval *left, zval *right)
 #define IS_OWN(table, handler) ((table)->handler && (table)->handler != std_object_handlers.handler)
 #define REPLACE(handler, ours) table->handler = IS_OWN(table, handler) ? ours : table->handler
 
-/* Freeing, collecting and casting stay, since a `new` that fails leaves PHP an empty object too. */
+/* Freeing and collecting stay, since a `new` that fails leaves PHP an empty object too. */
 static void guard(zend_object_handlers *table, bool is_trusted)
 {
 	REPLACE(clone_obj, on_clone);
@@ -74,7 +117,13 @@ static void guard(zend_object_handlers *table, bool is_trusted)
 	}
 	if (is_trusted) {
 		REPLACE(read_property, on_read);
+		REPLACE(write_property, on_write);
 		REPLACE(has_property, on_isset);
+		REPLACE(do_operation, on_operate);
+		/* What `new` cannot make is cast to its id, and what it can to its value. */
+		if (table->get_constructor == zend_std_get_constructor) {
+			REPLACE(cast_object, on_cast);
+		}
 		REPLACE(read_dimension, on_read_entry);
 		REPLACE(has_dimension, on_isset_entry);
 		table->get_properties = std_object_handlers.get_properties;
@@ -85,7 +134,8 @@ static void guard(zend_object_handlers *table, bool is_trusted)
 
 static bool may_be_trusted(const zend_class_entry *class)
 {
-	return class->type == ZEND_INTERNAL_CLASS && (class->ce_flags & ZEND_ACC_FINAL) && class->create_object
+	bool is_private = class->constructor && (class->constructor->common.fn_flags & ZEND_ACC_PRIVATE);
+	return class->type == ZEND_INTERNAL_CLASS && ((class->ce_flags & ZEND_ACC_FINAL) || is_private) && class->create_object
 		&& !instanceof_function(class, zend_ce_throwable);
 }
 
@@ -99,13 +149,17 @@ void asis_make_stand_in(zend_class_entry *class, zval *stand_in)
 	if (object_init_ex(stand_in, class) != SUCCESS) {
 		return;
 	}
-	asis_hook_object(Z_OBJ_P(stand_in));
 	const zend_object_handlers *real = Z_OBJ_HT_P(stand_in);
 	bool is_as_new = !class->constructor && real->get_constructor == zend_std_get_constructor;
 	bool is_trusted = may_be_trusted(class) && !is_as_new;
 	/* DOM and SimpleXML forget the check as they clone and compare. */
 	if (!is_trusted && !IS_OWN(real, clone_obj)) {
 		return;
+	}
+	/* A final class passes its iterator on to no other. */
+	if (is_trusted && (class->ce_flags & ZEND_ACC_FINAL) && class->get_iterator && !iterable_of(class)->class) {
+		*iterable_of(class) = (struct iterable){class, class->get_iterator};
+		class->get_iterator = on_iterate;
 	}
 	for (struct guarded *entry = guarded; entry < &guarded[MOST_TABLES]; entry++) {
 		if (!entry->real) {
@@ -114,7 +168,7 @@ void asis_make_stand_in(zend_class_entry *class, zval *stand_in)
 		}
 		if (entry->real == real && entry->is_trusted == is_trusted) {
 			Z_OBJ_P(stand_in)->handlers = &entry->table;
-			return;
+			return asis_hook_object(Z_OBJ_P(stand_in));
 		}
 	}
 	zend_throw_error(NULL, "There are stand-ins of too many classes");
