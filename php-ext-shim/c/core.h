@@ -191,6 +191,10 @@ enum asis_attribute
   ASIS_ATTRIBUTE_FINDS_OBJECTS = (1 << 24),
   ASIS_ATTRIBUTE_BINDS_TARGET = (1 << 25),
   ASIS_ATTRIBUTE_OUTLASTS_CALL = (1 << 26),
+  ASIS_ATTRIBUTE_READS_FILE = (1 << 27),
+  ASIS_ATTRIBUTE_CHANGES_FILE = (1 << 28),
+  ASIS_ATTRIBUTE_TELLS_AGE = (1 << 29),
+  ASIS_ATTRIBUTE_TELLS_ACCESS = (1 << 30),
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_attribute asis_attribute;
@@ -207,6 +211,8 @@ enum asis_cause
   ASIS_CAUSE_WEB_ENTRY = 2,
   ASIS_CAUSE_INCLUDED = 3,
   ASIS_CAUSE_AUTOLOADED = 4,
+  ASIS_CAUSE_REQUIRED = 5,
+  ASIS_CAUSE_SUBCLASS = 6,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_cause asis_cause;
@@ -444,6 +450,10 @@ const asis_rule *asis_builtin_rules(asis_bytes name, asis_bytes *domain);
 
 uint32_t asis_attribute_bit(asis_bytes word);
 
+bool asis_names_path(asis_bytes parameter);
+
+bool asis_glob_matches(asis_bytes glob, asis_bytes path);
+
 void asis_put_code(asis_capture *capture, uint8_t code);
 
 void asis_put_int(asis_capture *capture, int64_t value);
@@ -549,6 +559,10 @@ uint32_t asis_declare_function(uint64_t key, const asis_function *function);
 void asis_declare_untraced(uint32_t index, const asis_function *function);
 
 void asis_report_source(uint8_t cause, asis_bytes file, asis_bytes class_name);
+
+void asis_report_contents(asis_bytes file);
+
+void asis_report_evaluated(asis_bytes class_name, asis_bytes code);
 
 bool asis_pass(uint32_t function, uint64_t frame);
 

@@ -60,6 +60,7 @@ static PHP_MSHUTDOWN_FUNCTION(asis)
 	asis_unwatch_output();
 	asis_unwatch_loading();
 	asis_fence_shutdown();
+	asis_own_files_shutdown();
 	UNREGISTER_INI_ENTRIES();
 	return SUCCESS;
 }

@@ -120,9 +120,17 @@ pub enum Attribute {
     FindsObjects = 1 << 24,
     BindsTarget = 1 << 25,
     OutlastsCall = 1 << 26,
+    ReadsFile = 1 << 27,
+    ChangesFile = 1 << 28,
+    TellsAge = 1 << 29,
+    TellsAccess = 1 << 30,
 }
 
-const ATTRIBUTES: [(&str, Attribute); 27] = [
+const ATTRIBUTES: &[(&str, Attribute)] = &[
+    ("reads-file", Attribute::ReadsFile),
+    ("changes-file", Attribute::ChangesFile),
+    ("tells-age", Attribute::TellsAge),
+    ("tells-access", Attribute::TellsAccess),
     ("calls-back", Attribute::CallsBack),
     ("keeps-callables", Attribute::KeepsCallables),
     ("hides-callables", Attribute::HidesCallables),
@@ -210,6 +218,13 @@ enum Section {
 /// The bit of an attribute.
 pub fn attribute(word: &str) -> Option<u32> {
     ATTRIBUTES.iter().find(|known| known.0 == word).map(|known| known.1 as u32)
+}
+
+/// Whether a built-in's parameter of this name takes a path.
+pub fn names_path(parameter: &[u8]) -> bool {
+    ["filename", "path", "directory", "pattern", "from", "to", "target", "uri"]
+        .iter()
+        .any(|it| it.as_bytes() == parameter)
 }
 
 fn parse_header(header: &str) -> Option<Section> {

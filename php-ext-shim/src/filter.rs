@@ -11,6 +11,9 @@ pub struct Filter {
     pub exclude: Vec<String>,
 }
 
+/// How PHP ends the name of the file that `eval`ed code is said to lie in.
+const EVALUATED: &[u8] = b" : eval()'d code";
+
 impl Filter {
     /// Whether the file at the absolute `path` is traced.
     pub fn admits(&self, root: &[u8], path: &[u8]) -> bool {
@@ -23,7 +26,7 @@ impl Filter {
             true => inside.is_some(),
             false => self.include.iter().any(hits),
         };
-        included && !self.exclude.iter().any(hits)
+        included && !path.ends_with(EVALUATED) && !self.exclude.iter().any(hits)
     }
 }
 

@@ -4,7 +4,7 @@
 
 mod abi;
 pub mod attach;
-mod builtins;
+pub mod builtins;
 #[cfg(not(inside_php))]
 pub mod embedded;
 mod ffi;

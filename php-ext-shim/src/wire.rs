@@ -14,11 +14,14 @@ pub enum Message {
     Function = 1,
     /// Function index, signature, then [`Item`]s to the end of the message.
     Call = 2,
-    /// [`Cause`], absolute file, and the class that was being autoloaded or an empty text.
+    /// [`Cause`], absolute file, and the class that the cause is about or an empty text.
     Source = 3,
     /// [`Holder`], then as texts: the function, the name, the key within an argument and the
     /// value, which may be a secret and is never stored.
     Secret = 4,
+    /// Whether it was `eval`ed, as a byte. Then the absolute file, or the class that such code
+    /// declares, and the text.
+    Contents = 5,
 }
 
 /// What gives a possible secret its name.
@@ -45,6 +48,10 @@ pub enum Cause {
     /// By code outside any function.
     Included = 3,
     Autoloaded = 4,
+    /// By a function.
+    Required = 5,
+    /// However that was, it declares a subclass of a traced class.
+    Subclass = 6,
 }
 
 /// One part of a call. What follows the code is always a fixed number of values.
@@ -218,9 +225,9 @@ macro_rules! from_code {
 }
 
 from_code! {
-    Message: Function Call Source Secret;
+    Message: Function Call Source Secret Contents;
     Holder: Parameter SensitiveParameter Constant Environment Server Cookie Field Session;
-    Cause: CliEntry WebEntry Included Autoloaded;
+    Cause: CliEntry WebEntry Included Autoloaded Required Subclass;
     Item: This Class Argument NamedArgument Variable ViaParent Strict Send Node State Property
         Outcome Return Throw Exit Fatal Yield Printed Warning Released Gap Exchange Enter
         Handles Identified Response Handler;

@@ -21,5 +21,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut command = launcher.command(Mode::Replay, &args.line.command)?;
     // The suite may hold tests that a model wrote.
     command.env_remove(author::KEY_VARIABLE);
+    let overlays = asis_worker::Overlays::default();
+    let _overlay = overlays.lend(&mut command)?;
     child::run(command).map(Exit::Like)
 }

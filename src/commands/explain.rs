@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let records = detector.reading(recordings::read(&paths));
         Corpus::gather(records, |name| config.root.join(name).is_file())
     };
-    match explain::run(&project, &args.id, corpus)? {
+    match explain::run(&project, &args.id, &config.files, corpus)? {
         Explanation::Holds { function, subject } => {
             let id = args.id;
             match args.json {

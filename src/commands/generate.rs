@@ -68,6 +68,7 @@ pub fn run(args: Args) -> Result<Exit> {
         max_fixture_bytes: FIXTURE_BYTES,
         carving: carving()?,
         traced: config.globs(&[], &[]),
+        files: config.files.clone(),
         testing: args.testing.runner(&config, &launcher, framework)?,
         framework,
     };

@@ -1,6 +1,7 @@
 //! `asis init`
 
 use crate::config::keys::Readers;
+use crate::config::presets::Preset;
 use crate::config::{FILE_NAME, current_folder, parse_glob, php_extension};
 use crate::exit::{Exit, usage};
 use crate::terminal;
@@ -32,7 +33,10 @@ pub fn run(args: Args) -> Result<Exit> {
         return Err(exists());
     }
     let manifest = manifest(&root)?;
-    let include = match autoloaded(&root, &manifest) {
+    let preset = Preset::of(&root).unwrap_or_default();
+    let mut include = autoloaded(&root, &manifest);
+    include.extend(preset.include.iter().filter(|it| root.join(it).is_dir()).cloned());
+    let include = match include {
         paths if paths.is_empty() => holding_php(&root)?,
         paths => paths,
     };
@@ -46,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let own = Readers::own()?;
     own.announce();
     let key = own.keys[0].to_string();
-    let text = TEMPLATE
+    let text = with_preset(TEMPLATE, &preset)
         .replace("public = []", &format!("public = [\"{key}\"]"))
         .replace("framework = \"phpunit\"", &choice)
         .replace("include = []", &format!("include = {list}"));
@@ -56,14 +60,38 @@ pub fn run(args: Args) -> Result<Exit> {
             other.with_context(|| format!("cannot write {FILE_NAME} in {}", root.display()))?
         }
     }
+    let purpose =
+        if preset.name.is_empty() { String::new() } else { format!(" for {}", preset.name) };
     match args.json {
         true => terminal::print_json(
-            &json!({ "file": FILE_NAME, "include": include, "framework": framework, "public_key": key }),
+            &json!({ "file": FILE_NAME, "include": include, "framework": framework, "preset": Some(&preset.name).filter(|it| !it.is_empty()), "public_key": key }),
         )?,
-        false => terminal::print(format!("Wrote {FILE_NAME}, with include = {list} and {choice}"))?,
+        false => terminal::print(format!(
+            "Wrote {FILE_NAME}{purpose}, with include = {list} and {choice}"
+        ))?,
     }
     terminal::note("Next: asis doctor, then asis record -- php your-script.php");
     Ok(Exit::Fine)
+}
+
+/// Puts the preset's values in the place of the template's examples.
+fn with_preset(template: &str, preset: &Preset) -> String {
+    let commands =
+        preset.commands.iter().map(|(file, words)| format!("{file}: {}", words.join(" ")));
+    let values = [
+        ("caches", preset.caches.clone()),
+        ("world", preset.world.clone()),
+        ("commands", commands.collect()),
+        ("ignore_sinks", preset.ignore_sinks.clone()),
+    ];
+    let fill = |line: &str| {
+        let is_its = |key| line.starts_with(&format!("# {key} = "));
+        match values.iter().find(|(key, list)| is_its(key) && !list.is_empty()) {
+            Some((key, list)) => format!("{key} = {}\n", toml::Value::from(list.clone())),
+            None => format!("{line}\n"),
+        }
+    };
+    template.lines().map(fill).collect()
 }
 
 /// composer.json, or null if there is none.

@@ -19,6 +19,16 @@ use toml::de::{DeTable, DeValue};
 /// Stores a value, or says what is wrong with it.
 type Setter = fn(&mut Config, &DeValue) -> Result<(), String>;
 
+/// A file, and the script and arguments of the command that makes it.
+fn parse_command(entry: &str) -> Result<(String, Vec<String>), String> {
+    let (file, command) = entry.split_once(": ").unwrap_or_default();
+    let words = Vec::from_iter(command.split_whitespace().map(String::from));
+    match words.is_empty() {
+        true => Err(format!("`{entry}` is not of the form `FILE: SCRIPT ARGUMENTS`")),
+        false => Ok((file.into(), words)),
+    }
+}
+
 const KEYS: &[(&str, Setter)] = &[
     ("include", |to, value| list(value, parse_glob).map(|globs| to.include = globs)),
     ("exclude", |to, value| list(value, parse_glob).map(|globs| to.exclude = Some(globs))),
@@ -81,6 +91,12 @@ const KEYS: &[(&str, Setter)] = &[
     }),
     ("generate.ignore_sinks", |to, value| {
         list(value, |sink| Ok(sink.into())).map(|sinks| to.generate.ignore_sinks = sinks)
+    }),
+    ("files.project", |to, value| list(value, parse_glob).map(|it| to.files.project = it)),
+    ("files.caches", |to, value| list(value, parse_glob).map(|it| to.files.caches = it)),
+    ("files.world", |to, value| list(value, parse_glob).map(|it| to.files.world = it)),
+    ("files.commands", |to, value| {
+        list(value, parse_command).map(|it| to.files.commands = it.into_iter().collect())
     }),
     ("plan.days", |to, value| number(value, 1..=10_000).map(|days| to.plan.days = days as u32)),
     ("plan.churn_files", |to, value| number(value, 0..=10_000).map(|it| to.plan.churn_files = it)),

@@ -63,6 +63,7 @@ impl Config {
         };
         let out = self.out.strip_prefix(&self.root).unwrap_or(&self.out);
         exclude.extend([out.to_string_lossy().into_owned(), STATE_FOLDER.into()]);
+        exclude.extend(self.files.caches.iter().cloned());
         Filter { include, exclude }
     }
 

@@ -6,6 +6,7 @@ mod filter;
 pub mod key_file;
 pub mod key_list;
 pub mod keys;
+pub mod presets;
 mod redact;
 mod strength;
 mod sudo;
@@ -17,12 +18,14 @@ pub use redact::{KEY_VARIABLE, Reveal};
 pub use strength::parse_percentage;
 
 use anyhow::{Context, Result};
+use asis_lock::FileRules;
 use asis_shim::session::Limits;
 use asis_source::composer;
 use asis_suite::Framework;
 use asis_tools::plan;
 use asis_tracer::keys::PublicKey;
 use bytesize::ByteSize;
+use presets::Preset;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -59,6 +62,7 @@ pub struct Config {
     pub overhead: Option<u32>,
     pub attach: Attach,
     pub generate: Generate,
+    pub files: FileRules,
     pub check: Check,
     pub mutate: strength::Mutate,
     pub amplify: strength::Amplify,
@@ -112,6 +116,7 @@ impl Config {
     }
 
     pub fn defaults(root: &Path) -> Self {
+        let Preset { caches, world, commands, .. } = Preset::of(root).unwrap_or_default();
         Self {
             root: root.to_owned(),
             file: None,
@@ -132,6 +137,7 @@ impl Config {
             overhead: None,
             attach: Attach::default(),
             check: Check::default(),
+            files: FileRules { project: Vec::new(), caches, world, commands },
             generate: Generate {
                 tests_per_function: 16,
                 case_timeout: Duration::from_secs(5),

@@ -110,6 +110,7 @@ pub fn headline(finding: &Finding) -> String {
         Basis::Declarations => {
             format!("{cause} was edited outside its functions: {number} changed")
         }
+        Basis::Read => format!("{cause} was edited: {number} changed"),
         Basis::Innermost => format!("{cause}{place}: {number} changed"),
     })
 }

@@ -85,6 +85,7 @@ pub fn project(
         case_timeout: config.generate.case_timeout,
         ignore_sinks: config.generate.ignore_sinks.clone(),
         scratch: Scratch::default(),
+        overlays: Default::default(),
         privacy: config.privacy(&workbench::resolved(out)?, reveal)?,
     })
 }

@@ -2,6 +2,9 @@
 #include "internal.h"
 #include "SAPI.h"
 
+/* A file of settings may declare a few helpers. */
+#define FUNCTIONS_IN_SETTINGS 4
+
 uint32_t asis_autoload_depth;
 
 /* The class whose autoloader has not yet included a file. */
@@ -9,6 +12,7 @@ static const zend_string *wanted_class;
 
 static zend_class_entry *(*engine_autoload)(zend_string *name, zend_string *lower_name);
 static zend_op_array *(*engine_compile)(zend_file_handle *file, int type);
+static zend_op_array *(*engine_eval)(zend_string *source, const char *name, zend_compile_position position);
 
 static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
 {
@@ -74,6 +78,45 @@ static bool is_needed_from_the_start(const zend_op_array *code, bool has_functio
 	return has_functions && !asis_is_traced(zend_string_hash_val(code->filename), path);
 }
 
+/* A generated subclass of a traced one, such as a proxy, may be gone by the time of replay. */
+static const zend_class_entry *subclass_of_traced(uint32_t known_classes)
+{
+	const zend_class_entry *class;
+	uint32_t new_classes = zend_hash_num_elements(EG(class_table)) - known_classes;
+	ZEND_HASH_REVERSE_FOREACH_PTR(EG(class_table), class) {
+		if (!new_classes--) {
+			break;
+		}
+		const zend_class_entry *parent = !class->parent || (class->ce_flags & ZEND_ACC_RESOLVED_PARENT) ? class->parent
+			: zend_hash_find_ptr_lc(EG(class_table), class->parent_name);
+		if (parent && parent->type == ZEND_USER_CLASS && !(class->ce_flags & ZEND_ACC_ANON_CLASS)
+				&& asis_is_traced(zend_string_hash_val(parent->info.user.filename), asis_string(parent->info.user.filename))) {
+			return class;
+		}
+	} ZEND_HASH_FOREACH_END();
+	return NULL;
+}
+
+/* Replay needs the text of a file that no checkout has. Which those are is not known here, but they
+ * are settings and generated subclasses, not libraries. */
+static void report_contents(const zend_file_handle *file, const zend_op_array *code, uint32_t known_classes, uint32_t new_functions)
+{
+	asis_bytes path = asis_string(code->filename), none = {NULL, 0};
+	const zend_class_entry *subclass = subclass_of_traced(known_classes);
+	char asked[MAXPATHLEN];
+	if (subclass) {
+		asis_report_source(ASIS_CAUSE_SUBCLASS, path, asis_string(subclass->name));
+	} else if (zend_hash_num_elements(EG(class_table)) > known_classes || new_functions > FUNCTIONS_IN_SETTINGS) {
+		return;
+	}
+	/* A deployment may link its settings into the project. */
+	if (!asis_is_in_project(path) && *ZSTR_VAL(file->filename) == '/'
+			&& expand_filepath_with_mode(ZSTR_VAL(file->filename), asked, NULL, 0, CWD_EXPAND) && asis_is_in_project(asis_c_string(asked))) {
+		asis_report_source(ASIS_CAUSE_REQUIRED, path = asis_c_string(asked), none);
+	}
+	asis_report_contents(path);
+}
+
 static void report(const zend_file_handle *file, const zend_op_array *code, bool has_functions)
 {
 	const zend_execute_data *includer = EG(current_execute_data);
@@ -88,6 +131,8 @@ static void report(const zend_file_handle *file, const zend_op_array *code, bool
 		asis_report_source(strcmp(sapi_module.name, "cli") ? ASIS_CAUSE_WEB_ENTRY : ASIS_CAUSE_CLI_ENTRY, path, none);
 	} else if (!asis_autoload_depth && (!includer || (includer->func && !includer->func->common.function_name))) {
 		asis_report_source(ASIS_CAUSE_INCLUDED, path, none);
+	} else {
+		asis_report_source(ASIS_CAUSE_REQUIRED, path, none);
 	}
 }
 
@@ -110,7 +155,7 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 {
 	/* The compiler would put the values of known constants in the place of their names. */
 	CG(compiler_options) |= asis_is_recording() ? ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION : 0;
-	uint32_t functions = zend_hash_num_elements(EG(function_table));
+	uint32_t functions = zend_hash_num_elements(EG(function_table)), classes = zend_hash_num_elements(EG(class_table));
 	zend_op_array *code = compile(file, type);
 	if (code && (asis_is_recording() || asis_is_replaying())) {
 		asis_learn_class_needs(asis_is_recording());
@@ -118,7 +163,19 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 	if (code && asis_is_recording()) {
 		asis_name_closures_of(code);
 		report(file, code, zend_hash_num_elements(EG(function_table)) > functions);
+		report_contents(file, code, classes, zend_hash_num_elements(EG(function_table)) - functions);
 		asis_request_compiled(code, is_entry_script(file));
+	}
+	return code;
+}
+
+static zend_op_array *on_eval(zend_string *source, const char *name, zend_compile_position position)
+{
+	uint32_t classes = zend_hash_num_elements(EG(class_table));
+	zend_op_array *code = engine_eval(source, name, position);
+	const zend_class_entry *subclass = code && asis_is_recording() ? subclass_of_traced(classes) : NULL;
+	if (subclass) {
+		asis_report_evaluated(asis_string(subclass->name), asis_string(source));
 	}
 	return code;
 }
@@ -165,6 +222,7 @@ void asis_report_loaded_files(void)
 			asis_report_source(ASIS_CAUSE_CLI_ENTRY, asis_string(path), (asis_bytes){NULL, 0});
 		} else if (declares_function(path) || !report_classes_of(path)) {
 			asis_report_source(ASIS_CAUSE_INCLUDED, asis_string(path), (asis_bytes){NULL, 0});
+			asis_report_contents(asis_string(path));
 		}
 	} ZEND_HASH_FOREACH_END();
 }
@@ -181,6 +239,8 @@ void asis_watch_compiling(void)
 	if (!engine_compile) {
 		engine_compile = zend_compile_file;
 		zend_compile_file = on_compile;
+		engine_eval = zend_compile_string;
+		zend_compile_string = on_eval;
 	}
 }
 
@@ -191,5 +251,8 @@ void asis_unwatch_loading(void)
 	}
 	if (zend_compile_file == on_compile) {
 		zend_compile_file = engine_compile;
+	}
+	if (zend_compile_string == on_eval) {
+		zend_compile_string = engine_eval;
 	}
 }

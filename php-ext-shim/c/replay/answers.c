@@ -25,9 +25,9 @@ static void call_support_code(zval *closure, uint32_t count, zval *arguments, zv
 	asis_in_support_code = false;
 }
 
-static void listen_to(const asis_outside_call *call, zval *arguments, zval *answer)
+static void listen_to(const asis_outside_call *call, bool is_optional, zval *arguments, zval *answer)
 {
-	zval question[6];
+	zval question[7];
 	ZVAL_STRINGL(&question[0], call->name.start, call->name.length);
 	/* A built-in that is itself a shutdown function is on the tape only if it called the code back. */
 	ZVAL_LONG(&question[1], asis_user_frame(EG(current_execute_data)) ? call->kind : ASIS_UNTAPED);
@@ -38,7 +38,8 @@ static void listen_to(const asis_outside_call *call, zval *arguments, zval *answ
 	ZVAL_COPY_VALUE(&question[3], arguments);
 	asis_get_hidden_inputs(call, &question[4]);
 	ZVAL_BOOL(&question[5], call->rule && asis_fence_permits(call->rule, asis_fence_level_for(EG(current_execute_data))));
-	call_support_code(&listener, 6, question, answer);
+	ZVAL_BOOL(&question[6], is_optional);
+	call_support_code(&listener, 7, question, answer);
 	zval_ptr_dtor(&question[0]);
 	zval_ptr_dtor(&question[4]);
 }
@@ -113,10 +114,10 @@ static void call_back(zval *answer)
 	ZVAL_COPY_VALUE(answer, &next);
 }
 
-static bool ask_listener(asis_outside_call *call, zval *arguments, zval *result)
+static bool ask_listener(asis_outside_call *call, bool is_optional, zval *arguments, zval *result)
 {
 	zval answer;
-	listen_to(call, arguments, &answer);
+	listen_to(call, is_optional, arguments, &answer);
 	while (Z_TYPE(answer) == IS_ARRAY && part(&answer, "callback", IS_OBJECT)) {
 		call_back(&answer);
 	}
@@ -129,8 +130,8 @@ static bool ask_listener(asis_outside_call *call, zval *arguments, zval *result)
 	return call->is_answered || EG(exception);
 }
 
-/* Returns false if the tape has no answer. */
-bool asis_answer(asis_outside_call *call, zval *result)
+/* Returns false if the tape has no answer, which for an optional call is no departure. */
+bool asis_answer(asis_outside_call *call, bool is_optional, zval *result)
 {
 	if (asis_fence.level == ASIS_FENCE_REQUEST && asis_has(call, ASIS_ATTRIBUTE_OUTLASTS_CALL)) {
 		return false;
@@ -143,7 +144,7 @@ bool asis_answer(asis_outside_call *call, zval *result)
 	}
 	zval arguments;
 	put_arguments(call, &arguments);
-	bool is_answered = ask_listener(call, &arguments, result);
+	bool is_answered = ask_listener(call, is_optional, &arguments, result);
 	zval_ptr_dtor(&arguments);
 	return is_answered || !caller;
 }
@@ -189,7 +190,7 @@ static ZEND_NAMED_FUNCTION(ask)
 		Z_PARAM_ARRAY(arguments)
 	ZEND_PARSE_PARAMETERS_END();
 	asis_outside_call call = {.name = asis_string(name), .kind = receiver ? ASIS_EXCHANGE_KIND_COLLABORATOR : ASIS_EXCHANGE_KIND_READ, .receiver = receiver};
-	if (Z_ISUNDEF(listener) || asis_in_support_code || !ask_listener(&call, arguments, return_value)) {
+	if (Z_ISUNDEF(listener) || asis_in_support_code || !ask_listener(&call, false, arguments, return_value)) {
 		asis_fence_stop(call.name, asis_c_string(receiver ? "a double" : "http"));
 	}
 }

@@ -11,22 +11,53 @@ bool asis_claim_builtin(asis_wrapper *wrapper, const zend_function *function, as
 	return (wrapper->replay_flags & (TELLS_PATHS | MEETS_STAND_INS)) || wrapper->rules->permission != ASIS_PERMISSION_ALWAYS;
 }
 
-static void run(const asis_wrapper *wrapper, const asis_rule *rule, INTERNAL_FUNCTION_PARAMETERS)
+static void run(const asis_wrapper *wrapper, const asis_rule *rule, asis_fence_level level, INTERNAL_FUNCTION_PARAMETERS)
 {
 	if ((wrapper->replay_flags & MEETS_STAND_INS) && asis_stop_for_stand_in(execute_data, (asis_bytes){wrapper->name, wrapper->length})) {
 		return;
 	}
 	if (rule->permission != ASIS_PERMISSION_ALWAYS) {
-		asis_pass_todays_paths(execute_data);
+		asis_pass_todays_paths(execute_data, level != ASIS_FENCE_OPEN);
 		asis_note_read(execute_data);
 	}
-	if ((wrapper->replay_flags & STARTS_PROGRAM) && asis_fence_level_for(execute_data) == ASIS_FENCE_OPEN) {
+	if ((wrapper->replay_flags & STARTS_PROGRAM) && level == ASIS_FENCE_OPEN) {
 		asis_start_program(wrapper->handler, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	} else {
 		wrapper->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	}
 	if (wrapper->replay_flags & TELLS_PATHS) {
 		asis_tell_as_recorded(return_value);
+	}
+}
+
+/* Making a cache takes harmless calls that no tape holds. Each fails the replay, and yet runs, so that
+ * the cache is there when the replay is repeated. */
+static bool serves_making(const asis_outside_call *call, asis_file_use use)
+{
+	bool is_harmless = asis_fence_permits(call->rule, ASIS_FENCE_LOADING) || asis_has(call, ASIS_ATTRIBUTE_READS_FILE);
+	bool may_change = use.owner == ASIS_OWNER_WORLD && (asis_overlay.is_making || asis_is(call->name, "mkdir"));
+	return (asis_overlay.has_met_cache || asis_overlay.is_making) && (is_harmless || may_change);
+}
+
+/* For a call that the tape has not answered. */
+static void run_or_stop(const asis_wrapper *wrapper, const asis_outside_call *call, asis_file_use use, INTERNAL_FUNCTION_PARAMETERS)
+{
+	asis_fence_level level = asis_fence_level_for(execute_data);
+	bool is_permitted = asis_fence_permits(call->rule, level) || asis_needs_no_tape(use);
+	if (!is_permitted && !serves_making(call, use)) {
+		return asis_fence_stop(call->name, wrapper->domain);
+	}
+	/* Only code may be written anew each time. Anything else that is would be behaviour. */
+	if (!is_permitted || (use.changes && !use.is_of_code && level >= ASIS_FENCE_CALL)) {
+		asis_note_departure();
+		asis_fence_note(call->name, wrapper->domain);
+	}
+	if (use.changes && use.owner == ASIS_OWNER_CACHE) {
+		++*asis_overlay.changes;
+	}
+	run(wrapper, call->rule, level, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (use.owner == ASIS_OWNER_PROJECT && level >= ASIS_FENCE_CALL && asis_has(call, ASIS_ATTRIBUTE_TELLS_AGE)) {
+		asis_hide_age(return_value);
 	}
 }
 
@@ -45,18 +76,17 @@ void asis_replay_builtin(const asis_wrapper *wrapper, INTERNAL_FUNCTION_PARAMETE
 	asis_fence_level level = asis_fence_level_for(execute_data);
 	bool is_taping = asis_is_taping();
 	if (level == ASIS_FENCE_OPEN && !is_taping) {
-		return run(wrapper, usual_rule(wrapper), INTERNAL_FUNCTION_PARAM_PASSTHRU);
+		return run(wrapper, usual_rule(wrapper), level, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	}
 	asis_outside_call call = asis_wrapped_call(wrapper, execute_data);
 	if (is_taping) {
 		asis_open_exchange(&call);
 	}
-	if (level < ASIS_FENCE_CALL || call.rule->kind == ASIS_UNTAPED || !asis_answer(&call, return_value)) {
-		if (asis_fence_permits(call.rule, level)) {
-			run(wrapper, call.rule, INTERNAL_FUNCTION_PARAM_PASSTHRU);
-		} else {
-			asis_fence_stop(call.name, wrapper->domain);
-		}
+	asis_file_use use = level == ASIS_FENCE_OPEN ? (asis_file_use){0} : asis_file_use_of(&call);
+	/* A stream that was really opened is on no tape. */
+	bool is_asked = level >= ASIS_FENCE_CALL && call.rule->kind != ASIS_UNTAPED && !(use.is_on_handle && asis_needs_no_tape(use));
+	if (!is_asked || !asis_answer(&call, asis_needs_no_tape(use), return_value)) {
+		run_or_stop(wrapper, &call, use, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	} else if (level == ASIS_FENCE_REQUEST && asis_is(call.name, "header_register_callback")) {
 		/* PHP calls it by itself, as the response starts. */
 		wrapper->handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
@@ -68,10 +98,10 @@ void asis_replay_builtin(const asis_wrapper *wrapper, INTERNAL_FUNCTION_PARAMETE
 /* For a property or a step of a built-in's object. Returns whether it is dealt with. */
 bool asis_replay_member(asis_outside_call *call, zval *result)
 {
-	if (asis_fence_level_for(EG(current_execute_data)) < ASIS_FENCE_CALL) {
+	if (asis_fence_level_for(EG(current_execute_data)) < ASIS_FENCE_CALL || asis_needs_no_tape(asis_file_use_of(call))) {
 		return false;
 	}
-	if (asis_answer(call, result)) {
+	if (asis_answer(call, false, result)) {
 		return true;
 	}
 	if (call->rule->permission != ASIS_PERMISSION_ALWAYS) {

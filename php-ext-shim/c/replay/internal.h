@@ -4,8 +4,26 @@
 
 #include "replay.h"
 
+/* Whose a file is. ASIS_OWNER_NONE is the world's too, but replay keeps no copy of it. */
+typedef enum { ASIS_OWNER_NONE, ASIS_OWNER_PROJECT, ASIS_OWNER_CACHE, ASIS_OWNER_WORLD } asis_owner;
+
+typedef struct {
+	/* Whether the code has looked into a cache since the overlay was last laid, and so may be making one. */
+	bool has_met_cache;
+	/* Whether the code is a command that only makes a cache. */
+	bool is_making;
+	/* Forks share it. */
+	zend_long *changes;
+} asis_overlay_state;
+
+/* What a call does to the files that it is given, if they have one owner. */
+typedef struct {
+	asis_owner owner;
+	bool changes, is_on_handle, is_of_code;
+} asis_file_use;
+
 /* answers.c */
-bool asis_answer(asis_outside_call *call, zval *result);
+bool asis_answer(asis_outside_call *call, bool is_optional, zval *result);
 extern const zend_function_entry asis_answer_functions[];
 
 /* broker.c */
@@ -62,6 +80,23 @@ extern const zend_function_entry asis_kernel_functions[];
 void asis_omissions_startup(void);
 extern const zend_function_entry asis_omission_functions[];
 
+/* overlay.c */
+extern asis_overlay_state asis_overlay;
+bool asis_has_overlay(void);
+bool asis_is_in_overlay(const char *path);
+const char *asis_original_of(const char *path);
+asis_owner asis_owner_of(const char *path, const zend_string *root);
+zend_string *asis_copy_of(const char *path, asis_owner owner);
+zend_string *asis_without_overlay(const zend_string *text);
+void asis_overlay_start_request(void);
+extern const zend_function_entry asis_overlay_functions[];
+
+/* own_files.c */
+void asis_own_files_startup(void);
+asis_file_use asis_file_use_of(const asis_outside_call *call);
+bool asis_needs_no_tape(asis_file_use use);
+void asis_hide_age(zval *answer);
+
 /* platform.c */
 extern const zend_function_entry asis_platform_functions[];
 
@@ -77,7 +112,9 @@ bool asis_is_relocated(void);
 zend_string *asis_as_recorded(zend_string *text);
 void asis_tell_as_recorded(zval *value);
 bool asis_tells_paths(asis_bytes builtin);
-void asis_pass_todays_paths(zend_execute_data *call);
+zval *asis_path_argument(zend_execute_data *call, uint32_t index);
+asis_owner asis_owner_of_path(const char *path);
+void asis_pass_todays_paths(zend_execute_data *call, bool uses_overlay);
 void asis_relocation_startup(int module);
 void asis_relocation_start_request(const char *root);
 extern const zend_function_entry asis_relocation_functions[];

@@ -1,6 +1,7 @@
 /* The kernel's part of the fence: a seccomp filter under which PHP's thread opens no socket, starts
  * no program and changes no file, whatever the table of built-ins says. The filter cannot be lifted,
- * so what asis and the test runner need is done by another thread (broker.c). */
+ * so what asis and the test runner need is done by another thread (broker.c). Files in the overlay
+ * may change. */
 #include "internal.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -42,24 +43,35 @@ static int obstacle = -1;
 
 #define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 
+enum { FIRST = 1, SECOND = 2, FOURTH = 8 };
+
+/* The filter lets a call through that has this as its last argument, which no watched call uses.
+ * Only the signal handler passes it, and returning from that restores the register. */
+static uint32_t password;
+
 static const struct watched {
 	uint32_t number;
 	const char *name;
 	/* Which argument, from 1, holds the flags of a call that may only read, or the path to delete. */
 	uint8_t flags, path;
+	/* For a call that may change the overlay: a bit for each argument that is a path. */
+	uint8_t paths;
 } watched[] = {
 #define CALL(call, ...) {.number = SYS_##call, .name = #call, __VA_ARGS__}
-	CALL(openat, .flags = 3), CALL(unlinkat, .path = 2), CALL(renameat2), CALL(mkdirat), CALL(mknodat), CALL(linkat),
-	CALL(symlinkat), CALL(truncate), CALL(fchmod), CALL(fchmodat), CALL(fchown), CALL(fchownat), CALL(utimensat),
-	CALL(setxattr), CALL(lsetxattr), CALL(fsetxattr), CALL(removexattr), CALL(lremovexattr), CALL(fremovexattr),
-	CALL(open_by_handle_at), CALL(socket), CALL(connect), CALL(bind), CALL(shmget), CALL(semget), CALL(msgget),
-	CALL(mq_open), CALL(mq_unlink),
+	CALL(openat, .flags = 3, .paths = SECOND), CALL(unlinkat, .path = 2, .paths = SECOND),
+	CALL(renameat2, .paths = SECOND | FOURTH), CALL(mkdirat, .paths = SECOND), CALL(mknodat), CALL(linkat), CALL(symlinkat),
+	CALL(truncate), CALL(fchmod), CALL(fchmodat, .paths = SECOND), CALL(fchown), CALL(fchownat),
+	CALL(utimensat, .paths = SECOND), CALL(setxattr), CALL(lsetxattr), CALL(fsetxattr), CALL(removexattr),
+	CALL(lremovexattr), CALL(fremovexattr), CALL(open_by_handle_at), CALL(socket), CALL(connect), CALL(bind), CALL(shmget),
+	CALL(semget), CALL(msgget), CALL(mq_open), CALL(mq_unlink),
 #ifdef SYS_renameat
-	CALL(renameat),
+	CALL(renameat, .paths = SECOND | FOURTH),
 #endif
 #ifdef SYS_open
-	CALL(open, .flags = 2), CALL(unlink, .path = 1), CALL(creat), CALL(rename), CALL(mkdir), CALL(rmdir), CALL(mknod), CALL(link),
-	CALL(symlink), CALL(chmod), CALL(chown), CALL(lchown), CALL(utime), CALL(utimes), CALL(futimesat),
+	CALL(open, .flags = 2, .paths = FIRST), CALL(unlink, .path = 1, .paths = FIRST), CALL(creat, .paths = FIRST),
+	CALL(rename, .paths = FIRST | SECOND), CALL(mkdir, .paths = FIRST), CALL(rmdir, .paths = FIRST), CALL(mknod),
+	CALL(link), CALL(symlink), CALL(chmod, .paths = FIRST), CALL(chown), CALL(lchown), CALL(utime, .paths = FIRST),
+	CALL(utimes, .paths = FIRST), CALL(futimesat),
 #endif
 };
 
@@ -76,6 +88,20 @@ static void carry_out(void *context)
 	const long *given = it->arguments;
 	long result = syscall(it->call->number, given[0], given[1], given[2], given[3], given[4], given[5]);
 	it->result = result < 0 ? -errno : result;
+}
+
+static bool change_overlay(attempt *it)
+{
+	for (size_t i = 0; i < 6; i++) {
+		if ((it->call->paths >> i & 1) && !(it->arguments[i] && asis_is_in_overlay((const char *) it->arguments[i]))) {
+			return false;
+		}
+	}
+	if (it->call->paths) {
+		it->arguments[5] = password;
+		carry_out(it);
+	}
+	return it->call->paths;
 }
 
 /* PHP makes a file with mkstemp() behind a large php://temp or a compressed archive, and deletes
@@ -113,7 +139,7 @@ static void on_trap(int signal, siginfo_t *about, void *context)
 	}
 	const zend_execute_data *call = EG(current_execute_data);
 	bool is_open = asis_fence_level_for(call) == ASIS_FENCE_OPEN;
-	if (!(is_open && asis_delegate(carry_out, &it)) && !pretend(&it)) {
+	if (!change_overlay(&it) && !(is_open && asis_delegate(carry_out, &it)) && !pretend(&it)) {
 		it.result = -EACCES;
 		/* Otherwise it is the engine or a debugger that keeps a cache or a log. */
 		if (call && call->func && call->func->type == ZEND_INTERNAL_FUNCTION) {
@@ -137,7 +163,7 @@ static instruction *answer_if(instruction *next, uint16_t test, uint32_t number,
 
 static int install_filter(void)
 {
-	instruction program[5 * WATCHED + 16] = {
+	instruction program[10 * WATCHED + 16] = {
 		{LOAD, 0, 0, AT_ARCHITECTURE}, {IF_EQUAL, 1, 0, ARCHITECTURE}, {ANSWER, 0, 0, FAIL | ENOSYS}, {LOAD, 0, 0, AT_NUMBER},
 	}, *next = program + 4;
 	next = answer_if(next, IF_EQUAL, CLOSE_RANGE, ALLOW);
@@ -146,7 +172,16 @@ static int install_filter(void)
 	/* These come in a child, where no signal can be handled. */
 	next = answer_if(next, IF_EQUAL, SYS_execve, FAIL | EACCES);
 	next = answer_if(next, IF_EQUAL, SYS_execveat, FAIL | EACCES);
+	if (syscall(SYS_getrandom, &password, sizeof password, 0) < 0) {
+		return errno;
+	}
 	for (const struct watched *call = watched; call < watched + WATCHED; call++) {
+		if (call->paths) {
+			*next++ = (instruction){IF_EQUAL, 0, 4, call->number};
+			*next++ = (instruction){LOAD, 0, 0, AT_ARGUMENTS + 8 * 5};
+			next = answer_if(next, IF_EQUAL, password, ALLOW);
+			*next++ = (instruction){LOAD, 0, 0, AT_NUMBER};
+		}
 		if (call->flags) {
 			*next++ = (instruction){IF_EQUAL, 0, 4, call->number};
 			*next++ = (instruction){LOAD, 0, 0, AT_ARGUMENTS + 8 * (call->flags - 1)};

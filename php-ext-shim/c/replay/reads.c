@@ -1,4 +1,4 @@
-/* What code really reads while it loads. No tape answers that, so `asis check --changed` must watch it. */
+/* What code really reads, while it loads or from the checkout. No tape answers that, so `asis check --changed` must watch it. */
 #include "internal.h"
 
 /* Paths, with a slash after a folder that is listed, and variables of the environment as `$NAME`. */
@@ -10,7 +10,7 @@ void asis_note_read(const zend_execute_data *call)
 	const zend_internal_function *function = &call->func->internal_function;
 	const zval *subject = ZEND_CALL_NUM_ARGS(call) && function->num_args ? ZEND_CALL_ARG(call, 1) : NULL;
 	if (!is_noting || !subject || Z_TYPE_P(subject) != IS_STRING || (function->fn_flags & ZEND_ACC_USER_ARG_INFO)
-		|| asis_fence_level_for(call) != ASIS_FENCE_LOADING) {
+		|| asis_fence_level_for(call) == ASIS_FENCE_OPEN) {
 		return;
 	}
 	asis_bytes parameter = asis_c_string(function->arg_info[0].name);

@@ -96,16 +96,69 @@ static zend_string *as_today(zend_string *path)
 	return (is_outside ? beside_today(path) : moved) ?: zend_string_copy(path);
 }
 
+/* Spells a local path as the program would, from the top and without dots. `seen` has MAXPATHLEN bytes. */
+static bool spell_as_seen(const char *path, const char *folder, char *seen)
+{
+	char whole[MAXPATHLEN];
+	path += strncmp(path, ZEND_STRL("file://")) ? 0 : strlen("file://");
+	if (!today || strstr(path, "://") || !expand_filepath_with_mode(path, whole, folder, folder ? strlen(folder) : 0, CWD_EXPAND)) {
+		return false;
+	}
+	const char *original = asis_original_of(whole);
+	zend_string *moved = is_moved && !original ? replace(asis_c_string(whole), today, recorded) : NULL;
+	snprintf(seen, MAXPATHLEN, "%s", moved ? ZSTR_VAL(moved) : original ?: whole);
+	zend_tmp_string_release(moved);
+	return !exempt || !starts_with(whole, strlen(whole), asis_string(exempt));
+}
+
+asis_owner asis_owner_of_path(const char *path)
+{
+	char seen[MAXPATHLEN];
+	return spell_as_seen(path, NULL, seen) ? asis_owner_of(seen, recorded) : ASIS_OWNER_NONE;
+}
+
+/* Its copy in the overlay, or NULL if the file itself is used. A relative path starts at `folder`, or at the working one. */
+static zend_string *overlaid(const zend_string *path, const char *folder)
+{
+	char seen[MAXPATHLEN];
+	if (!asis_has_overlay() || !spell_as_seen(ZSTR_VAL(path), folder, seen) || ZSTR_LEN(path) != strlen(ZSTR_VAL(path))) {
+		return NULL;
+	}
+	return asis_copy_of(seen, asis_owner_of(seen, recorded));
+}
+
+/* The same for an `include`, which also looks beside the file that runs. Only a copy that is there is found. */
+static zend_string *included_copy(const zend_string *path)
+{
+	char folder[MAXPATHLEN];
+	snprintf(folder, sizeof folder, "%s", zend_get_executed_filename());
+	zend_dirname(folder, strlen(folder));
+	for (int is_beside = 0; is_beside <= (*folder == '/'); is_beside++) {
+		zend_string *copy = overlaid(path, is_beside ? folder : NULL);
+		if (copy && !access(ZSTR_VAL(copy), F_OK)) {
+			return copy;
+		}
+		zend_tmp_string_release(copy);
+	}
+	return NULL;
+}
+
 /* The test runner and the support code are told the truth. */
 bool asis_is_relocated(void)
 {
-	return is_moved && !asis_in_support_code && !asis_is_runners_turn();
+	return (is_moved || asis_has_overlay()) && !asis_in_support_code && !asis_is_runners_turn();
 }
 
 /* Gives a reference that the caller releases. */
 zend_string *asis_as_recorded(zend_string *text)
 {
-	return (asis_is_relocated() ? replace(asis_string(text), today, recorded) : NULL) ?: zend_string_copy(text);
+	if (!asis_is_relocated()) {
+		return zend_string_copy(text);
+	}
+	zend_string *bare = asis_without_overlay(text) ?: zend_string_copy(text);
+	zend_string *told = (is_moved ? replace(asis_string(bare), today, recorded) : NULL) ?: zend_string_copy(bare);
+	zend_string_release(bare);
+	return told;
 }
 
 /* For a string, a list of them, or a backtrace. */
@@ -150,7 +203,7 @@ static bool is_listed(const char *list, asis_bytes name)
 /* Whether a built-in's result may hold a path that the engine or the file system has supplied. */
 bool asis_tells_paths(asis_bytes builtin)
 {
-	return is_listed(" realpath readlink glob getcwd posix_getcwd stream_resolve_include_path get_included_files"
+	return is_listed(" realpath readlink tempnam glob getcwd posix_getcwd stream_resolve_include_path get_included_files"
 		" get_required_files debug_backtrace SplFileInfo::getPath SplFileInfo::getPathname SplFileInfo::getRealPath"
 		" SplFileInfo::getLinkTarget SplFileInfo::__toString FilesystemIterator::key FilesystemIterator::current"
 		" ReflectionClass::getFileName ReflectionFunctionAbstract::getFileName ReflectionConstant::getFileName"
@@ -159,22 +212,29 @@ bool asis_tells_paths(asis_bytes builtin)
 		" ReflectionFiber::getTrace Phar::running ", builtin);
 }
 
-/* For a built-in that is about to reach the file system. */
-void asis_pass_todays_paths(zend_execute_data *call)
+/* The argument at this index, from 0, if it is a path. */
+zval *asis_path_argument(zend_execute_data *call, uint32_t index)
 {
 	const zend_internal_function *function = &call->func->internal_function;
-	for (uint32_t i = 0; is_moved && i < MIN(ZEND_CALL_NUM_ARGS(call), function->num_args); i++) {
-		zval *argument = ZEND_CALL_ARG(call, i + 1);
-		if (Z_TYPE_P(argument) == IS_STRING && !(function->fn_flags & ZEND_ACC_USER_ARG_INFO)
-				&& is_listed(" filename path directory pattern from to target ", asis_c_string(function->arg_info[i].name))) {
-			zend_string *path = as_today(Z_STR_P(argument));
+	zval *argument = ZEND_CALL_ARG(call, index + 1);
+	bool is_named = index < function->num_args && !(function->fn_flags & ZEND_ACC_USER_ARG_INFO);
+	return is_named && Z_TYPE_P(argument) == IS_STRING && asis_names_path(asis_c_string(function->arg_info[index].name)) ? argument : NULL;
+}
+
+/* For a built-in that is about to reach the file system. */
+void asis_pass_todays_paths(zend_execute_data *call, bool uses_overlay)
+{
+	for (uint32_t i = 0; (is_moved || asis_has_overlay()) && i < ZEND_CALL_NUM_ARGS(call); i++) {
+		zval *argument = asis_path_argument(call, i);
+		if (argument) {
+			zend_string *path = (uses_overlay ? overlaid(Z_STR_P(argument), NULL) : NULL) ?: as_today(Z_STR_P(argument));
 			zval_ptr_dtor_str(argument);
 			ZVAL_STR(argument, path);
 		}
 	}
 }
 
-static zend_string *on_resolve(zend_string *path)
+static zend_string *resolve_today(zend_string *path)
 {
 	if (!is_moved) {
 		return engine_resolve(path);
@@ -189,10 +249,25 @@ static zend_string *on_resolve(zend_string *path)
 	return resolved;
 }
 
+/* A file that replay keeps a copy of is never included itself, even if the copy is missing. */
+static zend_string *on_resolve(zend_string *path)
+{
+	if (!asis_has_overlay() || asis_is_runners_turn()) {
+		return resolve_today(path);
+	}
+	zend_string *copy = *ZSTR_VAL(path) == '/' ? overlaid(path, NULL) : NULL;
+	zend_string *found = copy ? NULL : resolve_today(path);
+	if (!copy && (copy = found ? overlaid(found, NULL) : included_copy(path))) {
+		zend_tmp_string_release(found);
+	}
+	return copy ?: found;
+}
+
 static zend_result on_open(zend_file_handle *file)
 {
-	zend_string *asked = file->filename;
-	file->filename = as_today(asked);
+	zend_string *asked = file->filename, *found = asis_has_overlay() ? on_resolve(asked) : NULL;
+	file->filename = found && asis_is_in_overlay(ZSTR_VAL(found)) ? zend_string_copy(found) : as_today(asked);
+	zend_tmp_string_release(found);
 	zend_result result = engine_open(file);
 	zend_string_release(file->filename);
 	file->filename = asked;
@@ -214,7 +289,8 @@ static zend_ast *root_and(const char *scheme, const char *rest, size_t length, u
 	return path;
 }
 
-/* `file` is relative to the root, and starts with a slash. `scheme` comes before the root. */
+/* `file` is relative to the root and starts with a slash, and `scheme` comes before the root. Without a
+ * scheme it is whole: that is for a copy, which only one root ever sees. */
 static void rewrite(zend_ast **slot, const char *scheme, asis_bytes file)
 {
 	zend_ast *ast = *slot, **children;
@@ -226,7 +302,8 @@ static void rewrite(zend_ast **slot, const char *scheme, asis_bytes file)
 		if (ast->attr == T_DIR) {
 			climb(&file);
 		}
-		*slot = root_and(scheme, file.start, file.length, ast->lineno);
+		*slot = scheme ? root_and(scheme, file.start, file.length, ast->lineno)
+			: zend_ast_create_zval_from_str(zend_string_init(file.start, file.length, false));
 		return;
 	}
 	if (zend_ast_is_list(ast)) {
@@ -248,7 +325,10 @@ static void on_ast(zend_ast *ast)
 {
 	const char *scheme = strncmp(ZSTR_VAL(CG(compiled_filename)), ZEND_STRL("phar://")) ? "" : "phar://";
 	asis_bytes file = {ZSTR_VAL(CG(compiled_filename)) + strlen(scheme), ZSTR_LEN(CG(compiled_filename)) - strlen(scheme)};
-	if (today && file.length > ZSTR_LEN(today) && file.start[ZSTR_LEN(today)] == '/' && is_under(file.start, file.length, today, today)) {
+	const char *original = asis_original_of(file.start);
+	if (original) {
+		rewrite(&ast, NULL, asis_c_string(original));
+	} else if (today && file.length > ZSTR_LEN(today) && file.start[ZSTR_LEN(today)] == '/' && is_under(file.start, file.length, today, today)) {
 		rewrite(&ast, scheme, (asis_bytes){file.start + ZSTR_LEN(today), file.length - ZSTR_LEN(today)});
 	}
 	if (next_ast_process) {

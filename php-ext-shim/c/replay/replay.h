@@ -46,6 +46,9 @@ void asis_raise_kernel_fence(void);
 /* omissions.c */
 void asis_note_whole_use(zend_execute_data *frame);
 
+/* own_files.c */
+void asis_own_files_shutdown(void);
+
 /* reads.c */
 extern const zend_function_entry asis_read_functions[];
 

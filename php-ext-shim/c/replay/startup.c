@@ -35,11 +35,12 @@ void asis_replay_startup(int type, int module)
 	asis_callers_startup(INI_STR("asis.root"), INI_STR("asis.vendor"));
 	asis_setup_startup();
 	asis_omissions_startup();
+	asis_own_files_startup();
 	asis_relocation_startup(module);
 	const zend_function_entry *const groups[] = {
 		asis_fence_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions, asis_inside_functions,
 		asis_setup_functions, asis_serve_functions, asis_preload_functions, asis_relocation_functions,
-		asis_platform_functions, asis_kernel_functions, asis_omission_functions,
+		asis_platform_functions, asis_kernel_functions, asis_omission_functions, asis_overlay_functions,
 	};
 	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 		zend_register_functions(NULL, groups[i], NULL, type);
@@ -49,6 +50,7 @@ void asis_replay_startup(int type, int module)
 void asis_replay_start_request(void)
 {
 	asis_setup_start_request();
+	asis_overlay_start_request();
 	asis_relocation_start_request(INI_STR("asis.root"));
 	asis_watch_preloads();
 }

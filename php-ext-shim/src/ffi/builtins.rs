@@ -22,3 +22,14 @@ extern "C" fn asis_builtin_rules(name: Bytes, domain: &mut Bytes) -> *const Rule
 extern "C" fn asis_attribute_bit(word: Bytes) -> u32 {
     str::from_utf8(word.get()).ok().and_then(builtins::attribute).unwrap_or(0)
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_names_path(parameter: Bytes) -> bool {
+    builtins::names_path(parameter.get())
+}
+
+/// Whether `glob` matches `path` or a folder above it.
+#[unsafe(no_mangle)]
+extern "C" fn asis_glob_matches(glob: Bytes, path: Bytes) -> bool {
+    str::from_utf8(glob.get()).is_ok_and(|glob| crate::filter::glob_matches(glob, path.get()))
+}

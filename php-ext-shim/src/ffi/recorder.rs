@@ -141,6 +141,16 @@ extern "C" fn asis_report_source(cause: u8, file: Bytes, class_name: Bytes) {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn asis_report_contents(file: Bytes) {
+    with_recorder((), |recorder| recorder.report_contents(file.get()));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_report_evaluated(class_name: Bytes, code: Bytes) {
+    with_recorder((), |recorder| recorder.report_evaluated(class_name.get(), code.get()));
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn asis_pass(function: u32, frame: u64) -> bool {
     with_recorder(false, |recorder| recorder.pass(function as usize, frame))
 }

@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod carving;
+mod contents;
 pub mod functions;
 pub mod link;
 mod overhead;

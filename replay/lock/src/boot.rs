@@ -1,6 +1,7 @@
 //! Finds, by trial, how to load the project's code without running the program.
 
 use crate::corpus::Corpus;
+use crate::files::Files;
 use crate::reason::{Reason, Refusal};
 use anyhow::Result;
 use asis_observation::Text;
@@ -24,6 +25,14 @@ pub struct Needs<'a> {
     pub locked: Vec<&'a str>,
     /// Whether the user asked for a function by name.
     pub is_asked_for: &'a dyn Fn(&str) -> bool,
+    /// Without it, the earlier layout stays.
+    pub files: Option<&'a Files<'a>>,
+}
+
+impl Needs<'_> {
+    fn is_replaced(&self, file: &str) -> bool {
+        self.files.is_some_and(|it| it.is_replaced(file))
+    }
 }
 
 pub struct Booted {
@@ -48,12 +57,17 @@ pub fn find(project: &Project, needs: &Needs) -> Result<Booted> {
             classes.insert(Text::display(class), Text::display(&source.file));
         }
     }
+    classes.extend(needs.files.into_iter().flat_map(Files::subclass_files));
+    classes.retain(|_, file| !needs.is_replaced(file));
     let recorded = needs.corpus.root.clone().and_then(|it| String::from_utf8(it).ok());
     let first = Boot {
         classes: needs.earlier.classes.clone(),
         root: needs.earlier.root.clone().or(recorded).filter(|it| !it.is_empty()),
         ignore_sinks: project.ignore_sinks.clone(),
         traced: needs.earlier.traced.clone(),
+        files: needs
+            .files
+            .map_or_else(|| needs.earlier.layout(needs.locked.is_empty()), Files::layout),
         ..Boot::default()
     };
     let mut finder = Finder::start(project, needs, &first)?;
@@ -81,7 +95,8 @@ impl<'a> Finder<'a> {
             problems: BTreeMap::new(),
         };
         if let Some(file) = &needs.bootstrap {
-            let step = Step { file: file.clone(), declarations_only: false };
+            let sees_world = empty.files.as_ref().is_some_and(|it| !it.world.is_empty());
+            let step = Step { file: file.clone(), declarations_only: false, sees_world };
             if let Some(problem) = finder.attempt(step, true)?.problem {
                 let advice = "A bootstrap should only load code. Without one, asis loads what the recording did";
                 return Err(
@@ -96,7 +111,7 @@ impl<'a> Finder<'a> {
         let files = [composer::Folders::of(&project.root).autoloader()]
             .into_iter()
             .chain(included.map(|source| Text::display(&source.file)));
-        for file in files.filter(|file| project.root.join(file).is_file()) {
+        for file in files.filter(|file| project.root.join(file).is_file() && !needs.is_replaced(file)) {
             finder.load(&file)?;
         }
         Ok(finder)
@@ -132,7 +147,8 @@ impl<'a> Finder<'a> {
     }
 
     fn load_nested(&mut self, file: &str, depth: usize) -> Result<()> {
-        let step = |declarations_only| Step { file: file.into(), declarations_only };
+        let step =
+            |declarations_only| Step { file: file.into(), declarations_only, sees_world: false };
         let is_entry =
             self.ran_as(file, &LoadCause::CliEntry) || self.ran_as(file, &LoadCause::WebEntry);
         let mut suspects = BTreeSet::new();
@@ -203,7 +219,8 @@ impl<'a> Finder<'a> {
             drivers.len() < files && drivers.contains(&file_of(name)) && !(needs.is_asked_for)(name)
         };
 
-        let missing = self.undefined(functions.keys().map(String::as_str))?;
+        let own = functions.keys().filter(|name| !needs.is_replaced(&file_of(name)));
+        let missing = self.undefined(own.map(String::as_str))?;
         let wanted: BTreeSet<String> =
             missing.iter().filter(|name| !is_driver(name)).map(|name| file_of(name)).collect();
         // A second round finds the classes whose parents came later in the first.

@@ -1,13 +1,14 @@
 //! What the recordings hold, gathered by function.
 
+use crate::files::Survey;
 use anyhow::Result;
 use asis_observation::Text;
 use asis_privacy::Revision;
-use asis_tracer::model::{Call, Function, FunctionKind, Source, Visibility};
+use asis_tracer::model::{Call, Contents, Function, FunctionKind, Source, Visibility};
 use asis_tracer::recording::{self, Counts, Digested, Record, Records};
 use asis_tracer::spool::{Place, Spool};
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 struct Held {
     signature: u64,
@@ -82,6 +83,11 @@ pub struct Corpus {
     pub sources: Vec<Source>,
     /// Where the project lay in the last recording. Recordings of format 1 do not say.
     pub root: Option<Vec<u8>>,
+    /// By path, the files whose text the recordings hold.
+    pub contents: BTreeMap<String, Vec<u8>>,
+    /// By the class that it declares, the same for `eval`ed code.
+    pub evaluated: BTreeMap<String, Vec<u8>>,
+    pub survey: Survey,
 }
 
 impl Corpus {
@@ -89,7 +95,10 @@ impl Corpus {
     pub fn gather(records: impl Records, is_wanted: impl Fn(&str) -> bool + Sync) -> Result<Self> {
         let (mut corpus, spool) = (Self::default(), Arc::new(Spool::temporary()?));
         let (mut ids, mut sources) = (HashSet::new(), HashSet::new());
+        let survey = Mutex::new(Survey::default());
         let hold = |call: Call| {
+            let own = Survey::of(&call);
+            survey.lock().expect("no thread panics while it holds the lock").absorb(own);
             if !is_wanted(&Text::display(&call.function.name)) {
                 return Ok(None);
             }
@@ -117,11 +126,17 @@ impl Corpus {
                     }
                     Record::Origin(random) => (origin, count) = (random as u64, 0),
                     Record::Root(root) => corpus.root = Some(root),
+                    Record::Contents(Contents { is_evaluated, name, text }) => {
+                        let all =
+                            if is_evaluated { &mut corpus.evaluated } else { &mut corpus.contents };
+                        all.insert(Text::display(&name), text);
+                    }
                     _ => {}
                 },
             }
             Ok(())
         })?;
+        corpus.survey = survey.into_inner().expect("no thread has panicked");
         corpus.functions.values_mut().chain(corpus.scripts.values_mut()).for_each(Recorded::rank);
         Ok(corpus)
     }

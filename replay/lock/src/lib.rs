@@ -1,6 +1,7 @@
 //! From recordings to the observations that are worth locking.
 //!
-//! [`corpus`] gathers recorded calls, and [`boot`] finds how to load their code. `probe` and
+//! [`corpus`] gathers recorded calls, `files` decides which files they take from the checkout,
+//! and [`boot`] finds how to load their code. `probe` and
 //! `requests` replay them, `carve` records more calls out of those requests, `select` picks among
 //! all that hold, and [`protect`] makes them fit to be stored. [`generate`] drives it.
 
@@ -9,6 +10,7 @@ mod carve;
 pub mod corpus;
 mod elsewhere;
 mod failed_replay;
+mod files;
 pub mod generate;
 pub mod order;
 pub mod phpunit;
@@ -22,5 +24,6 @@ mod traced;
 
 pub use carve::Carving;
 pub use failed_replay::FailedReplay;
+pub use files::{FileRules, Files, Survey};
 pub use phpunit::TestRunner;
 pub use probe::evident_reason;

@@ -61,7 +61,7 @@ impl TestRunner {
                 Refusal { reason: Reason::Unstable, detail: message },
             ))
         };
-        self.run(&folder, &project.root, &key)?.into_iter().map(trace).collect()
+        self.run(&folder, project, &key)?.into_iter().map(trace).collect()
     }
 
     /// Has a command of PHP's run the suite, and write a JUnit report.
@@ -73,15 +73,19 @@ impl TestRunner {
         }
     }
 
-    fn run(&self, suite: &Path, root: &Path, key: &PrivateKey) -> Result<Vec<FailedTest>> {
+    fn run(&self, suite: &Path, project: &Project, key: &PrivateKey) -> Result<Vec<FailedTest>> {
         let report = suite.join("junit.xml");
         let mut command = self.php.command();
         self.add_arguments(&mut command, suite, &report);
         command
             .args(["--order-by=random", "--random-order-seed=1"])
             .env(KEY_VARIABLE, key.reveal());
-        let output =
-            command.current_dir(root).stdin(Stdio::null()).output().context("cannot run PHP")?;
+        let _overlay = project.overlays.lend(&mut command)?;
+        let output = command
+            .current_dir(&project.root)
+            .stdin(Stdio::null())
+            .output()
+            .context("cannot run PHP")?;
         match fs::read(&report).ok().and_then(|xml| parse(&String::from_utf8_lossy(&xml))) {
             Some(failures) if output.status.success() || !failures.is_empty() => Ok(failures),
             _ => bail!(

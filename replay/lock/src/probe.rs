@@ -1,6 +1,7 @@
 //! Runs a function's observations in a fresh fork, to learn which hold and what code they run.
 
 use crate::corpus::Recorded;
+use crate::files::Files;
 use crate::points::{PlacedPoint, PointMap};
 use crate::reason::{Reason, Refusal};
 use crate::select::Candidate;
@@ -45,6 +46,7 @@ pub struct Prober<'a> {
     pub project: &'a Project,
     pub boot: &'a Boot,
     pub map: &'a PointMap<'a>,
+    pub files: &'a Files<'a>,
     /// The `php` state of some request, for the calls that hold only on that PHP.
     pub php: Option<Map>,
 }
@@ -160,13 +162,16 @@ impl<'a> Prober<'a> {
 
     /// Real collaborators are tried first, and doubles only for the calls that do not hold so.
     pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
-        let mut real = self.calls(worker, recorded, |call| Some(Observation::flat(call)))?;
+        let forms = |call: &Call| self.files.forms(call, |it| Some(Observation::flat(it)));
+        let mut real = self.calls(worker, recorded, forms)?;
         if real.failed.is_empty() {
             return Ok(real);
         }
-        let form =
-            |call: &Call| real.failed.contains(&call.id()).then(|| Observation::doubled(call))?;
-        let doubled = self.calls(worker, recorded, form)?;
+        let forms = |call: &Call| match real.failed.contains(&call.id()) {
+            true => self.files.forms(call, Observation::doubled),
+            false => Vec::new(),
+        };
+        let doubled = self.calls(worker, recorded, forms)?;
         let only_relays = doubled.refusals.iter().any(|it| it.reason == Reason::OnlyADouble);
         if real.candidates.is_empty() && (only_relays || !doubled.candidates.is_empty()) {
             return Ok(doubled);
@@ -181,7 +186,7 @@ impl<'a> Prober<'a> {
         &self,
         worker: &mut Worker,
         recorded: &Recorded,
-        form: impl Fn(&Call) -> Option<Observation>,
+        forms: impl Fn(&Call) -> Vec<Observation>,
     ) -> Result<Probed> {
         let mut probed = Probed::default();
         let (mut seen, mut ids, mut signatures) = (HashSet::new(), HashSet::new(), HashSet::new());
@@ -201,16 +206,21 @@ impl<'a> Prober<'a> {
                     .extend(self.boot.root.as_ref().map(|_| (Root::Project, Value::Null)));
                 if let Some(reason) = evident_reason(&call) {
                     probed.refusals.push(reason.into());
-                } else if let Some(observation) = form(&call) {
-                    bytes += observation.to_json().len();
+                } else if let mut forms = forms(&call)
+                    && let Some(last) = forms.last()
+                {
+                    bytes += forms[0].to_json().len();
                     tried.push(call.id());
-                    let as_recorded = self.php.as_ref().map(|php| observation.on_php(php));
-                    batch.push([observation].into_iter().chain(as_recorded).collect());
+                    forms.extend(self.php.as_ref().map(|php| last.on_php(php)));
+                    batch.push(forms);
                 }
             }
             let (known, mut holding) = (seen.len(), Vec::new());
             was_fruitful = false;
-            let is_final = |_, verdict: &Verdict| !departs(verdict);
+            // A file that is missing may well end in a fatal error.
+            let has_files = self.files.texts().next().is_some();
+            let is_final =
+                |_, it: &Verdict| !(departs(it) || (has_files && it.is(FailureKind::Crash)));
             let judged = self.first_of(worker, batch, is_final)?.into_iter().flatten();
             for ((observation, verdict), id) in judged.zip(tried) {
                 // A call that was copied as it ended is only a guess at its input.

@@ -1,6 +1,7 @@
 //! Replays whole requests, to learn which hold, what code they run and what calls they make.
 
 use crate::corpus::{Corpus, Recorded};
+use crate::files::Files;
 use crate::points::PointMap;
 use crate::probe::{Probed, evident_reason};
 use crate::reason::{Reason, Refusal};
@@ -64,6 +65,7 @@ fn examine(
         return Ok(Err((failure.into(), divergence)));
     }
     let mut request = recorded.amended(amendment);
+    Files::prune(&mut request, &usage.files);
     if let Some(slim) = request.slimmer_request(&usage.names.unwrap_or_default())
         && holds(worker, &slim)?
     {
@@ -76,6 +78,20 @@ fn examine(
         request.root = None;
     }
     Ok(Ok(Held { request: request.arranged(), coverage, survey }))
+}
+
+/// The first form that holds, or why the last does not.
+fn examine_forms(
+    worker: &mut Worker,
+    mut forms: Vec<Observation>,
+) -> Result<Result<Held, (Refusal, Divergence)>> {
+    let last = forms.pop().expect("a request has a form");
+    for form in forms {
+        if let Ok(held) = examine(worker, form)? {
+            return Ok(Ok(held));
+        }
+    }
+    examine(worker, last)
 }
 
 /// Groups of positions, of each of which one request is wanted.
@@ -94,6 +110,7 @@ pub fn probe<'a>(
     project: &Project,
     boot: &Boot,
     map: &PointMap<'a>,
+    files: &Files,
     scripts: Vec<(&String, &Recorded)>,
     progress: &dyn Progress,
 ) -> Result<Served<'a>> {
@@ -111,11 +128,11 @@ pub fn probe<'a>(
         let (mut refusals, mut held) = (Vec::new(), None);
         for position in kind.into_iter().take(ATTEMPTS) {
             let call = recorded.call(position);
-            let observation = Observation::flat(&call);
-            let reject = FailedReplay::naming(recorded.id(position), &observation);
+            let forms = files.forms(&call, |it| Some(Observation::flat(it)));
+            let reject = FailedReplay::naming(recorded.id(position), &forms[0]);
             let examined = match evident_reason(&call) {
                 Some(reason) => Err((reason.into(), Divergence::default())),
-                None => examine(worker, observation)?,
+                None => examine_forms(worker, forms)?,
             };
             match examined {
                 Err((refusal, divergence)) => refusals.push(reject(refusal, divergence)),

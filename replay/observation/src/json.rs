@@ -93,7 +93,8 @@ spell!(Gap:
 spell!(Group:
     Globals "globals" StaticProperties "statics" StaticVariables "variables" Constants "constants"
     Settings "ini" Locals "locals" Hidden "hidden" Handles "handles" ObjectIds "objectIds"
-    Doubles "doubles" Php "php" Destructors "destructors" StandIns "standIns" Pinned "pinned");
+    Doubles "doubles" Php "php" Destructors "destructors" StandIns "standIns" Pinned "pinned"
+    Files "files" Classes "classes");
 
 impl Field {
     pub fn name(self) -> &'static str {

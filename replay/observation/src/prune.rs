@@ -24,6 +24,8 @@ const OF_REQUESTS: &str = "_SERVER REQUEST_METHOD REQUEST_URI argv _SESSION ";
 pub struct Usage {
     /// Keys and names, percent-escaped and each ended by a space.
     pub names: Option<String>,
+    /// The world's files that a request has included.
+    pub files: Vec<String>,
     /// By group and name, the state that the loaded code has at the same values.
     loaded: Vec<(Group, String)>,
     /// By the id of a given object and by name, the properties that have their declared defaults.

@@ -27,6 +27,10 @@ pub enum Group {
     StandIns,
     /// By its stand-in, the digest of the one secret that replay accepts in its place.
     Pinned,
+    /// By path, the world's files that it includes: a text, or the words of the command that makes it.
+    Files,
+    /// By name, the source of the generated classes that it is given objects of.
+    Classes,
 }
 
 impl Group {
@@ -37,6 +41,7 @@ impl Group {
             Self::Constants | Self::Settings => true,
             Self::Locals | Self::Hidden | Self::Handles | Self::ObjectIds | Self::Doubles => false,
             Self::Php | Self::Destructors | Self::StandIns | Self::Pinned => false,
+            Self::Files | Self::Classes => false,
         }
     }
 
@@ -45,7 +50,7 @@ impl Group {
         match self {
             Self::Globals | Self::StaticProperties | Self::StaticVariables => true,
             Self::Constants | Self::Settings | Self::Locals | Self::Hidden => true,
-            Self::Php | Self::Destructors => true,
+            Self::Php | Self::Destructors | Self::Files | Self::Classes => true,
             Self::Handles | Self::ObjectIds | Self::Doubles | Self::StandIns | Self::Pinned => {
                 false
             }
@@ -55,7 +60,7 @@ impl Group {
     pub(crate) fn needs_extension(self) -> bool {
         match self {
             Self::StaticVariables | Self::Constants | Self::ObjectIds => true,
-            Self::Php | Self::Destructors => true,
+            Self::Php | Self::Destructors | Self::Files | Self::Classes => true,
             Self::Globals | Self::StaticProperties | Self::Settings => false,
             // These come only with a tape, which needs it anyway.
             Self::Locals | Self::Hidden | Self::Handles | Self::Doubles => false,

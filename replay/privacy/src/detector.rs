@@ -5,7 +5,7 @@ use anyhow::Result;
 use asis_observation::Observation;
 use asis_tracer::model::Call;
 use asis_tracer::recording::{Digested, Record, Records};
-use asis_tracer::redact::{Matcher, Secrets};
+use asis_tracer::redact::{Doubts, Matcher, Secrets};
 use std::sync::{Mutex, MutexGuard};
 
 pub struct Detector<'a> {
@@ -37,6 +37,15 @@ impl<'a> Detector<'a> {
         self.secrets()
             .iter_mut()
             .for_each(|it| it.learn_value(function, &values::data(observation)));
+    }
+
+    /// From a file of settings that the checkout may lack.
+    pub fn learn_source(&self, text: &[u8]) {
+        if let Some(mut secrets) = self.secrets() {
+            let mut doubts = Doubts::default();
+            secrets.learn_source(text, &mut doubts);
+            secrets.settle(doubts, [text.to_vec()].into_iter());
+        }
     }
 
     /// For all that it has learnt so far.

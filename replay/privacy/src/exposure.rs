@@ -1,6 +1,6 @@
 //! Which observations hold what no rule can find, and so are sealed whatever has been found in them.
 
-use asis_observation::{Exchange, ExchangeKind, Observation, ROOT, Value};
+use asis_observation::{Exchange, ExchangeKind, Group, Observation, ROOT, Value};
 use asis_shim::Builtins;
 use asis_source::git::Repository;
 use std::collections::HashSet;
@@ -41,7 +41,10 @@ impl Exposure {
 
     pub fn must_be_sealed(&self, observation: &Observation) -> bool {
         let reads_world = || observation.exchanges().any(|it| self.reads_world(it));
+        let files =
+            observation.given.state.map(Group::Files).into_iter().flat_map(|it| it.values());
         observation.is_web_request()
+            || files.filter_map(Value::as_text).count() > 0
             || (observation.is_request() && reads_world())
             || spells_token(observation)
             || observation.has_workings_of_hash()

@@ -3,7 +3,8 @@
 
 use crate::BadInput;
 use anyhow::{Context, Result, bail};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Seek, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -56,10 +57,15 @@ impl Repository {
         Err(BadInput(fault).into())
     }
 
-    fn attempt(&self, arguments: &[&str]) -> Result<Output> {
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.arg("--no-optional-locks").args(arguments).current_dir(&self.root);
-        command.env_remove("GIT_DIFF_OPTS").stdin(Stdio::null()).output().context("cannot run git")
+        command.env_remove("GIT_DIFF_OPTS").stdin(Stdio::null());
+        command
+    }
+
+    fn attempt(&self, arguments: &[&str]) -> Result<Output> {
+        self.command(arguments).output().context("cannot run git")
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
@@ -159,6 +165,34 @@ impl Repository {
     pub fn files(&self) -> Result<Vec<String>> {
         let listed = self.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
         Ok(paths(&listed).collect())
+    }
+
+    /// A submodule is named by its folder.
+    pub fn tracked(&self) -> Result<Vec<String>> {
+        Ok(paths(&self.run(&["ls-files", "-z", "--cached"])?).collect())
+    }
+
+    /// Those of the paths that a pattern ignores, be they there or not.
+    pub fn ignored(&self, asked: BTreeSet<&str>) -> Result<BTreeSet<String>> {
+        let mut list =
+            tempfile::tempfile().context("cannot write a temporary file; check TMPDIR")?;
+        let is_link = |path: &Path| self.root.join(path).is_symlink();
+        // git refuses to look behind a link.
+        for path in asked.iter().filter(|it| !Path::new(it).ancestors().skip(1).any(is_link)) {
+            let start = format!("{path}/");
+            let is_folder =
+                asked.range(start.as_str()..).next().is_some_and(|it| it.starts_with(&start));
+            let end = if is_folder && !is_link(path.as_ref()) { "/" } else { "" };
+            write!(list, "./{path}{end}\0")?;
+        }
+        list.rewind()?;
+        let mut command = self.command(&["check-ignore", "--no-index", "-z", "--stdin"]);
+        let output = command.stdin(list).output().context("cannot run git")?;
+        if output.status.code().is_none_or(|it| it > 1) {
+            bail!("`git check-ignore` failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        }
+        let bare = |path: String| path.trim_start_matches("./").trim_end_matches('/').to_owned();
+        Ok(paths(&output.stdout).map(bare).collect())
     }
 
     /// How many commits of the last `days` touched each file, under its present name.

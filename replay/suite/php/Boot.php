@@ -8,6 +8,7 @@ use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
 use Asis\Runtime\ErrorLevels;
 use Asis\Runtime\Fence;
+use Asis\Runtime\Overlay;
 use Asis\Runtime\ProjectRoot;
 use Asis\Runtime\Sinks;
 use Asis\Source\VirtualFile;
@@ -28,6 +29,9 @@ final class Boot
     /** The folder that holds the observations. */
     public static string $fixtures;
 
+    /** @var array<string, string> This machine's, which a request replaces. */
+    public static array $environment;
+
     /** @var array<string, mixed>|null The suite's plan, until the code is loaded by it. */
     private static ?array $plan = null;
 
@@ -36,7 +40,8 @@ final class Boot
     {
         self::$plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
         self::$fixtures = dirname(__DIR__) . '/observations';
-        self::start(realpath(dirname(__DIR__) . '/' . self::$plan['root']), self::$plan['ignoreSinks'] ?? []);
+        $root = realpath(dirname(__DIR__) . '/' . self::$plan['root']);
+        self::start($root, self::$plan['ignoreSinks'] ?? [], self::$plan['files'] ?? []);
         Preloads::$vendor = self::$plan['vendor'] ?? Preloads::$vendor;
         $isPest = (self::$plan['framework'] ?? null) === 'pest';
         if ($isPest && !self::hasTests(dirname(__DIR__) . '/CurrentBehaviour')) {
@@ -69,12 +74,17 @@ final class Boot
         }
     }
 
-    /** @param list<string> $ignoredSinks */
-    public static function start(string $root, array $ignoredSinks): void
+    /**
+     * @param list<string> $ignoredSinks
+     * @param array<string, mixed> $layout
+     */
+    public static function start(string $root, array $ignoredSinks, array $layout = []): void
     {
+        self::$environment = getenv();
         ProjectRoot::$seen = ProjectRoot::$today = $root;
         ProjectRoot::pretend(null);
         Sinks::$patterns = $ignoredSinks;
+        Overlay::start($layout);
         // These are first needed in the middle of a call, where the project's autoloaders may be asked first.
         $early = [
             Closing::class, Departure::class, Display::class, ErrorLevels::class, LineNumbers::class, Secrets::class,
@@ -97,6 +107,7 @@ final class Boot
     {
         ProjectRoot::pretend($plan['recordedRoot'] ?? null);
         Untraced::$traced = $plan['traced'] ?? null;
+        Overlay::lay();
         $classes = array_change_key_case($plan['classes']);
         spl_autoload_register(static function (string $class) use ($classes): void {
             $file = $classes[strtolower($class)] ?? null;
@@ -109,7 +120,7 @@ final class Boot
     /**
      * Loads one file, and returns what it printed. Throws if it does not run to its end.
      *
-     * @param array{file: string, declarationsOnly?: bool} $step
+     * @param array{file: string, declarationsOnly?: bool, seesWorld?: bool} $step
      */
     public static function step(array $step): string
     {
@@ -122,9 +133,11 @@ final class Boot
         $level = ob_get_level();
         $printed = '';
         ob_start();
+        isset($step['seesWorld']) && Overlay::showWorld();
         try {
             $status = Fence::load(static fn () => $load($file));
         } finally {
+            Overlay::lay();
             while (ob_get_level() > $level) {
                 $printed = ob_get_clean() . $printed;
             }

@@ -6,10 +6,10 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/autoload.php';
 
-(static function (string $script, string $folder, string $id): void {
+(static function (string $script, string $folder, string $id, string $knownSize): void {
     Asis\Boot::suite(loadsProject: false);
     Asis\ExitGuard::$activity = "the request $id";
-    $failure = Asis\Observed::failure($folder, $id);
+    $failure = Asis\Observed::failure($folder, $id, (int) $knownSize);
     Asis\ExitGuard::$activity = null;
     echo $failure ?? Asis\Observed::HOLDS;
 })(...$argv);

@@ -22,6 +22,24 @@ pub struct Boot {
     /// Without it, tests take all code for the project's.
     #[serde(default)]
     pub traced: Option<Traced>,
+    /// None in a suite whose tests use the checkout's own caches and local settings.
+    #[serde(default)]
+    pub files: Option<Layout>,
+}
+
+/// The files that replay does not take from the checkout. Globs start at the root, or are absolute.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    /// They are made again, in the overlay.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub caches: BTreeSet<String>,
+    /// They come from an observation, or are not there.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub world: BTreeSet<String>,
+    /// The working folder of calls, from the root, if any depends on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
 }
 
 /// Globs for the files whose private state is the project's behaviour.
@@ -40,4 +58,14 @@ pub struct Step {
     /// Its functions, classes and constants are declared, and its other statements do not run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub declarations_only: bool,
+    /// It is the user's own bootstrap, and so may load the checkout's local settings.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sees_world: bool,
+}
+
+impl Boot {
+    /// What the next boot starts from. Tests that were locked without a layout cannot take one.
+    pub fn layout(&self, has_no_tests: bool) -> Option<Layout> {
+        self.files.clone().or_else(|| has_no_tests.then(Layout::default))
+    }
 }

@@ -12,7 +12,7 @@ mod stored;
 pub mod support;
 mod writers;
 
-pub use boot::{Boot, Step, Traced};
+pub use boot::{Boot, Layout, Step, Traced};
 pub use framework::Framework;
 pub use known_bugs::KnownBug;
 pub use stored::Stored;
@@ -87,6 +87,9 @@ impl Suite {
         };
         if let Some(root) = observations().filter(|it| !it.is_request()).find_map(root_of) {
             file["recordedRoot"] = root.into();
+        }
+        if let Some(layout) = &boot.files {
+            file["files"] = json!(layout);
         }
         if let Some(traced) = &boot.traced {
             file["traced"] = json!(traced);

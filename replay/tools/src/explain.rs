@@ -3,7 +3,7 @@
 use anyhow::Result;
 use asis_lock::corpus::Corpus;
 use asis_lock::reason::Refusal;
-use asis_lock::{FailedReplay, evident_reason};
+use asis_lock::{FailedReplay, FileRules, Files, evident_reason};
 use asis_observation::{Observation, describe};
 use asis_privacy::{Cleared, Detector};
 use asis_source::BadInput;
@@ -57,6 +57,7 @@ fn replay(
 pub fn run(
     project: &Project,
     id: &str,
+    rules: &FileRules,
     recordings: impl FnOnce(&Detector) -> Result<Corpus>,
 ) -> Result<Explanation> {
     let stored = project.suite()?;
@@ -81,8 +82,16 @@ pub fn run(
              `asis generate` and `asis check` print the ids of those that do not hold"
         ))
     })?;
-    let boot = Boot { ignore_sinks: project.ignore_sinks.clone(), ..Boot::default() };
-    let observation = Observation::flat(&call);
+    let files =
+        Files::settle(project, &corpus, rules, stored.boot.layout(stored.fixtures.is_empty()))?;
+    files.texts().for_each(|(_, text)| detector.learn_source(text));
+    let boot = Boot {
+        ignore_sinks: project.ignore_sinks.clone(),
+        files: files.layout(),
+        ..Boot::default()
+    };
+    let observation =
+        files.forms(&call, |it| Some(Observation::flat(it))).pop().expect("a request has a form");
     let refused = match evident_reason(&call) {
         Some(reason) => Some((reason.into(), Divergence::default())),
         None => replay(project, &boot, &observation, true)?,

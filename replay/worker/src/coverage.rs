@@ -1,6 +1,7 @@
 //! The code that a replay ran, and the files that it loaded.
 
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 /// What a replay reports as its coverage.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,6 +35,19 @@ impl Coverage {
         let mut parts = self.0.split('\0');
         let files = std::iter::from_fn(move || parts.next().zip(parts.next()));
         files.map(move |(path, points)| (path, points.split_ascii_whitespace().filter_map(point)))
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        let known = other.files().flat_map(|(path, points)| points.map(move |it| (path, it)));
+        let known = HashSet::<_>::from_iter(known);
+        let rest = self.files().map(|(path, points)| {
+            let new = points.filter(|it| !known.contains(&(path, *it)));
+            format!(
+                "{path}\0{}\0",
+                String::from_iter(new.map(|it| format!("{}:{} ", it.line, it.branch)))
+            )
+        });
+        Self(rest.collect())
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod coverage;
 pub mod jobs;
+mod overlays;
 mod process;
 mod project;
 mod runner;
@@ -12,6 +13,7 @@ mod verdict;
 mod worker;
 
 pub use coverage::{Coverage, Point, Trace, Watch};
+pub use overlays::Overlays;
 pub use process::tail;
 pub use project::{Php, Project, Scratch};
 pub use runner::{Batch, BatchResult, Run, Runner};

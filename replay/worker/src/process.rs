@@ -2,6 +2,7 @@
 
 use crate::Project;
 use crate::jobs::Job;
+use crate::overlays::Overlay;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::fs;
@@ -16,10 +17,11 @@ const ANSWER_PREFIX: &[u8] = b"asis-answer ";
 #[error("{0}")]
 pub struct Ended(String);
 
-pub struct Process {
+pub struct Process<'a> {
     child: Child,
     answers: BufReader<ChildStdout>,
     log: NamedTempFile,
+    _overlay: Overlay<'a>,
 }
 
 /// The end of what a program printed.
@@ -27,18 +29,19 @@ pub fn tail(output: &[u8]) -> String {
     String::from_utf8_lossy(&output[output.len().saturating_sub(2000)..]).trim().to_owned()
 }
 
-impl Process {
-    pub fn spawn(project: &Project, settings: &[&str]) -> Result<Self> {
+impl<'a> Process<'a> {
+    pub fn spawn(project: &'a Project, settings: &[&str]) -> Result<Self> {
         let (scratch, mut command) = (project.scratch()?, project.php.command());
         let log = NamedTempFile::new_in(scratch)?;
         command.args(settings.iter().flat_map(|setting| ["-d", setting]));
         command.arg("-d").arg(format!("opcache.lockfile_path={}/", scratch.display()));
         command.arg(project.script("serve.php")?).current_dir(&project.root);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.reopen()?);
+        let overlay = project.overlays.lend(&mut command)?;
         let cannot_run = || format!("cannot run {}", project.php.binary.display());
         let mut child = command.spawn().with_context(cannot_run)?;
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
-        Ok(Self { child, answers, log })
+        Ok(Self { child, answers, log, _overlay: overlay })
     }
 
     /// The error may be [`Ended`].
@@ -63,7 +66,7 @@ impl Process {
     }
 }
 
-impl Drop for Process {
+impl Drop for Process<'_> {
     /// Killed rather than asked to end, so that none of the project's shutdown code runs.
     fn drop(&mut self) {
         let _ = self.child.kill();

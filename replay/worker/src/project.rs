@@ -1,5 +1,6 @@
 //! A project, its suite, and the PHP that replays it.
 
+use crate::overlays::Overlays;
 use anyhow::{Context, Result};
 use asis_privacy::Privacy;
 use asis_suite::{Stored, fixtures::store, support};
@@ -30,6 +31,7 @@ pub struct Project {
     pub ignore_sinks: Vec<String>,
     pub privacy: Privacy,
     pub scratch: Scratch,
+    pub overlays: Overlays,
 }
 
 /// A temporary folder with the worker's PHP in it, made when it is first needed.

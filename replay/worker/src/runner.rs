@@ -3,8 +3,10 @@
 //! The calls of one function share a fork of a worker that has loaded the project. A whole request
 //! has its own, of a worker that has loaded nothing.
 
-use crate::jobs::Replay;
-use crate::{Failure, FailureKind, Progress, Project, Setup, Trace, Verdict, Watch, Worker};
+use crate::jobs::{Pass, Replay};
+use crate::{
+    Coverage, Failure, FailureKind, Progress, Project, Setup, Trace, Verdict, Watch, Worker,
+};
 use anyhow::Result;
 use asis_observation::{Observation, Packed};
 use asis_suite::Boot;
@@ -42,6 +44,8 @@ pub struct BatchResult {
     pub verdicts: Vec<Verdict>,
     /// The files that the batch loaded.
     pub files: Vec<String>,
+    /// What its forks really read.
+    pub reads: Vec<String>,
     /// A digest of the statics and globals, if it left any changed for later tests to find.
     pub leaves: Option<u32>,
 }
@@ -166,8 +170,16 @@ impl<'a> Runner<'a> {
         let ask = |worker: &mut Worker, observations: &[Packed]| {
             let answer = worker.ask(&Replay { observations, adopts: self.adopts })?;
             answer.worker.into_iter().for_each(|trace| boot.absorb(trace));
+            // What only ran to make a cache may matter to any batch that uses the cache.
+            let judged: Coverage = answer.verdicts.iter().map(|it| &it.coverage).collect();
+            for Pass { verdicts, fork } in answer.making {
+                let coverage =
+                    Coverage::from_iter(verdicts.iter().map(|it| &it.coverage)).without(&judged);
+                boot.absorb(Trace { coverage, ..fork.unwrap_or_default() });
+            }
             if let Some(fork) = answer.fork {
                 result.files.extend(fork.files);
+                result.reads.extend(fork.reads.iter().cloned());
                 boot.reads.extend(fork.reads);
             }
             result.leaves = answer.leaves.or(result.leaves);

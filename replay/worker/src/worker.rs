@@ -46,7 +46,7 @@ pub struct Worker<'a> {
     project: &'a Project,
     setup: Setup<'a>,
     /// Or why the project cannot be loaded.
-    process: Option<Result<Process, Failure>>,
+    process: Option<Result<Process<'a>, Failure>>,
 }
 
 impl Project {
@@ -65,8 +65,8 @@ impl Project {
     }
 }
 
-impl Worker<'_> {
-    fn start(&self) -> Result<Result<Process, Failure>> {
+impl<'a> Worker<'a> {
+    fn start(&self) -> Result<Result<Process<'a>, Failure>> {
         let (project, Setup { boot, loads_code, watch, shares_code, mutants }) =
             (self.project, &self.setup);
         let mut process =
@@ -75,6 +75,7 @@ impl Worker<'_> {
             root: project.root.to_str().context("the project's path must be UTF-8")?,
             fixtures: &project.out.join(FIXTURES),
             ignore_sinks: &boot.ignore_sinks,
+            files: boot.files.as_ref(),
             timeout_ms: project.case_timeout.as_millis() as u64,
         };
         process.ask(&start).context("cannot start PHP")?;

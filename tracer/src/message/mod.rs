@@ -8,7 +8,9 @@ mod value;
 pub use call::CallMessage;
 
 use crate::ProjectRoot;
-use crate::model::{Candidate, Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
+use crate::model::{
+    Candidate, Contents, Function, FunctionKind, LoadCause, Parameter, Source, Visibility,
+};
 use asis_shim::ring::FUNCTION_SLOTS;
 use asis_shim::wire::{self, Cause, Cursor, Holder, function_flags, parameter_flags};
 
@@ -21,6 +23,7 @@ pub enum Message<'a> {
     Call(CallMessage<'a>),
     Source(Source),
     Secret(Candidate),
+    Contents(Contents),
 }
 
 impl<'a> Message<'a> {
@@ -37,6 +40,7 @@ impl<'a> Message<'a> {
             }),
             wire::Message::Source => Self::Source(source(from, root)?),
             wire::Message::Secret => Self::Secret(candidate(from, root)?),
+            wire::Message::Contents => Self::Contents(contents(from, root)?),
         };
         from.0.is_empty().then_some(message)
     }
@@ -96,8 +100,16 @@ fn source(from: &mut Cursor, root: &ProjectRoot) -> Option<Source> {
         Cause::WebEntry => LoadCause::WebEntry,
         Cause::Included => LoadCause::Included,
         Cause::Autoloaded => LoadCause::Autoloaded(class.to_vec()),
+        Cause::Required => LoadCause::Required,
+        Cause::Subclass => LoadCause::Subclass(class.to_vec()),
     };
     Some(Source { file: root.relative(file), cause })
+}
+
+fn contents(from: &mut Cursor, root: &ProjectRoot) -> Option<Contents> {
+    let (is_evaluated, name, mut text) = (from.byte()? != 0, from.text()?, from.text()?.to_vec());
+    root.mark(&mut text);
+    Some(Contents { is_evaluated, name: root.relative(name), text })
 }
 
 fn candidate(from: &mut Cursor, root: &ProjectRoot) -> Option<Candidate> {

@@ -59,4 +59,17 @@ pub enum LoadCause {
     Included,
     /// For this class.
     Autoloaded(Text),
+    /// By a function.
+    Required,
+    /// However that was, it declares this subclass of a traced class.
+    Subclass(Text),
+}
+
+/// The text of code or settings that a checkout may lack.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+pub struct Contents {
+    pub is_evaluated: bool,
+    /// A file as in [`Source`], or the class that `eval`ed code declares.
+    pub name: Text,
+    pub text: Text,
 }

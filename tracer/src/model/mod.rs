@@ -12,5 +12,5 @@ mod value;
 
 pub use call::{Argument, Call, Effect, Ending, Exchange, ExchangeKind, Gap, Given, Outcome, Root};
 pub use candidate::Candidate;
-pub use function::{Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
+pub use function::{Contents, Function, FunctionKind, LoadCause, Parameter, Source, Visibility};
 pub use value::{Array, Key, Node, NodeId, NodeKind, ROOT_MARK, Text, Value};

@@ -1,6 +1,6 @@
 //! The entries of a recording. As in [`crate::model`], position is meaning.
 
-use crate::model::{Call, Candidate, Function, Source, Text};
+use crate::model::{Call, Candidate, Contents, Function, Source, Text};
 use bincode::{Decode, Encode};
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -31,6 +31,7 @@ pub enum Record {
     /// The project's root as the recorded PHP saw it, which [`crate::model::ROOT_MARK`] stands for.
     Root(Text),
     Candidate(Candidate),
+    Contents(Contents),
 }
 
 /// What a session had seen at some moment.

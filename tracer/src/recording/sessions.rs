@@ -2,7 +2,7 @@
 //! is read twice, say on its own and within a merge, counts once.
 
 use super::{Counts, Header, Loss, Losses, Milestone, Record, Redactions, codec};
-use crate::model::{Call, Candidate, Function, Source, Text};
+use crate::model::{Call, Candidate, Contents, Function, Source, Text};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
@@ -16,6 +16,7 @@ pub struct SessionInfo {
     candidates: Vec<Candidate>,
     /// In order of arrival.
     sources: Vec<Source>,
+    contents: Vec<Contents>,
     pub tallies: HashMap<Function, Counts>,
     pub losses: Losses,
     pub growth: Vec<Milestone>,
@@ -37,6 +38,7 @@ impl SessionInfo {
             .chain(self.root.clone().map(Record::Root))
             .chain(self.candidates.iter().cloned().map(Record::Candidate))
             .chain(self.sources.iter().cloned().map(Record::Source))
+            .chain(self.contents.iter().cloned().map(Record::Contents))
             .chain(tallies)
             .chain((!self.losses.is_empty()).then(|| Record::Losses(self.losses.clone())))
             .chain((!self.growth.is_empty()).then(|| Record::Growth(self.growth.clone())))
@@ -84,6 +86,7 @@ impl Sessions {
             Record::Growth(growth) => open.get_or_insert_default().growth = growth,
             Record::Root(root) => open.get_or_insert_default().root = Some(root),
             Record::Candidate(it) => open.get_or_insert_default().candidates.push(it),
+            Record::Contents(it) => open.get_or_insert_default().contents.push(it),
             Record::Held(_) => {}
         }
         None

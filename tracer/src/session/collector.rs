@@ -6,7 +6,7 @@ use super::queue::{Event, Inbox, RingId};
 use super::quota::{Quota, Room};
 use crate::ProjectRoot;
 use crate::message::{CallMessage, Message};
-use crate::model::{Call, Candidate, Function, FunctionKind, Source};
+use crate::model::{Call, Candidate, Contents, Function, FunctionKind, Source};
 use crate::recording::{Counts, Error, Header, Loss, Losses, Record, Writer, codec};
 use crossbeam_channel::RecvTimeoutError;
 use std::collections::{HashMap, HashSet};
@@ -20,6 +20,9 @@ const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Counts change with traffic rather than variety, so they are written at doubling intervals.
 const FIRST_COUNT_INTERVAL: Duration = Duration::from_secs(4);
+
+/// Code that is generated at run time must not grow a recording without end.
+const CONTENTS_BYTES: usize = 16 << 20;
 
 /// What a session saw.
 #[derive(Debug, Default, PartialEq)]
@@ -63,6 +66,8 @@ pub struct Collector<W> {
     traced: Vec<Traced>,
     indexes: HashMap<Function, usize>,
     sources: HashSet<Source>,
+    /// The names of the contents that have been written, and how many bytes more may be.
+    contents: (HashSet<Vec<u8>>, usize),
     /// Digests of the possible secrets that have been written.
     candidates: HashSet<u128>,
     unwritten_losses: Losses,
@@ -80,6 +85,7 @@ impl<W: Write> Collector<W> {
             traced: Vec::new(),
             indexes: HashMap::new(),
             sources: HashSet::new(),
+            contents: (HashSet::new(), CONTENTS_BYTES),
             candidates: HashSet::new(),
             unwritten_losses: Losses::default(),
             growth: Growth::default(),
@@ -131,6 +137,7 @@ impl<W: Write> Collector<W> {
                     Some(Message::Call(call)) => self.sample(ring, &call),
                     Some(Message::Source(source)) => self.source(source),
                     Some(Message::Secret(candidate)) => self.candidate(candidate),
+                    Some(Message::Contents(contents)) => self.contents(contents),
                     None => self.lose(Loss::BadMessage),
                 };
                 return match written {
@@ -210,6 +217,18 @@ impl<W: Write> Collector<W> {
             true => self.writer.write(&Record::Source(source)),
             false => Ok(()),
         }
+    }
+
+    fn contents(&mut self, contents: Contents) -> Result<(), Error> {
+        let (names, room) = &mut self.contents;
+        if self.gauges.is_full()
+            || contents.text.len() > *room
+            || !names.insert(contents.name.clone())
+        {
+            return Ok(());
+        }
+        *room -= contents.text.len();
+        self.writer.write(&Record::Contents(contents))
     }
 
     fn candidate(&mut self, candidate: Candidate) -> Result<(), Error> {

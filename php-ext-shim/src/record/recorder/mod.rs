@@ -10,6 +10,7 @@ mod world;
 
 use super::capture::Capture;
 use super::carving::CarvePlan;
+use super::contents::Contents;
 use super::functions::{Declaration, Functions, bump};
 use super::link::{Link, Ring};
 use super::overhead::{Overhead, Work};
@@ -37,6 +38,7 @@ pub struct Recorder {
     pub ring: Ring,
     pub secrets: Secrets,
     pub functions: Functions,
+    contents: Contents,
     pub stacks: Stacks,
     size_cap: SizeCap,
     parked: VecDeque<(u64, Box<Sample>)>,
@@ -68,6 +70,7 @@ impl Recorder {
             ring,
             secrets,
             functions,
+            contents: Contents::default(),
             stacks,
             size_cap,
             parked,
@@ -119,6 +122,17 @@ impl Recorder {
 
     pub fn report_source(&mut self, cause: u8, file: &[u8], class: &[u8]) {
         self.functions.report_source(&mut self.ring, cause, file, class);
+    }
+
+    pub fn report_contents(&mut self, file: &[u8]) {
+        // A replayed request has its files from the recording already.
+        if self.plan.is_none() {
+            self.contents.report_file(&mut self.ring, &self.link.settings.root, file);
+        }
+    }
+
+    pub fn report_evaluated(&mut self, class: &[u8], code: &[u8]) {
+        self.contents.report_evaluated(&mut self.ring, class, code);
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use super::{Changed, FunctionReport, GenerateReport, Options};
 use crate::boot::Booted;
 use crate::corpus::Corpus;
+use crate::files::Files;
 use crate::points::PointMap;
 use crate::probe::{Probed, Prober};
 use crate::protect::{Protector, Provenance};
@@ -10,7 +11,7 @@ use crate::reason::{Reason, Refusal};
 use crate::select::{self, Budget, Candidate};
 use crate::{FailedReplay, carve, elsewhere, order, requests};
 use anyhow::Result;
-use asis_observation::{Fixtures, Observation};
+use asis_observation::{Fixtures, Observation, Text};
 use asis_suite::Boot;
 use asis_tracer::model::LoadCause;
 use asis_tracer::parallel;
@@ -95,20 +96,24 @@ impl<'a> Candidates<'a> {
     pub fn probe(
         project: &'a Project,
         booted: &'a Booted,
-        corpus: &'a Corpus,
+        files: &'a Files<'a>,
         locked: &Fixtures,
         protector: &Protector,
         options: &'a Options,
         progress: &dyn Progress,
     ) -> Result<Self> {
+        let corpus = files.corpus;
         let map = PointMap::new(&project.root, corpus);
         let (for_calls, for_requests) =
             (Setup::for_calls(&booted.boot), Setup::for_requests(&booted.boot));
         let prober =
-            Prober { project, boot: &booted.boot, map: &map, php: requests::php_of(corpus) };
+            Prober { project, boot: &booted.boot, map: &map, files, php: requests::php_of(corpus) };
         let (scripts, functions): (Vec<_>, Vec<_>) =
             locked.keys().partition(|name| locked[*name][0].is_request());
-        let wanted = corpus.functions.keys().filter(|name| options.wants(name));
+        let wanted = corpus.functions.iter().filter(|(name, it)| {
+            options.wants(name) && !files.is_replaced(&Text::display(&it.function.file))
+        });
+        let wanted = wanted.map(|(name, _)| name);
         let names: Vec<&String> =
             wanted.chain(functions).collect::<BTreeSet<_>>().into_iter().collect();
         progress.start("Replaying", names.len());
@@ -130,7 +135,8 @@ impl<'a> Candidates<'a> {
         let mut probed: BTreeMap<String, Probed> = results.into_iter().collect();
 
         let wanted = corpus.scripts.iter().filter(|(name, _)| options.wants(name));
-        let mut served = requests::probe(project, &booted.boot, &map, wanted.collect(), progress)?;
+        let mut served =
+            requests::probe(project, &booted.boot, &map, files, wanted.collect(), progress)?;
         let is_wanted = |name: &str| options.wants(name) && !booted.undefined.contains_key(name);
         carve::add(&prober, &served, &mut probed, is_wanted, &options.carving, progress)?;
         scripts.into_iter().for_each(|name| _ = served.probed.entry(name.clone()).or_default());

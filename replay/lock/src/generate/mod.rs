@@ -6,8 +6,9 @@ mod report;
 pub use report::{Changed, FunctionReport, GenerateReport, Skipped};
 
 use crate::corpus::{self, Corpus};
+use crate::files::Files;
 use crate::protect::Protector;
-use crate::{Carving, FailedReplay, TestRunner, boot};
+use crate::{Carving, FailedReplay, FileRules, TestRunner, boot};
 use anyhow::Result;
 use asis_observation::Fixtures;
 use asis_privacy::{Detector, Viewer};
@@ -28,6 +29,7 @@ pub struct Options {
     pub carving: Carving,
     /// What the configuration has a recording trace.
     pub traced: asis_shim::filter::Filter,
+    pub files: FileRules,
     pub testing: TestRunner,
     /// What the tests are written for, whatever runs them here.
     pub framework: Framework,
@@ -65,6 +67,9 @@ pub fn run(
     }
 
     progress.start("Loading the code", 0);
+    let files =
+        Files::settle(project, corpus, &options.files, stored.boot.layout(locked.is_empty()))?;
+    files.texts().for_each(|(_, text)| detector.learn_source(text));
     let relative =
         |path: &PathBuf| pathdiff::diff_paths(path, &project.root).expect("both are absolute");
     let needs = boot::Needs {
@@ -80,6 +85,7 @@ pub fn run(
             .map(|it| it[0].function())
             .collect(),
         is_asked_for: &|function| options.asks_for(function),
+        files: Some(&files),
     };
     let mut booted = boot::find(project, &needs)?;
     let earlier = booted.boot.traced.take();
@@ -87,7 +93,7 @@ pub fn run(
 
     let mut protector = Protector::new(detector, project, &booted.boot)?;
     let mut candidates =
-        Candidates::probe(project, &booted, corpus, locked, &protector, options, progress)?;
+        Candidates::probe(project, &booted, &files, locked, &protector, options, progress)?;
     let added = candidates.choose(&mut protector, progress)?;
     let mut report = GenerateReport {
         new_tests: added.values().map(Vec::len).sum(),

@@ -53,10 +53,10 @@ final class Interceptor
     /** A whole request has no `$globalState` to watch. */
     public function listen(Settings $settings, ?GlobalState $globalState): void
     {
-        $answer = fn (string $name, int $kind, ?object $receiver, array $arguments, array $hidden, bool $mayRun): ?array
+        $answer = fn (string $name, int $kind, ?object $receiver, array $arguments, mixed ...$more): ?array
             => $kind === self::WATCHED
                 ? $this->ofState($name, $arguments, $settings, $globalState)
-                : $this->tape->answer($name, $kind, $receiver, $arguments, $hidden, $mayRun);
+                : $this->tape->answer($name, $kind, $receiver, $arguments, ...$more);
         if (Extension::isLoaded()) {
             ($error = $this->tape->lastError()?->value) === null || Engine\set_last_error(...$error);
             Engine\answer_with($answer);

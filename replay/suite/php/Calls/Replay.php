@@ -11,6 +11,7 @@ use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Runtime\Fence;
 use Asis\Runtime\Monitor;
+use Asis\Runtime\Overlay;
 use Asis\Runtime\ProjectRoot;
 use Asis\Runtime\Settings;
 use Asis\Tape\Departure;
@@ -106,7 +107,7 @@ final class Replay
             Engine\keep_statics();
         }
         try {
-            if ($this->attempt($this->build(...))) {
+            if ($this->layFiles() && $this->attempt($this->build(...))) {
                 $this->observation->sapi === null ? $this->call() : $this->serve();
                 $this->attempt($this->describe(...));
             }
@@ -120,8 +121,20 @@ final class Replay
                 $this->stopped = $this->ofDestructor = $late;
             }
             $monitor->finish();
+            $this->observation->sapi === null && Overlay::lay();
         }
         $this->stopped ??= Fence::stopped();
+    }
+
+    /** Returns whether it succeeded. */
+    private function layFiles(): bool
+    {
+        try {
+            Overlay::lay($this->observation->files, fn () => Commands::runFor($this->observation));
+        } catch (Unavailable $unavailable) {
+            $this->setupFailure = $unavailable->failure;
+        }
+        return $this->setupFailure === null;
     }
 
     /** Runs a step before or after the call, which may load code. Returns whether it succeeded. */
@@ -144,6 +157,9 @@ final class Replay
         $given = $this->observation;
         if ($given->sapi !== null && !is_file(ProjectRoot::path($given->function))) {
             throw Unavailable::missing("the script $given->function is not there");
+        }
+        foreach ($given->classes as $class => $source) {
+            class_exists($class, false) || eval(preg_replace('/^<\?php\b/', '', $source));
         }
         $this->interceptor = new Interceptor($given);
         $this->globalState = new GlobalState($given);
@@ -171,6 +187,8 @@ final class Replay
         $monitor->keepsErrors = $this->interceptor->readsLastError();
         $this->interceptor->listen($monitor->settings, $this->globalState);
         $this->interceptor->platform->enter();
+        $folder = Overlay::$directory === null ? false : getcwd();
+        $folder && is_dir(ProjectRoot::path(Overlay::$directory)) && chdir(ProjectRoot::path(Overlay::$directory));
         $status = Fence::call(function (): void {
             try {
                 $this->results[0] = ($this->invoke)();
@@ -182,6 +200,7 @@ final class Replay
             }
         });
         $omission = $this->observation->hasOmissions ? Omissions::end() : null;
+        $folder && chdir($folder);
         $this->interceptor->platform->leave();
         $this->stopped = Fence::stopped();
         $this->departure = $this->interceptor->finish($this->stopped === null);

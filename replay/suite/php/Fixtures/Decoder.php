@@ -88,6 +88,8 @@ final class Decoder
         $given->doubles = $state['doubles'] ?? [];
         $given->standIns = $state['standIns'] ?? [];
         $given->pinned = $state['pinned'] ?? [];
+        $given->files = $state['files'] ?? [];
+        $given->classes = $state['classes'] ?? [];
         $given->isSealed = isset($entry['sealed']);
         $given->state = array_intersect_key($state, array_flip(self::STATE_GROUPS));
         $given->tape = $entry['tape'] ?? [];

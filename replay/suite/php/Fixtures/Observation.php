@@ -57,6 +57,12 @@ final class Observation
     /** @var array<int|string, string> By their stand-ins, the digests of such secrets that must not change. */
     public array $pinned = [];
 
+    /** @var array<string, string|list<string>|true> By path: the world's text, or the command that makes the file. */
+    public array $files = [];
+
+    /** @var array<string, string> By name, the source of the generated classes that it has objects of. */
+    public array $classes = [];
+
     public bool $isSealed = false;
 
     /** @var list<array<string, mixed>> The exchanges with the outside, as JSON. */
@@ -94,6 +100,7 @@ final class Observation
             => isset($node->state['statics']) || (Insides::areIn($node) && !isset($node->state['unknown']));
         $groups = $this->state + $this->outcome->state;
         return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
+            || $this->files !== [] || $this->classes !== []
             || $this->destructors !== [] || isset($groups['variables']) || isset($groups['constants'])
             || $this->hasOmissions || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true)
             || array_filter([...$this->nodes, ...$this->outcome->nodes], $isDescribed) !== [];

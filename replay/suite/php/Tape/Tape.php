@@ -76,6 +76,7 @@ final class Tape
      * @param list<mixed> $arguments
      * @param array<string, mixed> $hidden What else goes into the call.
      * @param bool $mayRun Whether the built-in runs if it gets no answer.
+     * @param bool $isOptional Whether it needs none, being given the project's own files.
      * @return array<string, mixed>|null In the extension's form; null if there is no answer.
      */
     public function answer(
@@ -85,6 +86,7 @@ final class Tape
         array $arguments,
         array $hidden,
         bool $mayRun,
+        bool $isOptional = false,
     ): ?array {
         $next = $this->effects->next();
         $isIdle = $kind === self::AT_SHUTDOWN && !($next?->call->function === $name && $next->mayCallBack());
@@ -118,6 +120,9 @@ final class Tape
             $answer = $this->callbacks->run($found, $operands, $found->callbacks, $conclude);
             // A harmless constructor is on the tape only to give its object a number.
             return $mayRun && Builtin::constructs($name) ? null : $answer;
+        }
+        if ($isOptional) {
+            return null;
         }
         if ($name === 'getenv' && ($value = $this->environment->answer($arguments)) !== null) {
             return $value;

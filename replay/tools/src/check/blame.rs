@@ -4,8 +4,10 @@ use super::cache::{Cache, Place, Reach, Record};
 use super::report::{Basis, Failed, Finding};
 use asis_worker::FailureKind;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 
 struct Evidence<'a> {
+    root: &'a Path,
     cache: &'a Cache,
     edited: &'a BTreeSet<Place>,
     /// For each edited function that a failing batch enters, how well it explains the failures.
@@ -16,6 +18,7 @@ struct Evidence<'a> {
 
 /// `failing` has each batch that failed, with its failures.
 pub fn group(
+    root: &Path,
     cache: &Cache,
     edited: &BTreeSet<Place>,
     failing: Vec<(Record, Vec<Failed>)>,
@@ -30,6 +33,7 @@ pub fn group(
     };
     let functions = cache.numbers_of(edited.iter().filter(|place| !place.name.is_empty()));
     let evidence = Evidence {
+        root,
         cache,
         edited,
         suspicion: functions.into_iter().map(suspicion).collect(),
@@ -86,11 +90,16 @@ impl Evidence<'_> {
         {
             return (Basis::Edited, place.clone());
         }
-        let is_loaded = |place: &&Place| self.cache.outlines.contains_key(&place.file);
-        let mut frames = self.edited.iter().filter(|it| it.name.is_empty()).filter(is_loaded);
+        let is_loaded = |place: &Place| self.cache.outlines.contains_key(&place.file);
+        let is_used =
+            |place: &&Place| is_loaded(place) || self.cache.is_read(self.root, &place.file);
+        let mut frames = self.edited.iter().filter(|it| it.name.is_empty()).filter(is_used);
         let entered = frames.clone().find(|frame| places().any(|it| it.file == frame.file));
         if let Some(frame) = entered.or_else(|| frames.next()) {
-            return (Basis::Declarations, frame.clone());
+            return (
+                if is_loaded(frame) { Basis::Declarations } else { Basis::Read },
+                frame.clone(),
+            );
         }
         let failing = places().filter_map(|it| Some((self.depth.get(it.name.as_str())?, it)));
         let innermost = failing.min().map(|(_, place)| place.clone());

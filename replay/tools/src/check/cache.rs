@@ -148,12 +148,15 @@ impl Cache {
             edited.extend(new.edited_since(&old).map(|unit| Place::new(&file, &unit.name)));
             self.outlines.insert(file, new);
         }
-        let read = self.reads.iter().find(|(read, known)| files::digest_of_read(read) != **known);
-        let read = read.map(|(read, _)| files::name(&project.root, read));
+        let reads =
+            self.reads.iter().filter(|(read, known)| files::digest_of_read(read) != **known);
+        let reads = Vec::from_iter(reads.map(|(read, _)| files::name(&project.root, read)));
+        let is_file = |file: &&String| self.stamps.contains_key(*file);
+        self.edited.extend(reads.iter().filter(is_file).map(|file| Place::new(file, "")));
         let numbers = self.numbers_of(&edited);
         self.edited.extend(edited);
         let doubt = (doubts.into_iter().next())
-            .or(read.map(|file| format!("{file} has changed, and is read as the code loads")))
+            .or(reads.first().map(|file| format!("{file} has changed, and the code reads it")))
             .or(self.runs_at_boot(&numbers));
         for record in self.records.values_mut().flatten() {
             record.is_settled &= doubt.is_none() && record.reach.is_disjoint(&numbers);
@@ -169,6 +172,11 @@ impl Cache {
     pub fn runs_at_boot(&self, places: &Reach) -> Option<String> {
         let mut names = self.boot.intersection(places).map(|it| &self.places[*it as usize].name);
         names.find(|it| !it.is_empty()).map(|name| format!("{name} runs as the code loads"))
+    }
+
+    /// Whether some replay has read it as data, such as a template.
+    pub fn is_read(&self, root: &Path, file: &str) -> bool {
+        self.reads.contains_key(&*root.join(file).to_string_lossy())
     }
 
     /// Watches what was read, but for the code, whose outlines say more.
@@ -194,9 +202,19 @@ impl Cache {
         Ok(())
     }
 
-    /// The places of some coverage and of the files that were loaded with it.
-    pub fn reach(&mut self, root: &Path, coverage: &Coverage, loaded: &[String]) -> Reach {
-        let mut places = Vec::new();
+    /// The places of some coverage and of the files that were loaded and read with it.
+    pub fn reach(
+        &mut self,
+        root: &Path,
+        coverage: &Coverage,
+        loaded: &[String],
+        read: &[String],
+    ) -> Reach {
+        let read = read
+            .iter()
+            .map(|path| files::name(root, path))
+            .filter(|it| self.stamps.contains_key(it));
+        let mut places = Vec::from_iter(read.map(|it| Place::new(&it, "")));
         let loaded = loaded.iter().map(|path| files::name(root, path));
         places.extend(
             loaded.filter(|it| self.outlines.contains_key(it)).map(|it| Place::new(&it, "")),

@@ -25,7 +25,11 @@ impl<'a> Diff<'a> {
     pub fn since(project: &Project, repository: &'a Repository, base: Commit) -> Result<Self> {
         let (mut edited, mut sources) = (BTreeSet::new(), BTreeMap::new());
         for (file, status) in repository.changes(&base)? {
-            if !files::is_php(&file) || files::is_generated(project, &file) {
+            if files::is_generated(project, &file) {
+                continue;
+            }
+            if !files::is_php(&file) {
+                edited.insert(Place::new(&file, ""));
                 continue;
             }
             let Ok(source) = Source::read(&project.root.join(&file)) else {

@@ -81,6 +81,7 @@ pub(crate) fn with_boot(
     progress: &dyn Progress,
 ) -> Result<CheckReport> {
     progress.start("Looking for changes", 0);
+    project.overlays.clear();
     let repository = match Repository::open(&project.root) {
         Err(error) if options.base.is_some() => return Err(error),
         opened => opened.ok(),
@@ -164,7 +165,7 @@ pub(crate) fn with_boot(
     if failing.is_empty() && !is_cut_short && is_whole {
         cache.edited.clear();
     }
-    report.findings = blame::group(&cache, &edited, failing);
+    report.findings = blame::group(&project.root, &cache, &edited, failing);
     cache.write(project);
     Ok(report)
 }
@@ -197,11 +198,11 @@ fn settle(
     let loaded = runs.iter().flat_map(|ran| &ran.files).chain(&boot.files).map(String::as_str);
     cache.learn(&project.root, loaded)?;
     cache.learn_reads(&project.root, &boot.reads);
-    let at_boot = cache.reach(&project.root, &boot.coverage, &boot.files);
+    let at_boot = cache.reach(&project.root, &boot.coverage, &boot.files, &[]);
     cache.boot.extend(at_boot);
     for ((case, batch), ran) in cases.iter().zip(batches).zip(runs) {
         let coverage: Coverage = ran.verdicts.iter().map(|it| &it.coverage).collect();
-        let reach = cache.reach(&project.root, &coverage, &ran.files);
+        let reach = cache.reach(&project.root, &coverage, &ran.files, &ran.reads);
         let record = case.record(cache);
         if ran.verdicts.len() == batch.observations.len() && !ran.fails() {
             (record.reach, record.is_settled) = (reach, !cases::is_blind(batch));

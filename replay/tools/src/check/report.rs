@@ -45,6 +45,8 @@ pub enum Basis {
     Edited,
     /// The file was edited outside the bodies of its functions.
     Declarations,
+    /// The file was edited, and the code reads it or makes a cache from it.
+    Read,
     Missing,
     /// No edit is known. This is the innermost function whose own observations fail.
     Innermost,

@@ -39,7 +39,8 @@ impl Lookup {
         let find = |corpus: &Corpus, bootstrap: Option<String>, earlier: &Boot| {
             let locked = suite.fixtures.values().filter(|it| !it[0].is_request());
             let locked = locked.map(|it| it[0].function()).collect();
-            let needs = Needs { corpus, bootstrap, earlier, locked, is_asked_for: &|_| true };
+            let needs =
+                Needs { corpus, bootstrap, earlier, locked, is_asked_for: &|_| true, files: None };
             boot::find(project, &needs).map(|booted| booted.boot)
         };
         let bootstrap =

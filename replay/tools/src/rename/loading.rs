@@ -29,7 +29,11 @@ pub fn follow(boot: &Boot, root: &Path, mapping: &Mapping, sides: &Sides) -> Boo
         let new = sides.new.all.iter().find(|new| new.what == what && new.name == name);
         match new.filter(|new| today.steps.iter().all(|step| step.file != new.file)) {
             Some(new) if what == What::Class => _ = today.classes.insert(name, new.file.clone()),
-            Some(new) => today.steps.push(Step { file: new.file.clone(), declarations_only: true }),
+            Some(new) => today.steps.push(Step {
+                file: new.file.clone(),
+                declarations_only: true,
+                sees_world: false,
+            }),
             None => {}
         }
     }

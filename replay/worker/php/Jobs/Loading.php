@@ -5,8 +5,10 @@ declare(strict_types=1);
 namespace Asis\Worker\Jobs;
 
 use Asis\Boot;
+use Asis\Calls\Commands;
 use Asis\Engine;
 use Asis\Failures\FailureKind;
+use Asis\Runtime\Overlay;
 use Asis\Runtime\ProjectRoot;
 use Asis\Source\Outline;
 use Asis\Worker\Protocol\Failure;
@@ -24,9 +26,17 @@ final class Loading
     /** @var array<string, int> The loaded files that asis has been told of. */
     private static array $told = [];
 
-    /** @param list<string> $ignoreSinks */
-    public static function start(string $root, string $fixtures, array $ignoreSinks, int $timeoutMs): void
-    {
+    /**
+     * @param list<string> $ignoreSinks
+     * @param array<string, mixed>|null $files
+     */
+    public static function start(
+        string $root,
+        string $fixtures,
+        array $ignoreSinks,
+        ?array $files,
+        int $timeoutMs,
+    ): void {
         [Fork::$timeoutMs, Boot::$fixtures] = [$timeoutMs, $fixtures];
         // Nothing catches a fatal error. This comes before the shutdown function that then exits.
         register_shutdown_function(static function (): void {
@@ -35,7 +45,7 @@ final class Loading
                 Json::answer((new Failure(FailureKind::Load, $message))->forReport());
             }
         });
-        Boot::start($root, $ignoreSinks);
+        Boot::start($root, $ignoreSinks, $files ?? []);
     }
 
     /**
@@ -117,14 +127,14 @@ final class Loading
         $files = array_diff_key(array_flip(get_included_files()), self::$told);
         self::$told += $files;
         $files = array_values(array_filter(array_keys($files), self::isForeign(...)));
-        $reads = array_values(array_filter(Engine\take_reads(), self::isForeign(...)));
+        $reads = array_values(array_filter([...Engine\take_reads(), ...Commands::$inputs], self::isForeign(...)));
         return ['coverage' => Engine\coverage()[0], 'files' => $files, 'reads' => $reads];
     }
 
     /** Whether a file is none of asis's own. */
     public static function isForeign(string $file): bool
     {
-        return !str_starts_with($file, dirname(__DIR__, 2) . '/');
+        return !str_starts_with($file, dirname(__DIR__, 2) . '/') && !Overlay::holds($file);
     }
 
     private static function placed(string $message, string $file, int $line): string

@@ -13,6 +13,7 @@ use Asis\Failures\FailureKind;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Runtime\Overlay;
 use Asis\Worker\Protocol\Encoder;
 use Asis\Worker\Protocol\Failure;
 use Asis\Worker\Protocol\Fork;
@@ -42,8 +43,9 @@ final class Requests
             $replay = Replay::of($request);
             [$coverage, , $names] = Engine\coverage();
             $amendment = $amends ? self::amend($request, $replay->outcome) : null;
+            $usage = ['names' => $names, 'files' => Overlay::included()];
             $verdict = self::failing($request, $replay)
-                ?? new Verdict(null, $coverage, null, ['names' => $names], Engine\surveyed(), $amendment);
+                ?? new Verdict(null, $coverage, null, $usage, Engine\surveyed(), $amendment);
             $verdict->report();
         })->verdicts()[0];
     }

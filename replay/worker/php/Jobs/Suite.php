@@ -35,12 +35,19 @@ final class Suite
             $now = $isRequest ? [] : Engine\state();
             Fork::report(['fork' => Loading::trace(), 'leaves' => $now === $state ? null : crc32(serialize($now))]);
         }, $isRequest ? Requests::timeoutMs() : null, warmsUp: !$isRequest);
+        $making = array_map(self::outcome(...), $fork->making);
+        return self::outcome($fork) + ['worker' => [$before, Loading::trace()], 'making' => $making];
+    }
+
+    /** @return array<string, mixed> */
+    private static function outcome(Fork $fork): array
+    {
         $verdicts = $fork->reports;
         $left = $fork->hasReturned() ? array_pop($verdicts) : [];
         if (!$fork->hasReturned()) {
             $verdicts[] = new Verdict($fork->failure()->forReport());
         }
-        return ['verdicts' => Json::of($verdicts), 'worker' => [$before, Loading::trace()]] + $left;
+        return ['verdicts' => Json::of($verdicts)] + $left;
     }
 
     /**

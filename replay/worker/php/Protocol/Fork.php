@@ -9,6 +9,7 @@ use Asis\Failures\Display;
 use Asis\Failures\FailureKind;
 use Asis\Runtime\Fence;
 use Asis\Runtime\Monitor;
+use Asis\Runtime\Overlay;
 use Asis\Source\Outline;
 
 /** Some work that was done in a fork of the worker: what it reported, and how it ended. */
@@ -16,6 +17,9 @@ final class Fork
 {
     /** How long a fork may go without a report, unless its job gives it longer. */
     public static int $timeoutMs;
+
+    /** @var list<self> The passes before this one, which only made caches. */
+    public array $making = [];
 
     /**
      * @param list<mixed> $reports
@@ -31,6 +35,17 @@ final class Fork
 
     /** @param bool $warmsUp Whether the worker then loads what the fork did, so that later forks need not. */
     public static function run(\Closure $work, ?int $timeoutMs = null, bool $warmsUp = false): self
+    {
+        $making = [];
+        $discard = static function (self $pass) use (&$making): void {
+            $making[] = $pass;
+        };
+        $fork = Overlay::untilMade(static fn (): self => self::once($work, $timeoutMs, $warmsUp), discard: $discard);
+        $fork->making = $making;
+        return $fork;
+    }
+
+    private static function once(\Closure $work, ?int $timeoutMs, bool $warmsUp): self
     {
         [$ending, $reports] = Engine\isolate(static function () use ($work, $warmsUp): void {
             $known = $warmsUp ? get_declared_classes() : [];

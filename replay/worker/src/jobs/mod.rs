@@ -11,7 +11,7 @@ pub use mutants::{MutantEdit, MutantResult, MutantStatus};
 
 use crate::{Failure, Trace, Verdict, Watch};
 use asis_observation::{Observation, Packed};
-use asis_suite::{Boot, Step};
+use asis_suite::{Boot, Layout, Step};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -45,7 +45,7 @@ macro_rules! jobs {
 
 jobs! {
     /// Comes first.
-    Start { root: &'a str, fixtures: &'a Path, ignore_sinks: &'a [String], timeout_ms: u64 } -> ();
+    Start { root: &'a str, fixtures: &'a Path, ignore_sinks: &'a [String], files: Option<&'a Layout>, timeout_ms: u64 } -> ();
 
     /// Answers why the project cannot be loaded, if it cannot.
     Load {
@@ -170,6 +170,14 @@ pub struct ForkReport {
     pub leaves: Option<u32>,
     /// What the worker itself has newly run.
     pub worker: Vec<Trace>,
+    /// The passes that only made caches.
+    pub making: Vec<Pass>,
+}
+
+#[derive(Deserialize)]
+pub struct Pass {
+    pub verdicts: Vec<Verdict>,
+    pub fork: Option<Trace>,
 }
 
 #[cfg(test)]
