@@ -1,5 +1,6 @@
-/* Runs a `foreach` over a built-in's object from the tape. */
+/* Runs a `foreach` over a built-in's object from the tape, or through its methods. */
 #include "internal.h"
+#include "zend_interfaces.h"
 
 typedef struct {
 	zend_object_iterator iterator;
@@ -44,14 +45,42 @@ static void free_steps(zend_object_iterator *iterator)
 	zval_ptr_dtor(&iterator->data);
 }
 
-/* Gives NULL where the tape does not answer. */
+static void free_method_steps(zend_object_iterator *iterator)
+{
+	zend_user_it_invalidate_current(iterator);
+	zval_ptr_dtor(&iterator->data);
+}
+
+/* For a folder that was really opened. Its own iterator would pass the wrappers by, and tell today's paths. */
+static zend_object_iterator *through_methods(zend_object *folder)
+{
+	static const zend_object_iterator_funcs functions = {
+		.dtor = free_method_steps, .valid = zend_user_it_valid, .get_current_data = zend_user_it_get_current_data,
+		.get_current_key = zend_user_it_get_current_key, .move_forward = zend_user_it_move_forward,
+		.rewind = zend_user_it_rewind, .invalidate_current = zend_user_it_invalidate_current,
+	};
+	zend_user_iterator *steps = ecalloc(1, sizeof *steps);
+	zend_iterator_init(&steps->it);
+	ZVAL_OBJ_COPY(&steps->it.data, folder);
+	steps->it.funcs = &functions;
+	steps->ce = folder->ce;
+	return &steps->it;
+}
+
+/* Gives NULL where the object's own iterator is to run. */
 zend_object_iterator *asis_replay_iterator(zval *object)
 {
 	static const zend_object_iterator_funcs functions = {
 		.dtor = free_steps, .valid = replay_step, .get_current_data = replayed_value,
 		.get_current_key = replayed_key, .move_forward = stay, .rewind = stay,
 	};
-	if (asis_fence_level_for(EG(current_execute_data)) < ASIS_FENCE_CALL) {
+	asis_fence_level level = asis_fence_level_for(EG(current_execute_data));
+	asis_name name;
+	asis_outside_call step = asis_step_of(object, &name);
+	if (level != ASIS_FENCE_OPEN && asis_file_use_of(&step).is_on_handle) {
+		return through_methods(Z_OBJ_P(object));
+	}
+	if (level < ASIS_FENCE_CALL) {
 		return NULL;
 	}
 	replayed_steps *steps = ecalloc(1, sizeof *steps);

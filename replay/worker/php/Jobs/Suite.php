@@ -35,7 +35,7 @@ final class Suite
             $now = $isRequest ? [] : Engine\state();
             Fork::report(['fork' => Loading::trace(), 'leaves' => $now === $state ? null : crc32(serialize($now))]);
         }, $isRequest ? Requests::timeoutMs() : null, warmsUp: !$isRequest);
-        $making = array_map(self::outcome(...), $fork->making);
+        $making = Json::of(array_map(static fn (Fork $pass): Json => Json::of(self::outcome($pass)), $fork->making));
         return self::outcome($fork) + ['worker' => [$before, Loading::trace()], 'making' => $making];
     }
 
