@@ -85,6 +85,7 @@ extern asis_overlay_state asis_overlay;
 bool asis_has_overlay(void);
 bool asis_is_in_overlay(const char *path);
 const char *asis_original_of(const char *path);
+zend_string *asis_temporary_folder(void);
 asis_owner asis_owner_of(const char *path, const zend_string *root);
 zend_string *asis_copy_of(const char *path, asis_owner owner);
 zend_string *asis_without_overlay(const zend_string *text);

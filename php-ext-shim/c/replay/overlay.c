@@ -50,8 +50,17 @@ static bool is_matched(const zval *globs, const char *path, const zend_string *r
 	return false;
 }
 
+/* For the temporary files of code that makes a cache. The program sees its real path. */
+zend_string *asis_temporary_folder(void)
+{
+	return zend_string_copy(folder);
+}
+
 asis_owner asis_owner_of(const char *path, const zend_string *root)
 {
+	if (lies_in(path, folder)) {
+		return ASIS_OWNER_CACHE;
+	}
 	if (is_matched(&world, path, root)) {
 		return ASIS_OWNER_WORLD;
 	}
@@ -63,7 +72,7 @@ zend_string *asis_copy_of(const char *path, asis_owner owner)
 {
 	const zend_string *top = owner == ASIS_OWNER_CACHE ? made : owner == ASIS_OWNER_WORLD ? given : NULL;
 	asis_overlay.has_met_cache |= owner == ASIS_OWNER_CACHE;
-	return top ? zend_string_concat2(ZSTR_VAL(top), ZSTR_LEN(top), path, strlen(path)) : NULL;
+	return top && !lies_in(path, folder) ? zend_string_concat2(ZSTR_VAL(top), ZSTR_LEN(top), path, strlen(path)) : NULL;
 }
 
 /* Makes each copy's path the original's. Returns NULL if the text names none. */

@@ -111,7 +111,9 @@ impl<'a> Finder<'a> {
         let files = [composer::Folders::of(&project.root).autoloader()]
             .into_iter()
             .chain(included.map(|source| Text::display(&source.file)));
-        for file in files.filter(|file| project.root.join(file).is_file() && !needs.is_replaced(file)) {
+        for file in
+            files.filter(|file| project.root.join(file).is_file() && !needs.is_replaced(file))
+        {
             finder.load(&file)?;
         }
         Ok(finder)

@@ -21,7 +21,7 @@ final class Preloads
     public static function assertLoaded(array $steps): void
     {
         [$stopped, $autoloader] = [Fence::stoppedEarly(), self::$vendor . '/autoload.php'];
-        if ($stopped !== null && in_array(['file' => $autoloader], $steps, true)) {
+        if ($stopped !== null && in_array($autoloader, array_column($steps, 'file'), true)) {
             throw new \RuntimeException("Cannot load $autoloader: it makes an outside call, $stopped.");
         }
     }

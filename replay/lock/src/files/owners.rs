@@ -6,6 +6,7 @@ use crate::corpus::Corpus;
 use anyhow::Result;
 use asis_observation::Text;
 use asis_shim::filter::glob_matches;
+use asis_source::files::holds_dependencies;
 use asis_source::git::Repository;
 use asis_tracer::model::LoadCause;
 use std::collections::{BTreeMap, BTreeSet};
@@ -46,6 +47,8 @@ struct Facts {
     /// The files that PHP ran, and whether a function included each.
     included: BTreeMap<String, bool>,
     entries: BTreeSet<String>,
+    /// The folders that a package manager fills.
+    dependencies: BTreeSet<String>,
     with_functions: BTreeSet<String>,
     /// Empty without git. A submodule is named by its folder.
     tracked: BTreeSet<String>,
@@ -71,10 +74,6 @@ fn lineage(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]).filter(|it| !it.is_empty())
 }
 
-fn is_dependency(path: &str) -> bool {
-    path.split('/').any(asis_source::files::holds_dependencies)
-}
-
 fn is_named_local(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name == ".env" || name.starts_with(".env.") || name.contains(".local.")
@@ -93,7 +92,11 @@ impl Facts {
         let functions = corpus.functions.values();
         facts.with_functions = functions.map(|it| Text::display(&it.function.file)).collect();
         let met = facts.touches.keys().chain(facts.included.keys()).chain(corpus.contents.keys());
-        let met = BTreeSet::from_iter(met.filter(|it| !is_dependency(it)).cloned());
+        let mut met = BTreeSet::from_iter(met.cloned());
+        let folders = BTreeSet::from_iter(met.iter().flat_map(|it| lineage(it)));
+        let folders = folders.into_iter().filter(|it| holds_dependencies(&root.join(it)));
+        facts.dependencies = folders.map(String::from).collect();
+        met.retain(|it| !facts.is_dependency(it));
         if let Ok(repository) = Repository::open(root) {
             let within = met.iter().filter(|it| !it.starts_with('/') && *it != ".");
             facts.tracked = repository.tracked()?.into_iter().collect();
@@ -121,6 +124,10 @@ impl Facts {
         facts.foreign_parents =
             facts.foreign.iter().filter(was_there).map(|it| parent(it).into()).collect();
         Ok(facts)
+    }
+
+    fn is_dependency(&self, path: &str) -> bool {
+        lineage(path).any(|it| self.dependencies.contains(it))
     }
 
     fn is_tracked(&self, path: &str) -> bool {
@@ -264,7 +271,7 @@ impl<'a> Owners<'a> {
             let is_ignored = lineage(path).any(|it| self.facts.ignored.contains(it));
             let is_open = !self.facts.is_tracked(path)
                 && !self.facts.entries.contains(*path)
-                && !is_dependency(path);
+                && !self.facts.is_dependency(path);
             let is_ruled = is_among(
                 self.rules.project.iter().chain(&self.rules.world).chain(&self.caches),
                 path,

@@ -51,23 +51,33 @@ final class Commands
         // Otherwise a console starts a program to learn them.
         array_map(putenv(...), ['COLUMNS=120', 'LINES=50']);
         $console = fopen('php://memory', 'w+');
-        $stopped = null;
-        Engine\answer_with(static function (string $name, int $kind, ?object $receiver, array $arguments) use ($console, &$stopped): ?array {
-            $stopped = $name;
-            return match (true) {
-                $name === 'fopen' && in_array($arguments[0], ['php://stdout', 'php://stderr'], true) => ['gives' => $console],
-                $name === 'fwrite' && in_array($arguments[0], [STDOUT, STDERR], true) => ['gives' => fwrite($console, $arguments[1])],
-                str_starts_with($name, 'pcntl_') => ['gives' => true],
-                default => null,
-            };
-        });
+        Engine\answer_with(static fn (string $name, int $kind, ?object $receiver, array $arguments): ?array
+            => self::ofConsole($console, $name, $arguments));
         chdir(ProjectRoot::$today);
         Overlay::letMake();
         [, $body] = Engine\serve(ProjectRoot::path($words[0]), 'cli', 0);
-        Fence::stopped();
+        $stopped = Fence::stopped();
         $said = trim($body . stream_get_contents($console, offset: 0));
         $reads = function_exists('Asis\Engine\take_reads') ? Engine\take_reads() : [];
-        $explanation = $said === '' ? "its last call to the outside is $stopped" : Display::quote($said);
+        $explanation = $stopped === null ? Display::quote($said) : "it makes an outside call, $stopped";
         return [$explanation, [...array_diff(get_included_files(), $known), ...$reads]];
+    }
+
+    /**
+     * Answers what any command does with its terminal.
+     *
+     * @param resource $console
+     * @param list<mixed> $arguments
+     * @return array{gives: mixed}|null
+     */
+    private static function ofConsole(mixed $console, string $name, array $arguments): ?array
+    {
+        $isToConsole = in_array($arguments[0] ?? null, ['php://stdout', 'php://stderr', STDOUT, STDERR], true);
+        return match (true) {
+            $isToConsole && $name === 'fopen' => ['gives' => $console],
+            $isToConsole && $name === 'fwrite' => ['gives' => fwrite($console, $arguments[1])],
+            $isToConsole && $name === 'fflush', str_starts_with($name, 'pcntl_') => ['gives' => true],
+            default => null,
+        };
     }
 }

@@ -31,6 +31,8 @@ final class CallKey
     /** Whether a handle is written with the properties that its subclass adds. */
     private readonly bool $looksInside;
 
+    private readonly bool $isOfSignal;
+
     /** Whether what a reference holds is left out, since the built-in only writes to it. */
     private readonly bool $skipsReferences;
 
@@ -51,6 +53,7 @@ final class CallKey
         private array $nodes,
         private ?array $known = null,
     ) {
+        $this->isOfSignal = $name === 'pcntl_signal';
         $this->looksInside = $name === Callbacks::RETURN;
         $this->skipsReferences = Builtin::has($name, 'sets-references');
         // A constructor's object has no number yet.
@@ -124,6 +127,10 @@ final class CallKey
     private function node(int $id): string
     {
         $node = $this->nodes[$id];
+        // A tape of format 2 has the handler of a signal whole.
+        if ($this->isOfSignal && $node->kind !== Node::REFERENCE) {
+            return $this->write('callable');
+        }
         $number = $node->kind === Node::OPAQUE ? $node->state['handle'] ?? null : null;
         $isKnown = $number !== null && ($this->known === null || isset($this->known[$number]));
         if ($node->kind === Node::OPAQUE && !isset($node->state['options'])) {
