@@ -35,7 +35,7 @@ fn without_composer_the_folders_that_hold_php_are_traced() {
     let done = project.asis(&["init", "--json"]).assert().success();
     assert_eq!(
         done.json(),
-        json!({"file": "asis.toml", "include": ["*.php", "lib"], "framework": "phpunit",
+        json!({"file": "asis.toml", "include": ["*.php", "lib"], "framework": "phpunit", "preset": null,
             "public_key": KEY.public().to_string()})
     );
 }
@@ -74,4 +74,29 @@ fn a_folder_without_php_and_a_broken_manifest_are_refused() {
     project.write("composer.json", "{\n,");
     project.asis(&["init"]).assert().code(2).says("composer.json").says("line 2");
     assert!(!project.path("asis.toml").exists());
+}
+
+#[test]
+fn a_framework_brings_what_to_trace_its_caches_and_its_logs() {
+    for (name, files, traced, line) in [
+        ("Laravel", ["artisan", "bootstrap/app.php", "app/a.php"], "app", "artisan config:cache"),
+        (
+            "Symfony",
+            ["bin/console", "config/bundles.php", "src/a.php"],
+            "src",
+            "\ncaches = [\"var/cache\"]",
+        ),
+        (
+            "WordPress",
+            ["wp-settings.php", "wp-includes/version.php", "wp-content/plugins/a.php"],
+            "wp-content/plugins",
+            "\nignore_sinks = [\"error_log\"",
+        ),
+    ] {
+        let project = Project::new(&files.map(|path| (path, "")));
+        let done = project.asis(&["init", "--json"]).assert().success().json();
+        assert_eq!((&done["preset"], &done["include"]), (&json!(name), &json!([traced])));
+        assert!(project.read("asis.toml").contains(line), "{}", project.read("asis.toml"));
+        project.asis(&["record", "--", "php", files[2]]).assert().success();
+    }
 }

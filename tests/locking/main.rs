@@ -17,6 +17,7 @@ mod hidden;
 mod insides;
 mod large_sites;
 mod loading;
+mod own_files;
 mod paths;
 mod platform;
 mod requests;

@@ -35,8 +35,7 @@ static void run(const asis_wrapper *wrapper, const asis_rule *rule, asis_fence_l
 static bool serves_making(const asis_outside_call *call, asis_file_use use)
 {
 	bool is_harmless = asis_fence_permits(call->rule, ASIS_FENCE_LOADING) || asis_has(call, ASIS_ATTRIBUTE_READS_FILE);
-	bool may_change = asis_is(call->name, "tempnam")
-		|| (use.owner == ASIS_OWNER_WORLD && (asis_overlay.is_making || asis_is(call->name, "mkdir")));
+	bool may_change = asis_is(call->name, "tempnam") || asis_is(call->name, "mkdir") || (use.owner == ASIS_OWNER_WORLD && asis_overlay.is_making);
 	return (asis_overlay.has_met_cache || asis_overlay.is_making) && (is_harmless || may_change);
 }
 
@@ -52,6 +51,10 @@ static void run_or_stop(const asis_wrapper *wrapper, const asis_outside_call *ca
 	if (!asis_overlay.is_making && (!is_permitted || (use.changes && !use.is_of_code && level >= ASIS_FENCE_CALL))) {
 		asis_note_departure();
 		asis_fence_note(call->name, wrapper->domain);
+	}
+	/* The folders around a cache need not be there. */
+	if (!is_permitted && asis_is(call->name, "mkdir") && use.owner != ASIS_OWNER_WORLD) {
+		RETURN_TRUE;
 	}
 	if (!is_permitted && asis_is(call->name, "tempnam") && ZEND_NUM_ARGS()) {
 		zval_ptr_dtor(ZEND_CALL_ARG(execute_data, 1));

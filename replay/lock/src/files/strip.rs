@@ -11,8 +11,9 @@ use std::collections::HashMap;
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
 enum Fate {
     Dropped,
-    /// Dropped, unless the outcome depends on a file's age, on a folder's order, or on what was
-    /// read while a cache was made.
+    /// Dropped, unless the outcome depends on a folder's order.
+    Listing,
+    /// Dropped, unless it depends on a file's age or on what was read while a cache was made.
     Doubtful,
     Kept,
 }
@@ -98,11 +99,11 @@ impl<'a> Stripping<'a> {
                     .map(|it| it.group)
                     .chain([at])
                     .for_each(|it| fates[it] = Fate::Kept),
-                Some(own)
-                    if own.owner == Owner::Project
-                        && (access.lists() || access.has(Attribute::TellsAge)) =>
-                {
+                Some(own) if own.owner == Owner::Project && access.has(Attribute::TellsAge) => {
                     fates[own.group] = fates[own.group].max(Fate::Doubtful);
+                }
+                Some(own) if own.owner == Owner::Project && access.lists() => {
+                    fates[own.group] = fates[own.group].max(Fate::Listing);
                 }
                 Some(_) => {}
             }
@@ -118,19 +119,19 @@ impl<'a> Stripping<'a> {
         for (at, own) in owns.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?))) {
             fates[at] = fates[own.group];
             needs_extension |= own.owner == Owner::Cache
-                || fates[at] == Fate::Doubtful
+                || fates[at] != Fate::Dropped
                 || tape[at].paths().any(|(_, path)| is_relative(path));
         }
         drop_making(&tape, &owns, &mut fates);
         Self { call, fates, needs_extension }
     }
 
-    /// The call without what is doubtful, and then with it. Each says whether it needs the extension.
+    /// The call with ever more of its tape. Each says whether it needs the extension.
     pub fn forms(&self) -> impl Iterator<Item = (Cow<'a, Call>, bool)> {
-        let second = self.fates.contains(&Fate::Doubtful).then_some(Fate::Doubtful);
+        let more = [Fate::Doubtful, Fate::Listing].into_iter().filter(|it| self.fates.contains(it));
         [Fate::Kept]
             .into_iter()
-            .chain(second)
+            .chain(more)
             .map(|least| (self.keeping(least), self.needs_extension))
     }
 

@@ -13,6 +13,8 @@ use Asis\Runtime\ProjectRoot;
 /** Runs an entry script as its request did, in a process that has loaded none of the project. */
 final class Request
 {
+    private const CONSOLE = ['STDOUT' => 'php://stdout', 'STDERR' => 'php://stderr'];
+
     /** Returns the exit status or the fatal error's message, and fills in the rest of the outcome. */
     public static function serve(Observation $observation, Platform $platform, Outcome $outcome): int|string
     {
@@ -33,6 +35,7 @@ final class Request
         $isCompressed = !in_array(strtolower($settings['zlib.output_compression'] ?? ''), ['', '0', 'off'], true);
         $handler = $isCompressed ? 'ob_gzhandler' : $settings['output_handler'] ?? '';
 
+        $streams = self::setStreams(self::ofConsole());
         $platform->enter();
         [$result, $body, $errors] = Engine\serve(
             $script,
@@ -43,6 +46,7 @@ final class Request
             $platform->diagnostics(),
         );
         $platform->leave();
+        self::setStreams($streams);
 
         chdir($folder);
         array_map(static fn (callable $loader): bool => spl_autoload_register($loader, true, true), $runners);
@@ -56,6 +60,33 @@ final class Request
             }
         }
         return $result;
+    }
+
+    /**
+     * In a test's own process PHPUnit has these in memory, where writes would pass the tape by and be printed.
+     *
+     * @return array<string, resource> By constant.
+     */
+    private static function ofConsole(): array
+    {
+        $replaced = array_intersect_key(self::CONSOLE, get_defined_constants(true)['user'] ?? []);
+        // Letting one go would close the process's own.
+        static $opened;
+        return $opened ??= array_map(static fn (string $url): mixed => fopen($url, 'w'), $replaced);
+    }
+
+    /**
+     * @param array<string, resource> $streams By constant.
+     * @return array<string, resource> Those that were there.
+     */
+    private static function setStreams(array $streams): array
+    {
+        foreach ($streams as $name => $stream) {
+            $streams[$name] = constant($name);
+            Engine\undefine($name);
+            define($name, $stream);
+        }
+        return $streams;
     }
 
     /** A body as the client reads it. Its compressed bytes depend on the version of zlib. */
