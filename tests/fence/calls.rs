@@ -82,7 +82,7 @@ fn a_new_outside_call_is_red_and_is_not_carried_out() {
         "unlink('precious');",
         "try { unlink('precious'); } catch (Throwable) {}",
         "(new Fiber(fn () => unlink('precious')))->start();",
-        "$xml = new DOMDocument(); $xml->substituteEntities = true; @$xml->loadXML('<!DOCTYPE a [<!ENTITY e SYSTEM \"precious\">]><a>&e;</a>');",
+        "$xml = new DOMDocument(); $xml->substituteEntities = true; @$xml->loadXML('<!DOCTYPE a [<!ENTITY e SYSTEM \"../precious\">]><a>&e;</a>');",
         "ini_set('log_errors', '1'); ini_set('error_log', 'precious'); set_error_handler(null); $x = $undefined;",
     ] {
         for result in ["return 20", "return 5"] {

@@ -48,7 +48,8 @@ static void run_or_stop(const asis_wrapper *wrapper, const asis_outside_call *ca
 		return asis_fence_stop(call->name, wrapper->domain);
 	}
 	/* Only code may be written anew each time. Anything else that is would be behaviour. */
-	if (!asis_overlay.is_making && (!is_permitted || (use.changes && !use.is_of_code && level >= ASIS_FENCE_CALL))) {
+	bool changes_cache = use.changes && use.owner == ASIS_OWNER_CACHE;
+	if (!asis_overlay.is_making && (!is_permitted || (changes_cache && !use.is_of_code && level >= ASIS_FENCE_CALL))) {
 		asis_note_departure();
 		asis_fence_note(call->name, wrapper->domain);
 	}
@@ -60,7 +61,7 @@ static void run_or_stop(const asis_wrapper *wrapper, const asis_outside_call *ca
 		zval_ptr_dtor(ZEND_CALL_ARG(execute_data, 1));
 		ZVAL_STR(ZEND_CALL_ARG(execute_data, 1), asis_temporary_folder());
 	}
-	if (use.changes && use.owner == ASIS_OWNER_CACHE) {
+	if (changes_cache) {
 		++*asis_overlay.changes;
 	}
 	run(wrapper, call->rule, level, INTERNAL_FUNCTION_PARAM_PASSTHRU);

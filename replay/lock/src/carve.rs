@@ -2,7 +2,7 @@
 //! live. Replay knows what each call used, so only that is copied.
 
 use super::probe::{Probed, Prober};
-use super::requests::Served;
+use super::requests::{Served, Surveyed};
 use crate::corpus::Corpus;
 use anyhow::{Context, Result};
 use asis_shim::session::{Limits, Settings};
@@ -46,10 +46,15 @@ fn sighting(request: usize, line: &str) -> Option<(&str, Sighting)> {
 /// that take most of its branches, and of those the cheapest.
 fn wanted(served: &Served, is_needed: impl Fn(&str) -> bool) -> BTreeMap<usize, String> {
     let mut by_function: HashMap<&str, Vec<Sighting>> = HashMap::new();
-    for (request, (_, _, survey)) in served.surveys.iter().enumerate() {
-        for (function, sighting) in survey.lines().filter_map(|line| sighting(request, line)) {
+    for (request, Surveyed { calls, .. }) in served.surveys.iter().enumerate() {
+        for (function, sighting) in calls.lines().filter_map(|line| sighting(request, line)) {
             by_function.entry(function).or_default().push(sighting);
         }
+    }
+    // A pass that makes caches is slow, and serves only the functions that no other one calls.
+    let is_warm = |it: &Sighting| !served.surveys[it.request].is_cold;
+    for sightings in by_function.values_mut().filter(|it| it.iter().any(is_warm)) {
+        sightings.retain(is_warm);
     }
     let mut needed: Vec<_> = by_function.into_iter().filter(|(it, _)| is_needed(it)).collect();
     // Rare functions decide which requests must be replayed anyway.
@@ -91,9 +96,9 @@ fn record(
     progress.start("Carving calls out of requests", wanted.len());
     let folder = session.folder();
     let carve = |worker: &mut Worker, (request, wanted): (usize, String)| {
-        let (script, place, _) = &served.surveys[request];
+        let Surveyed { script, place, is_cold, .. } = &served.surveys[request];
         let observation = &served.probed[script].candidates[*place].packed;
-        worker.ask(&Carve { observation, calls: &wanted, session: folder })?;
+        worker.ask(&Carve { observation, calls: &wanted, session: folder, is_cold: *is_cold })?;
         progress.advance();
         Ok(())
     };

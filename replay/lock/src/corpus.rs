@@ -1,6 +1,6 @@
 //! What the recordings hold, gathered by function.
 
-use crate::files::Survey;
+use crate::touches::Survey;
 use anyhow::Result;
 use asis_observation::Text;
 use asis_privacy::Revision;

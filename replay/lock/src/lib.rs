@@ -20,10 +20,12 @@ pub mod protect;
 pub mod reason;
 mod requests;
 mod select;
+mod touches;
 mod traced;
 
 pub use carve::Carving;
 pub use failed_replay::FailedReplay;
-pub use files::{FileRules, Files, Survey};
+pub use files::{FileRules, Files};
 pub use phpunit::TestRunner;
 pub use probe::evident_reason;
+pub use touches::Survey;

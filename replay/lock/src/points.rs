@@ -3,7 +3,7 @@
 use crate::corpus::Corpus;
 use asis_observation::Text;
 use asis_source::composer;
-use asis_worker::{Coverage, Point};
+use asis_worker::{Coverage, Overlays, Point};
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -61,13 +61,15 @@ impl<'a> PointMap<'a> {
         for (path, points) in coverage.files() {
             let is_installed =
                 path.contains("/vendor/") || Path::new(path).starts_with(&self.vendor);
-            let is_template = || Path::new(path).starts_with(self.root) && !is_installed;
+            let compiled = Overlays::original_of(path);
+            let is_template =
+                || compiled.is_some() || (Path::new(path).starts_with(self.root) && !is_installed);
             let public = match self.files.get(path) {
                 Some(public) => public.as_slice(),
                 None if with_templates && is_template() => &[],
                 None => continue,
             };
-            let seed = xxh3_64_with_seed(path.as_bytes(), 0);
+            let seed = xxh3_64_with_seed(compiled.unwrap_or(path).as_bytes(), 0);
             let mut last: Option<&(RangeInclusive<u32>, &str)> = None;
             for Point { line, branch } in points {
                 let holds = |it: &&(RangeInclusive<u32>, &str)| it.0.contains(&line);

@@ -10,7 +10,7 @@ use crate::{FailedReplay, elsewhere};
 use anyhow::Result;
 use asis_observation::{Group, Map, Observation};
 use asis_suite::Boot;
-use asis_worker::jobs::ProbeRequest;
+use asis_worker::jobs::{ProbeRequest, SurveyCold};
 use asis_worker::{Coverage, Divergence, Failure, Progress, Project, Setup, Verdict, Worker};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
@@ -24,8 +24,8 @@ const RUNS: usize = 32;
 pub struct Served<'a> {
     /// By script.
     pub probed: BTreeMap<String, Probed>,
-    /// For each request that held: its script, its place among the candidates, and its survey.
-    pub surveys: Vec<(String, usize, String)>,
+    /// One for each request that held, and another if it made a cache when it was recorded.
+    pub surveys: Vec<Surveyed>,
     /// Where the code of the requests believes that the project lies.
     pub roots: BTreeSet<String>,
     pub failed_requests: Vec<FailedReplay>,
@@ -33,6 +33,16 @@ pub struct Served<'a> {
     pub tried: usize,
     /// The points of each public function that some request reached.
     pub reached: HashMap<&'a str, HashSet<u64>>,
+}
+
+/// The calls that a request makes.
+pub struct Surveyed {
+    pub script: String,
+    /// Among the script's candidates.
+    pub place: usize,
+    pub calls: String,
+    /// Whether they are those that it makes when the caches are empty.
+    pub is_cold: bool,
 }
 
 /// What the calls of a corpus may need to know of the PHP that ran its requests.
@@ -143,7 +153,11 @@ pub fn probe<'a>(
                     by_function
                         .into_iter()
                         .for_each(|(it, keys)| reached.entry(it).or_default().extend(keys));
-                    held = Some((Candidate::new(&request, &points), survey, request.root));
+                    let cold = files
+                        .makes_cache(&call)
+                        .then(|| worker.ask(&SurveyCold { observation: &request }));
+                    let surveys = [Some(survey), cold.transpose()?];
+                    held = Some((Candidate::new(&request, &points), surveys, request.root));
                     break;
                 }
             }
@@ -156,11 +170,14 @@ pub fn probe<'a>(
         probed.refusals.extend(refusals.iter().map(FailedReplay::refusal));
         served.failed_requests.extend(refusals);
         served.tried += usize::from(held.is_some());
-        if let Some((candidate, calls, root)) =
+        if let Some((candidate, surveys, root)) =
             held.filter(|it| probed.candidates.iter().all(|known| known.id != it.0.id))
         {
             served.roots.extend(root);
-            served.surveys.push((name, probed.candidates.len(), calls));
+            for (calls, is_cold) in surveys.into_iter().flatten().zip([false, true]) {
+                let (script, place) = (name.clone(), probed.candidates.len());
+                served.surveys.push(Surveyed { script, place, calls, is_cold });
+            }
             probed.candidates.push(candidate);
         }
     }

@@ -6,7 +6,7 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/autoload.php';
 
-(static function (string $script, string $folder, string $id, string $knownSize): void {
+(static function (string $script, string $folder, string $id, string $knownSize = '-1'): void {
     Asis\Boot::suite(loadsProject: false);
     Asis\ExitGuard::$activity = "the request $id";
     $failure = Asis\Observed::failure($folder, $id, (int) $knownSize);

@@ -50,6 +50,7 @@ final class Server
             'Replay' => Suite::replay(...$job),
             'ProbeRequest' => Requests::probe(...$job),
             'Carve' => Requests::carve(...$job),
+            'SurveyCold' => Requests::surveyCold(...$job),
             'Explain' => Requests::explain(...$job),
             'Derive' => Derived::all(...$job),
             'ExpectMutants' => Mutants::expect(...$job),

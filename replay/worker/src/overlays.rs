@@ -11,6 +11,10 @@ use walkdir::WalkDir;
 /// `suite/php/Runtime/Overlay.php` reads it.
 const VARIABLE: &str = "ASIS_OVERLAY";
 
+/// Where it keeps the caches, each at its own absolute path.
+const MADE: &str = "0/made";
+const PREFIX: &str = "asis-overlay-";
+
 #[derive(Default)]
 pub struct Overlays(Mutex<Vec<TempDir>>);
 
@@ -27,12 +31,17 @@ impl Overlays {
 
     /// Gives the command one for itself.
     pub fn lend(&self, to: &mut Command) -> Result<Overlay<'_>> {
-        let new =
-            || tempfile::Builder::new().prefix("asis-overlay-").permissions(private()).tempdir();
+        let new = || tempfile::Builder::new().prefix(PREFIX).permissions(private()).tempdir();
         let folder = self.idle().pop().map_or_else(new, Ok);
         let folder = folder.context("cannot make a temporary folder; check TMPDIR")?;
         to.env(VARIABLE, folder.path().canonicalize()?);
         Ok(Overlay { folder: Some(folder), others: self })
+    }
+
+    /// For a file of some cache: the path that the program knows it by, which is the same in each overlay.
+    pub fn original_of(path: &str) -> Option<&str> {
+        let (_, inside) = path.split_once(PREFIX)?.1.split_once('/')?;
+        inside.strip_prefix(MADE)
     }
 
     /// Has caches made anew, as they must be once a file may have changed.
@@ -43,10 +52,7 @@ impl Overlays {
     /// Whether a cache has a file.
     pub fn has_made_any(&self) -> bool {
         let has_file = |top: &Path| {
-            WalkDir::new(top.join("0/made"))
-                .into_iter()
-                .flatten()
-                .any(|it| it.file_type().is_file())
+            WalkDir::new(top.join(MADE)).into_iter().flatten().any(|it| it.file_type().is_file())
         };
         self.idle().iter().any(|it| has_file(it.path()))
     }

@@ -2,7 +2,7 @@
 //! it starts out empty, and fill it.
 
 use super::Files;
-use super::access::{Access, directory_of, lies_in, normalized, parent};
+use crate::touches::access::{Access, directory_of, lies_in, normalized, parent};
 use anyhow::Result;
 use asis_observation::Observation;
 use asis_suite::Boot;

@@ -1,14 +1,11 @@
 //! Tells the project's files from its caches and from the world's, and has observations say only
 //! what the world's held. Replay reads the first from the checkout, and makes the second again.
 
-mod access;
 mod caches;
 mod owners;
 mod strip;
-mod survey;
 
 pub use owners::FileRules;
-pub use survey::Survey;
 
 use crate::corpus::Corpus;
 use anyhow::Result;
@@ -139,6 +136,11 @@ impl<'a> Files<'a> {
             false => {}
         }
         forms
+    }
+
+    /// Whether it found a cache cold, and wrote to it.
+    pub fn makes_cache(&self, call: &Call) -> bool {
+        Stripping::of(call, &self.owners).makes_cache
     }
 
     /// Adds the world's files that it may include.

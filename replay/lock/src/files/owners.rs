@@ -1,8 +1,8 @@
 //! Decides whose each file is: by `asis.toml`, then by git, then by what the recordings show.
 
-use super::access::{lies_in, parent};
-use super::survey::Touch;
 use crate::corpus::Corpus;
+use crate::touches::Touch;
+use crate::touches::access::{lies_in, parent};
 use anyhow::Result;
 use asis_observation::Text;
 use asis_shim::filter::glob_matches;

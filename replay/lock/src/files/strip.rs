@@ -1,7 +1,7 @@
 //! Takes off a tape what replay does for itself: reading the project's files, and making its caches.
 
-use super::access::{Access, directory_of, is_relative, normalized, parent};
 use super::owners::{Owner, Owners};
+use crate::touches::access::{Access, directory_of, is_relative, normalized, parent};
 use asis_shim::builtins::Attribute;
 use asis_tracer::model::{Call, Effect, ExchangeKind, FunctionKind, Key, Root, Value};
 use std::borrow::Cow;
@@ -23,6 +23,7 @@ pub struct Stripping<'a> {
     fates: Vec<Fate>,
     /// Whether plain PHP would do something else than replay does in the place of what is dropped.
     needs_extension: bool,
+    pub makes_cache: bool,
 }
 
 /// An exchange on the project's files or its caches.
@@ -123,7 +124,10 @@ impl<'a> Stripping<'a> {
                 || tape[at].paths().any(|(_, path)| is_relative(path));
         }
         drop_making(&tape, &owns, &mut fates);
-        Self { call, fates, needs_extension }
+        let is_cached = |own: &Option<Own>| own.as_ref().is_some_and(|it| it.owner == Owner::Cache);
+        let makes_cache =
+            tape.iter().zip(&owns).any(|(access, own)| access.changes() && is_cached(own));
+        Self { call, fates, needs_extension, makes_cache }
     }
 
     /// The call with ever more of its tape. Each says whether it needs the extension.

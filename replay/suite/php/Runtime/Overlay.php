@@ -29,6 +29,7 @@ final class Overlay
     /** @var array<string, true> The roots for which the caches' own folders are there. */
     private static array $prepared = [];
 
+    private static string $made = '';
     private static string $given = '';
 
     /** @param array{caches?: list<string>, world?: list<string>, directory?: ?string} $layout */
@@ -40,8 +41,15 @@ final class Overlay
         if ($folder && Extension::isLoaded() && array_filter(self::$layout) !== []) {
             // ParaTest's processes run side by side.
             self::$folder = $folder . '/' . (int) getenv('TEST_TOKEN');
+            self::$made = self::$folder . '/made';
             self::lay();
         }
+    }
+
+    /** Gives this fork empty caches of its own, from when files are next laid. */
+    public static function startCold(): void
+    {
+        [self::$made, self::$prepared] = [self::$folder . '/cold-' . hrtime(true), []];
     }
 
     /**
@@ -61,7 +69,7 @@ final class Overlay
         if (!isset(self::$prepared[ProjectRoot::$seen])) {
             self::$prepared[ProjectRoot::$seen] = true;
             foreach (preg_grep('/[*?]/', self::$layout['caches'], PREG_GREP_INVERT) as $cache) {
-                self::makeFolder(self::$folder . '/made' . self::seen($cache));
+                self::makeFolder(self::$made . self::seen($cache));
             }
         }
         if ($files === [] || is_file(self::$given . '.done')) {
@@ -140,14 +148,15 @@ final class Overlay
     /** How many files the caches have. */
     public static function size(): int
     {
-        $made = new \RecursiveDirectoryIterator(self::$folder . '/made', \FilesystemIterator::SKIP_DOTS);
+        self::makeFolder(self::$made);
+        $made = new \RecursiveDirectoryIterator(self::$made, \FilesystemIterator::SKIP_DOTS);
         return iterator_count(new \RecursiveIteratorIterator($made));
     }
 
     private static function apply(bool $hidesWorld = true, bool $isMaking = false): void
     {
         [$caches, $world] = [self::$layout['caches'], $hidesWorld ? self::$layout['world'] : []];
-        Engine\lay_over(dirname(self::$folder), self::$folder . '/made', self::$given, $caches, $world, $isMaking);
+        Engine\lay_over(dirname(self::$folder), self::$made, self::$given, $caches, $world, $isMaking);
     }
 
     private static function seen(string $path): string

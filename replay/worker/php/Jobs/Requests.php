@@ -72,27 +72,43 @@ final class Requests
      *
      * @param array<string, mixed> $observation
      */
-    public static function carve(array $observation, string $calls, string $session): void
+    public static function carve(array $observation, string $calls, string $session, bool $isCold): void
     {
-        $usage = self::inFork($observation, static function (Observation $request) use ($calls): void {
-            Engine\watch();
-            Engine\survey($calls);
-            Replay::of($request);
-            Fork::report(Engine\surveyed());
-        })->reports[0] ?? '';
+        $usage = self::survey($observation, $calls, $isCold);
         if ($usage !== '') {
             self::inFork($observation, static function (Observation $request) use ($session, $usage): void {
                 Engine\carve($session, $usage);
                 Replay::of($request);
                 Engine\carve($session, '');
-            });
+            }, $isCold);
         }
     }
 
     /** @param array<string, mixed> $observation */
-    private static function inFork(array $observation, \Closure $work): Fork
+    public static function surveyCold(array $observation): string
     {
-        return Fork::run(static fn () => $work(Decoder::observation($observation)), self::timeoutMs());
+        return self::survey($observation, '', true);
+    }
+
+    /** @param array<string, mixed> $observation */
+    private static function survey(array $observation, string $calls, bool $isCold): string
+    {
+        return self::inFork($observation, static function (Observation $request) use ($calls): void {
+            Engine\watch();
+            Engine\survey($calls);
+            Replay::of($request);
+            Fork::report(Engine\surveyed());
+        }, $isCold)->reports[0] ?? '';
+    }
+
+    /** @param array<string, mixed> $observation */
+    private static function inFork(array $observation, \Closure $work, bool $isCold = false): Fork
+    {
+        $replay = static function () use ($observation, $work, $isCold): void {
+            $isCold && Overlay::startCold();
+            $work(Decoder::observation($observation));
+        };
+        return $isCold ? Fork::once($replay, self::timeoutMs(), false) : Fork::run($replay, self::timeoutMs());
     }
 
     /** Null if it holds. */

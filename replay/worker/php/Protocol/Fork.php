@@ -45,7 +45,8 @@ final class Fork
         return $fork;
     }
 
-    private static function once(\Closure $work, ?int $timeoutMs, bool $warmsUp): self
+    /** It is not repeated if it makes a cache. */
+    public static function once(\Closure $work, ?int $timeoutMs, bool $warmsUp): self
     {
         [$ending, $reports] = Engine\isolate(static function () use ($work, $warmsUp): void {
             $known = $warmsUp ? get_declared_classes() : [];

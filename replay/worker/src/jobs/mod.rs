@@ -101,7 +101,11 @@ jobs! {
         /// A line `NTH FUNCTION` for each.
         calls: &'a str,
         session: &'a Path,
+        is_cold: bool,
     } -> ();
+
+    /// The calls that a request makes when the caches are empty.
+    SurveyCold { observation: &'a Observation } -> String;
 
     /// Replays a call or a request for its `divergence`.
     Explain { observation: &'a Observation, amends: bool } -> Verdict;

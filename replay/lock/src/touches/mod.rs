@@ -1,6 +1,8 @@
 //! What the recordings show of each file that the program touched.
 
-use super::access::{Access, directory_of, is_relative, normalized};
+pub mod access;
+
+use access::{Access, directory_of, is_relative, normalized};
 use asis_tracer::model::{Call, ROOT_MARK, Value};
 use std::collections::{BTreeMap, BTreeSet};
 use xxhash_rust::xxh3::xxh3_64;
@@ -91,16 +93,16 @@ impl Survey {
     }
 
     /// The working folder of calls, if every request has the same one, within the project.
-    pub(super) fn directory(&self) -> Option<&str> {
+    pub(crate) fn directory(&self) -> Option<&str> {
         let only = self.directories.first().filter(|_| self.directories.len() == 1);
         only.map(String::as_str).filter(|it| !it.starts_with('/'))
     }
 
-    pub(super) fn has_relative_paths(&self) -> bool {
+    pub(crate) fn has_relative_paths(&self) -> bool {
         !self.relative.is_empty()
     }
 
-    pub(super) fn touches(&self) -> BTreeMap<String, Touch> {
+    pub(crate) fn touches(&self) -> BTreeMap<String, Touch> {
         let mut all = self.touches.clone();
         for (path, touch) in &self.relative {
             if let Some(path) = normalized(path, self.directory()) {
