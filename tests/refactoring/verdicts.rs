@@ -104,7 +104,7 @@ fn changed_follows_all_that_loading_reads_and_nothing_else() {
     project.write("notes/todo.txt", "more");
     changed(&project).success().prints("Replayed 0 of 1");
     project.write("closed", "");
-    changed(&project).success().prints("closed has changed, and is read as the code loads");
+    changed(&project).success().prints("closed has changed, and the code reads it");
     project.write(".settings/fee", "4");
     changed(&project).code(1);
     project.write(".settings/fee", "3");

@@ -116,7 +116,8 @@ asis_file_use asis_file_use_of(const asis_outside_call *call)
 	const asis_rule *rule = call->rule;
 	bool reads = asis_has(call, ASIS_ATTRIBUTE_READS_FILE) || (rule->permission == ASIS_PERMISSION_WHILE_LOADING && rule->kind != ASIS_EXCHANGE_KIND_EFFECT);
 	asis_file_use use = {.changes = !reads && asis_has(call, ASIS_ATTRIBUTE_CHANGES_FILE)};
-	if (!reads && !use.changes) {
+	/* Where a test runs that nobody has read yet, a local secret must stay out of its reach. */
+	if ((!reads && !use.changes) || asis_fence.unread) {
 		return use;
 	}
 	const char *path = path_of_handle(call);

@@ -1,5 +1,6 @@
 //! Decides whose each file is: by `asis.toml`, then by git, then by what the recordings show.
 
+use super::DOTENV;
 use crate::corpus::Corpus;
 use crate::touches::Touch;
 use crate::touches::access::{lies_in, parent};
@@ -93,6 +94,7 @@ impl Facts {
         facts.with_functions = functions.map(|it| Text::display(&it.function.file)).collect();
         let met = facts.touches.keys().chain(facts.included.keys()).chain(corpus.contents.keys());
         let mut met = BTreeSet::from_iter(met.cloned());
+        met.extend(root.join(DOTENV).is_file().then(|| DOTENV.into()));
         let folders = BTreeSet::from_iter(met.iter().flat_map(|it| lineage(it)));
         let folders = folders.into_iter().filter(|it| holds_dependencies(&root.join(it)));
         facts.dependencies = folders.map(String::from).collect();

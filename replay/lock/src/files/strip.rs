@@ -63,10 +63,9 @@ fn by_paths(access: &Access, owners: &Owners, directory: Option<&str>) -> Option
         Owner::Cache => true,
         Owner::Project => {
             let folder = if access.is_named("glob") { parent(path) } else { path };
-            !path.starts_with('/')
-                && !access.changes()
-                && !access.has(Attribute::TellsAccess)
-                && !(access.lists() && owners.holds_world(folder))
+            let varies = access.has(Attribute::TellsAccess)
+                || (access.lists() && owners.holds_world(folder));
+            !(path.starts_with('/') || access.changes() || varies)
         }
     })
 }
