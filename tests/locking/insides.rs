@@ -1,4 +1,4 @@
-//! Memory streams, formatters, XML nodes and hash contexts, as inputs and as results.
+//! Memory streams, formatters, XML nodes, hash contexts and reflections, as inputs and as results.
 
 use crate::common::Printed;
 use crate::locked::{Locked, SUITE, fit_schema};
@@ -133,4 +133,30 @@ fn the_rules_of_a_period_and_the_static_variables_of_a_closure_are_compared() {
         ("skip", "{ $next(); }", "{ $next(); $next(); }"),
         ("started", "$next(); return", "$next(); $next(); return"),
     ]);
+}
+
+#[test]
+fn reflections_are_rebuilt_and_compared_by_what_they_are_of() {
+    let code = "class Tea { const CUPS = 2; private int $price = 3; public int $weight = 4; function brew(): string { return 'hot'; } }
+        class Field extends ReflectionProperty { public int $factor = 1; }
+        function blank(ReflectionClass $class): object { return $class->newInstanceWithoutConstructor(); }
+        function scale(Field $field, Tea $tea): int { return $field->factor++ * $field->getValue($tea); }
+        function call(ReflectionMethod $method, ReflectionClassConstant $cups): string { return $method->invoke(new Tea()) . $cups->getValue(); }
+        function field(): Field { return new Field(Tea::class, 'price'); }
+        function type(): ReflectionClass { return new ReflectionClass('Tea'); }";
+    let traffic = "blank(type()); $field = field(); $field->factor = 5; scale($field, new Tea());
+        call(new ReflectionMethod('Tea', 'brew'), new ReflectionClassConstant('Tea', 'CUPS'));";
+    Locked::new(code, traffic).with_extension().locks_all().each_breaks(&[
+        ("scale", "factor++", "factor"),
+        ("call", "CUPS = 2", "CUPS = 3"),
+        ("field", "'price')", "'weight')"),
+        ("type", "Class('Tea')", "Class('Field')"),
+    ]);
+}
+
+#[test]
+fn a_given_session_handler_is_an_object_like_any_other() {
+    let code = "class Files extends SessionHandler { public int $opened = 0; }
+        function wrap(Files $handler): array { $handler->opened++; return [$handler]; }";
+    Locked::new(code, "wrap(new Files());").locks_all().breaks("opened++", "opened--");
 }

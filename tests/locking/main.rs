@@ -13,6 +13,7 @@ mod doubles;
 mod everyday;
 mod explaining;
 mod files;
+mod generated;
 mod hidden;
 mod insides;
 mod large_sites;

@@ -5,7 +5,7 @@
 #include "zend_exceptions.h"
 
 #define DEEPEST 32
-#define REMEMBERED 256
+#define REMEMBERED 1024
 
 static struct {
 	const zend_execute_data *frame;
@@ -15,7 +15,10 @@ static struct {
 uint32_t asis_open_collaborators;
 
 /* Objects that a collaborator returned, which are collaborators in turn. A hint will do. */
-static const zend_object *returned[REMEMBERED];
+static struct {
+	const zend_object *object;
+	const zend_class_entry *class;
+} returned[REMEMBERED];
 
 void asis_collaborators_start_over(void)
 {
@@ -29,20 +32,46 @@ static bool is_foreign_file(zend_string *file)
 	return (asis_driver && zend_string_equals(file, asis_driver)) || !asis_is_traced(zend_string_hash_val(file), asis_string(file));
 }
 
+bool asis_is_foreign_class(const zend_class_entry *class)
+{
+	return class->type == ZEND_USER_CLASS && is_foreign_file(class->info.user.filename)
+		&& !(class->ce_flags & ZEND_ACC_ENUM) && !instanceof_function(class, zend_ce_throwable);
+}
+
 static bool is_foreign(zend_object *object)
 {
 	if (object->ce == zend_ce_closure) {
 		const zend_function *function = zend_get_closure_method_def(object);
 		return function->type == ZEND_USER_FUNCTION && is_foreign_file(function->op_array.filename);
 	}
-	return object->ce->type == ZEND_USER_CLASS && is_foreign_file(object->ce->info.user.filename)
-		&& !(object->ce->ce_flags & ZEND_ACC_ENUM) && !instanceof_function(object->ce, zend_ce_throwable);
+	return asis_is_foreign_class(object->ce);
+}
+
+static bool was_returned(const zend_object *object)
+{
+	return returned[object->handle % REMEMBERED].object == object && returned[object->handle % REMEMBERED].class == object->ce;
+}
+
+/* Whether the caller is a method that a traced object inherits from other code, such as a base controller's,
+ * and calls what that object holds or was returned. What else a library calls is its own affair. */
+static bool is_called_by_heir(const zend_object *object, const zend_execute_data *caller)
+{
+	zend_object *heir = Z_TYPE(caller->This) == IS_OBJECT ? Z_OBJ(caller->This) : NULL;
+	if (!heir || heir->ce->type != ZEND_USER_CLASS || is_foreign_file(heir->ce->info.user.filename)) {
+		return false;
+	}
+	for (int slot = 0; slot < heir->ce->default_properties_count; slot++) {
+		if (Z_TYPE(heir->properties_table[slot]) == IS_OBJECT && Z_OBJ(heir->properties_table[slot]) == object) {
+			return true;
+		}
+	}
+	return was_returned(object);
 }
 
 static bool is_collaborator(zend_object *object)
 {
 	asis_identity identity = {.address = ASIS_ADDRESS(object), .kind = IS_OBJECT};
-	bool is_known = returned[object->handle % REMEMBERED] == object;
+	bool is_known = was_returned(object);
 	asis_capture *capture;
 	for (uint32_t i = 0; !is_known && (capture = asis_open_capture(i)); i++) {
 		is_known = asis_is_whole(capture) && asis_knows_node(capture, &identity);
@@ -55,7 +84,8 @@ static bool is_returned_collaborator(zend_object *object)
 	if (!is_foreign(object)) {
 		return false;
 	}
-	returned[object->handle % REMEMBERED] = object;
+	returned[object->handle % REMEMBERED].object = object;
+	returned[object->handle % REMEMBERED].class = object->ce;
 	return true;
 }
 
@@ -88,7 +118,8 @@ void asis_enter_collaborator(zend_execute_data *frame)
 	}
 	const zend_execute_data *caller = asis_user_frame(frame->prev_execute_data);
 	uint32_t floor = MAX(asis_tape_floor(), 1);
-	if (!caller || is_foreign_file(caller->func->op_array.filename) || !is_collaborator(object) || !asis_wants_exchange(floor)) {
+	bool is_inherited = caller && is_foreign_file(caller->func->op_array.filename);
+	if (!caller || (is_inherited && !is_called_by_heir(object, caller)) || !is_collaborator(object) || !asis_wants_exchange(floor)) {
 		return;
 	}
 	asis_capture *capture = asis_start_exchange(ASIS_EXCHANGE_KIND_COLLABORATOR, floor);
@@ -100,6 +131,9 @@ void asis_enter_collaborator(zend_execute_data *frame)
 	open_calls[asis_open_collaborators++].capture = capture;
 	asis_call *call = asis_scratch(capture);
 	*call = (asis_call){.frame = frame, .options = {.callee = object, .is_opaque = is_collaborator}};
+	if (is_inherited) {
+		asis_put_code(capture, ASIS_ITEM_VIA_PARENT);
+	}
 	asis_put_code(capture, ASIS_ITEM_THIS);
 	asis_put_object(capture, object);
 	put_types(capture, object->ce);
@@ -126,6 +160,7 @@ void asis_leave_collaborator(zend_execute_data *frame, zval *result)
 	asis_start_outcome(capture);
 	if (!CG(unclean_shutdown) && asis_has_memory(capture) && asis_copy_ending(capture, result)) {
 		asis_put_nodes(capture);
+		asis_put_lineages(capture);
 	}
 	asis_bytes name = is_closure_call(frame) ? asis_c_string("__invoke") : asis_string(frame->func->common.function_name);
 	asis_end_exchange(capture, ASIS_EXCHANGE_KIND_COLLABORATOR, name, open_calls[asis_open_collaborators].floor);

@@ -61,6 +61,7 @@ void asis_leave_callback(zend_execute_data *frame, zval *result);
 /* collaborators.c */
 extern uint32_t asis_open_collaborators;
 void asis_collaborators_start_over(void);
+bool asis_is_foreign_class(const zend_class_entry *class);
 void asis_enter_collaborator(zend_execute_data *frame);
 void asis_leave_collaborator(zend_execute_data *frame, zval *result);
 
@@ -92,6 +93,9 @@ bool asis_hook_class(zend_class_entry *class);
 /* last_error.c */
 extern bool asis_is_last_error_silenced;
 void asis_tape_last_error(void);
+
+/* lineages.c */
+void asis_put_lineages(asis_capture *capture);
 
 /* loading.c */
 void asis_report_loaded_files(void);

@@ -114,6 +114,9 @@ static bool is_unstarted_generator(const zval *result)
 bool asis_copy_outcome(asis_capture *capture, zend_execute_data *frame, zval *result)
 {
 	const asis_call *call = asis_scratch(capture);
+	if (!is_fatal(call, result)) {
+		asis_put_lineages(capture);
+	}
 	asis_start_outcome(capture);
 	if (is_fatal(call, result)) {
 		/* The heap may be in any state, and PHP has printed its own message. */

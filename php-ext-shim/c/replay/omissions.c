@@ -7,15 +7,18 @@
 static zend_object_handlers handlers;
 static user_opcode_handler_t next_handlers[256];
 
-/* By an object's handle, the names that it lacks, with a space on either side of each. */
+/* By an object's handle, the names that it lacks, with a space on either side of each. `*` is every name. */
 static HashTable omitted;
 
-/* The first use since the last omission. */
+/* The first use in this call. */
 static asis_name first_use;
 
 static bool is_omitted(const zend_object *object, const char *name)
 {
 	const char *names = zend_hash_index_find_ptr(&omitted, object->handle);
+	if (!strcmp(names, " * ")) {
+		return true;
+	}
 	size_t length = strlen(name);
 	const char *found = length ? strstr(names, name) : NULL;
 	while (found && (found == names || found[-1] != ' ' || found[length] != ' ')) {
@@ -208,7 +211,6 @@ static ZEND_NAMED_FUNCTION(omit)
 		HT_FLAGS(object->properties) |= HASH_FLAG_HAS_EMPTY_IND;
 	}
 	object->handlers = &handlers;
-	first_use.length = 0;
 	RETURN_TRUE;
 }
 

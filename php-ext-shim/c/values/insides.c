@@ -48,6 +48,7 @@ void asis_look_inside(const zval *value, zval *fields)
 		asis_look_inside_date(Z_OBJ_P(value), fields);
 		asis_look_inside_hash(Z_OBJ_P(value), fields);
 		asis_look_inside_intl(Z_OBJ_P(value), fields);
+		asis_look_inside_reflection(Z_OBJ_P(value), fields);
 		asis_look_inside_xml(Z_OBJ_P(value), fields);
 	}
 }

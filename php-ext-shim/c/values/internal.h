@@ -35,6 +35,9 @@ bool asis_put_lazy_state(asis_capture *capture, zend_object *object);
 /* objects.c */
 void asis_put_object_node(asis_capture *capture, zend_object *object);
 
+/* reflections.c */
+void asis_look_inside_reflection(zend_object *object, zval *fields);
+
 /* values.c */
 bool asis_keeps_key(asis_capture *capture, const zend_string *key, zend_ulong index);
 

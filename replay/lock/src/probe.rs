@@ -6,12 +6,12 @@ use crate::points::{PlacedPoint, PointMap};
 use crate::reason::{Reason, Refusal};
 use crate::select::Candidate;
 use anyhow::Result;
-use asis_observation::{Group, Map, Observation, Packed, Usage};
+use asis_observation::{Doubling, Group, Lineages, Map, Observation, Packed, Usage};
 use asis_suite::Boot;
 use asis_tracer::model::{Call, Ending, Gap, Root, Value};
-use asis_worker::jobs::{Confirm, Probe};
+use asis_worker::jobs::{self, Confirm, Probe};
 use asis_worker::{Failure, FailureKind, Project, Verdict, Worker};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// Calls share a fork, which costs more than most of them, up to this count and size.
 const BATCH_CALLS: usize = 48;
@@ -42,6 +42,16 @@ pub fn confirm(worker: &mut Worker, calls: &[&Packed]) -> Result<Vec<Verdict>> {
     worker.judge(calls, |worker, observations| worker.ask(&Confirm { observations }), |_| false)
 }
 
+/// Those of the classes that replay cannot load.
+fn undefined(worker: &mut Worker, classes: &BTreeSet<String>) -> Result<HashSet<String>> {
+    let names = Vec::from_iter(classes.iter().cloned());
+    if names.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let found = worker.ask(&jobs::Lineages { names: &names })?;
+    Ok(names.into_iter().zip(found).filter(|(_, it)| it.is_none()).map(|(name, _)| name).collect())
+}
+
 pub struct Prober<'a> {
     pub project: &'a Project,
     pub boot: &'a Boot,
@@ -61,6 +71,10 @@ pub struct Probed {
     pub own: HashSet<u64>,
     /// The ids of the recorded calls that were tried and did not hold.
     pub failed: HashSet<u128>,
+    /// The same for those that did.
+    pub held: HashSet<u128>,
+    /// The classes that may be generated, of the objects in the calls that did not.
+    pub classes: BTreeSet<String>,
 }
 
 /// What the recording alone shows to be no test.
@@ -160,25 +174,50 @@ impl<'a> Prober<'a> {
         Ok(slimmed.into_iter().zip(calls).map(|(slim, whole)| slim.unwrap_or(whole)).collect())
     }
 
-    /// Real collaborators are tried first, and doubles only for the calls that do not hold so.
+    /// Real objects are tried first. The calls that do not hold so get stand-ins for objects of
+    /// generated classes, and then more and more doubles.
     pub fn recorded(&self, worker: &mut Worker, recorded: &Recorded) -> Result<Probed> {
-        let forms = |call: &Call| self.files.forms(call, |it| Some(Observation::flat(it)));
-        let mut real = self.calls(worker, recorded, forms)?;
-        if real.failed.is_empty() {
-            return Ok(real);
+        let real = |call: &Call| self.files.forms(call, |it| Some(Observation::flat(it)));
+        let mut best = self.calls(worker, recorded, real)?;
+        let mut failed = std::mem::take(&mut best.failed);
+        if failed.is_empty() {
+            return Ok(best);
         }
-        let forms = |call: &Call| match real.failed.contains(&call.id()) {
-            true => self.files.forms(call, Observation::doubled),
-            false => Vec::new(),
-        };
-        let doubled = self.calls(worker, recorded, forms)?;
-        let only_relays = doubled.refusals.iter().any(|it| it.reason == Reason::OnlyADouble);
-        if real.candidates.is_empty() && (only_relays || !doubled.candidates.is_empty()) {
-            return Ok(doubled);
+        let gone = undefined(worker, &best.classes)?;
+        for doubling in [None, Some(Doubling::Own), Some(Doubling::Inherited)] {
+            let forms = |call: &Call| {
+                if !failed.contains(&call.id()) {
+                    return Vec::new();
+                }
+                let mut lineages = Lineages::of(call);
+                lineages.retain(|class| gone.contains(class));
+                let plain = match doubling {
+                    Some(doubling) => {
+                        self.files.forms(call, |it| Observation::doubled(it, doubling))
+                    }
+                    None if lineages.classes().is_empty() => Vec::new(),
+                    None => real(call),
+                };
+                let mut forms =
+                    Vec::from_iter(plain.iter().filter_map(|it| it.standing_in(&lineages)));
+                // A double of a class that is gone has its name, which a declaration may ask for.
+                forms.extend(plain.into_iter().filter(|_| doubling.is_some()));
+                forms
+            };
+            let next = self.calls(worker, recorded, forms)?;
+            failed.retain(|id| !next.held.contains(id));
+            let only_relays = next.refusals.iter().any(|it| it.reason == Reason::OnlyADouble);
+            if best.candidates.is_empty() && (only_relays || !next.candidates.is_empty()) {
+                best = next;
+            } else {
+                best.candidates.extend(next.candidates);
+                best.own.extend(next.own);
+            }
+            if failed.is_empty() {
+                break;
+            }
         }
-        real.candidates.extend(doubled.candidates);
-        real.own.extend(doubled.own);
-        Ok(real)
+        Ok(best)
     }
 
     /// Goes on while the last batch ran code that none before it did, or a new signature is next.
@@ -210,7 +249,7 @@ impl<'a> Prober<'a> {
                     && let Some(last) = forms.last()
                 {
                     bytes += forms[0].to_json().len();
-                    tried.push(call.id());
+                    tried.push((call.id(), Lineages::of(&call).classes()));
                     forms.extend(self.php.as_ref().map(|php| last.on_php(php)));
                     batch.push(forms);
                 }
@@ -222,7 +261,7 @@ impl<'a> Prober<'a> {
             let is_final =
                 |_, it: &Verdict| !(departs(it) || (has_files && it.is(FailureKind::Crash)));
             let judged = self.first_of(worker, batch, is_final)?.into_iter().flatten();
-            for ((observation, verdict), id) in judged.zip(tried) {
+            for ((observation, verdict), (id, classes)) in judged.zip(tried) {
                 // A call that was copied as it ended is only a guess at its input.
                 let is_guess = observation.outcome.gaps.contains(&Gap::Late) && departs(&verdict);
                 match self.conclude(observation, verdict) {
@@ -230,8 +269,10 @@ impl<'a> Prober<'a> {
                     Err(refusal) => {
                         probed.refusals.push(refusal);
                         probed.failed.insert(id);
+                        probed.classes.extend(classes);
                     }
                     Ok(call) => {
+                        probed.held.insert(id);
                         let earlier = seen.len();
                         seen.extend(
                             call.points.iter().filter(|it| it.is_telling()).map(|it| it.key),

@@ -94,7 +94,7 @@ spell!(Group:
     Globals "globals" StaticProperties "statics" StaticVariables "variables" Constants "constants"
     Settings "ini" Locals "locals" Hidden "hidden" Handles "handles" ObjectIds "objectIds"
     Doubles "doubles" Php "php" Destructors "destructors" StandIns "standIns" Pinned "pinned"
-    Files "files" Classes "classes");
+    Files "files" Classes "classes" Generated "generated");
 
 impl Field {
     pub fn name(self) -> &'static str {
@@ -392,7 +392,9 @@ impl Serialize for TapeItem {
 
 fn format(of: &Observation) -> u64 {
     let mut groups = of.given.state.groups();
-    let is_beyond_2 = of.given.state.has(Group::Php) || of.root.is_some() || of.is_sealed();
+    let is_beyond_2 = [Group::Php, Group::Generated].into_iter().any(|it| of.given.state.has(it))
+        || of.root.is_some()
+        || of.is_sealed();
     if is_beyond_2 || of.has_insides() || of.has_lazy_object() || of.given.has_omissions() {
         FORMAT
     } else {

@@ -8,6 +8,7 @@ mod arrange;
 mod changes;
 pub mod describe;
 mod exchange;
+mod generated;
 mod insides;
 mod json;
 pub mod literal;
@@ -27,12 +28,14 @@ mod visit;
 
 pub use asis_tracer::model::{ExchangeKind, Gap};
 pub use exchange::{Exchange, TapeItem};
+pub use generated::Lineages;
 pub use json::{FORMAT, Field, LACKED_METHODS, SCHEMA, SHARED, gap_name, parse};
 pub use observation::{
     Ending, Fixtures, Given, Observation, ObservationKey, Origin, Outcome, Response, Seal,
 };
 pub use packed::Packed;
 pub use prune::Usage;
+pub use recorded::Doubling;
 pub use render::render;
 pub use revise::{Amendment, Replayed};
 pub use state::{Group, State};

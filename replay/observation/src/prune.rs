@@ -161,7 +161,7 @@ pub fn drop_unreached(flat: &mut Observation) {
 }
 
 impl Observation {
-    fn retain_state(&mut self, keeps: impl Fn(Group, &Text, &Value) -> bool) {
+    pub(crate) fn retain_state(&mut self, keeps: impl Fn(Group, &Text, &Value) -> bool) {
         let groups = self.given.state.groups_mut().chain(self.outcome.state_changes.groups_mut());
         for (group, held) in groups.filter_map(|(group, it)| Some((group, it.as_map_mut()?))) {
             held.retain(|name, value| keeps(group, name, value));

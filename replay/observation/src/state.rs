@@ -31,6 +31,8 @@ pub enum Group {
     Files,
     /// By name, the source of the generated classes that it is given objects of.
     Classes,
+    /// The generated classes whose objects get stand-ins, each with its parents and interfaces.
+    Generated,
 }
 
 impl Group {
@@ -41,7 +43,7 @@ impl Group {
             Self::Constants | Self::Settings => true,
             Self::Locals | Self::Hidden | Self::Handles | Self::ObjectIds | Self::Doubles => false,
             Self::Php | Self::Destructors | Self::StandIns | Self::Pinned => false,
-            Self::Files | Self::Classes => false,
+            Self::Files | Self::Classes | Self::Generated => false,
         }
     }
 
@@ -51,15 +53,14 @@ impl Group {
             Self::Globals | Self::StaticProperties | Self::StaticVariables => true,
             Self::Constants | Self::Settings | Self::Locals | Self::Hidden => true,
             Self::Php | Self::Destructors | Self::Files | Self::Classes => true,
-            Self::Handles | Self::ObjectIds | Self::Doubles | Self::StandIns | Self::Pinned => {
-                false
-            }
+            Self::Handles | Self::ObjectIds | Self::Doubles | Self::Generated => false,
+            Self::StandIns | Self::Pinned => false,
         }
     }
 
     pub(crate) fn needs_extension(self) -> bool {
         match self {
-            Self::StaticVariables | Self::Constants | Self::ObjectIds => true,
+            Self::StaticVariables | Self::Constants | Self::ObjectIds | Self::Generated => true,
             Self::Php | Self::Destructors | Self::Files | Self::Classes => true,
             Self::Globals | Self::StaticProperties | Self::Settings => false,
             // These come only with a tape, which needs it anyway.

@@ -8,20 +8,37 @@ use crate::{Change, Cursor, Ending, ExchangeKind, Gap, Given, Group, Head, Inter
 use crate::{Node, NodeId, Observation, Outcome, Response, State, Text, Value, changes};
 use asis_tracer::model::{self, Array, Call, Effect, FunctionKind, Key, NodeKind, Root};
 
-impl Observation {
-    /// Its collaborators are real, and make their own calls to the outside.
-    pub fn flat(call: &Call) -> Self {
-        convert(call, false)
-    }
+/// Whose calls on collaborators are answered by doubles.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Doubling {
+    /// Those of traced code.
+    Own,
+    /// Those too of the methods that its objects inherit from untraced code.
+    Inherited,
+}
 
-    /// The same with a double for each collaborator, if it has any.
-    pub fn doubled(call: &Call) -> Option<Self> {
-        let has_any = call.outcome.tape().any(|it| it.kind == ExchangeKind::Collaborator);
-        has_any.then(|| convert(call, true))
+impl Doubling {
+    /// The least that covers the exchange, if it is a collaborator's.
+    fn of(exchange: &model::Exchange) -> Option<Self> {
+        let least = if exchange.given.via_parent { Self::Inherited } else { Self::Own };
+        (exchange.kind == ExchangeKind::Collaborator).then_some(least)
     }
 }
 
-fn convert(call: &Call, doubles: bool) -> Observation {
+impl Observation {
+    /// Its collaborators are real, and make their own calls to the outside.
+    pub fn flat(call: &Call) -> Self {
+        convert(call, None)
+    }
+
+    /// The same with doubles, if it has any that a lesser doubling leaves out.
+    pub fn doubled(call: &Call, doubling: Doubling) -> Option<Self> {
+        let has_any = call.outcome.tape().any(|it| Doubling::of(it) == Some(doubling));
+        has_any.then(|| convert(call, Some(doubling)))
+    }
+}
+
+fn convert(call: &Call, doubles: Option<Doubling>) -> Observation {
     let recorded = &call.given;
     let named = recorded.arguments.iter().filter(|it| it.by_name);
     let is_generator = call.outcome.gaps.contains(&Gap::Generator);

@@ -1,5 +1,6 @@
 //! A recorded call's exchanges with the outside as the tape of its observation.
 
+use super::Doubling;
 use crate::{Ending, Group, Head, Internal, Map, Observation, TapeItem, Text, Value};
 use crate::{arrange, changes, prune};
 use asis_tracer::model::{
@@ -23,7 +24,7 @@ fn can_be_computed(hash: &Exchange, knows_root: bool) -> bool {
 }
 
 /// Either the calls on collaborators or the calls that those made, never both.
-fn chosen(call: &Call, doubles: bool) -> Vec<&Exchange> {
+fn chosen(call: &Call, doubles: Option<Doubling>) -> Vec<&Exchange> {
     let knows_root = call.given.state.iter().any(|(root, _)| *root == Root::Project);
     let (mut chosen, mut hidden) = (Vec::new(), 0);
     for exchange in Vec::from_iter(call.outcome.tape()).into_iter().rev() {
@@ -32,7 +33,7 @@ fn chosen(call: &Call, doubles: bool) -> Vec<&Exchange> {
             continue;
         }
         let is_kept = match exchange.kind {
-            ExchangeKind::Collaborator => doubles,
+            ExchangeKind::Collaborator => Doubling::of(exchange) <= doubles,
             ExchangeKind::Hash => !can_be_computed(exchange, knows_root),
             _ => true,
         };
@@ -106,7 +107,7 @@ fn doubles_of(tape: &[&Exchange]) -> (Map, HashSet<i64>) {
 }
 
 /// Adds the tape, and ties the observation's own nodes to it.
-pub fn add(flat: &mut Observation, call: &Call, doubles: bool) {
+pub fn add(flat: &mut Observation, call: &Call, doubles: Option<Doubling>) {
     let mut tape = chosen(call, doubles);
     super::images::drop_those_in_memory(&mut tape, call);
     drop_repeats(&mut tape);
@@ -137,7 +138,7 @@ pub fn add(flat: &mut Observation, call: &Call, doubles: bool) {
         ties.retain(|key, _| handle_of(key).is_some());
         given.state.replace(Group::Handles, Value::Map(ties));
     }
-    if doubles {
+    if doubles.is_some() {
         given.state.replace(Group::Doubles, classes.into());
         prune::drop_unreached(flat);
     }

@@ -31,8 +31,8 @@ final class Interceptor
 
     public function __construct(Observation $observation)
     {
-        $handles = new Handles($observation->doubles);
-        $this->handles = $observation->tape === [] ? null : $handles;
+        $handles = new Handles($observation->doubles, $observation->generated);
+        $this->handles = $observation->tape === [] && $observation->generated === [] ? null : $handles;
         $this->platform = new Platform($observation);
         $this->environment = new Environment($observation);
         $this->tape = new Tape($observation, $handles, $this->environment);

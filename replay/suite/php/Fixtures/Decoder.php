@@ -86,6 +86,7 @@ final class Decoder
         $given->objectIds = $state['objectIds'] ?? [];
         $given->handles = $state['handles'] ?? [];
         $given->doubles = $state['doubles'] ?? [];
+        $given->generated = $state['generated'] ?? [];
         $given->standIns = $state['standIns'] ?? [];
         $given->pinned = $state['pinned'] ?? [];
         $given->files = $state['files'] ?? [];
@@ -100,7 +101,7 @@ final class Decoder
         $given->gaps = $entry['incomplete'] ?? [];
         $this->table($entry['objects'] ?? []);
         $given->nodes = $this->nodes;
-        $given->hasOmissions = Omissions::existIn($this->nodes);
+        $given->hasOmissions = $given->generated !== [] || Omissions::existIn($this->nodes);
         return $given;
     }
 

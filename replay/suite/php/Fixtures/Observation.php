@@ -51,6 +51,9 @@ final class Observation
     /** @var array<string, list<string>> The classes that get doubles, with their parents and interfaces. */
     public array $doubles = [];
 
+    /** @var array<string, list<string>> The same for the generated classes whose objects get stand-ins. */
+    public array $generated = [];
+
     /** @var list<string> Stand-ins for secrets that the code brings along itself. */
     public array $standIns = [];
 

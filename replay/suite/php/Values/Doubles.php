@@ -33,6 +33,28 @@ final class Doubles
         } else {
             $double = Engine\blank(self::$classes[$label] ??= self::declare($label, $types));
         }
+        return self::standingFor($label, $double);
+    }
+
+    /**
+     * Nothing is known of its code or its state, so any use but a recorded call is noticed. It has
+     * a name of its own, since another test may generate the real class.
+     *
+     * @param list<string> $types The parents from the nearest on, and the interfaces.
+     */
+    public static function ofGenerated(string $label, array $types): object
+    {
+        $parents = array_slice(array_filter($types, class_exists(...)), 0, 1);
+        $types = [...$parents, ...array_filter($types, interface_exists(...))];
+        $class = self::$classes[implode(' ', ['', $label, ...$types])] ??= self::declare($label, $types, true);
+        $double = Engine\blank($class);
+        return Engine\omit($double, '*')
+            ? self::standingFor($label, $double)
+            : throw Unavailable::unusable("nothing can stand in for $label, which extends a built-in class");
+    }
+
+    private static function standingFor(string $label, object $double): object
+    {
         self::$originals ??= new \WeakMap();
         self::$originals[$double] = $label;
         return $double;
@@ -42,10 +64,10 @@ final class Doubles
      * @param list<string> $types
      * @return class-string
      */
-    private static function declare(string $label, array $types): string
+    private static function declare(string $label, array $types, bool $isGenerated = false): string
     {
         $isName = preg_match('/^(?:[a-z_\x80-\xff][\w\x80-\xff]*(?:\\\\(?!$)|$))+$/iD', $label) === 1;
-        $exists = $isName && class_exists($label);
+        $exists = $isName && !$isGenerated && class_exists($label);
         $types = $exists ? [$label] : array_filter($types, static fn (string $it): bool => Classes::exists($it, true));
         $types = array_map(static fn (string $type): \ReflectionClass => new \ReflectionClass($type), $types);
         [$head, $interfaces, $methods, $modifier] = ['', [], [], ''];
@@ -57,11 +79,12 @@ final class Doubles
                 $interfaces[] = "\\$type->name";
             }
             foreach ($type->getMethods() as $method) {
-                $methods[strtolower($method->name)] ??= self::override($method);
+                $methods[strtolower($method->name)] ??= self::override($method, $isGenerated);
             }
         }
         // A class that is gone keeps its name, and its own methods are reached through __call.
-        $name = $isName && !$exists ? $label : 'Asis\\Double\\Of' . count(self::$classes);
+        $own = 'Asis\\Double\\Of' . count(self::$classes);
+        $name = $isName && !$exists ? ($isGenerated ? "$own\\$label" : $label) : $own;
         $methods['__call'] ??= $exists ? '' : 'public function __call($name, $arguments)
             { return \Asis\Engine\ask($name, $this, \array_values($arguments)); }';
         $head .= $interfaces === [] ? '' : ' implements ' . implode(', ', $interfaces);
@@ -72,19 +95,19 @@ final class Doubles
         return $name;
     }
 
-    private static function override(\ReflectionMethod $method): string
+    private static function override(\ReflectionMethod $method, bool $withProtected): string
     {
         if ($method->isDestructor()) {
             return 'public function __destruct() {}';
         }
-        $isInherited = !$method->isPublic() || $method->isStatic() || $method->isConstructor() || $method->isFinal();
+        $isHidden = $withProtected ? $method->isPrivate() : !$method->isPublic();
+        $isInherited = $isHidden || $method->isStatic() || $method->isConstructor() || $method->isFinal();
         if ($isInherited && !$method->isAbstract()) {
             return '';
         }
-        $isMagic = str_starts_with($method->name, '__') && $method->name !== '__invoke';
         $parameter = static fn (\ReflectionParameter $it): string => ($it->isPassedByReference() ? '&' : '')
             . ($it->isVariadic() ? '...' : '') . "\$$it->name"
-            . ($it->isOptional() && !$it->isVariadic() && !$isMagic ? ' = null' : '');
+            . ($it->isOptional() && !$it->isVariadic() ? ' = null' : '');
         $type = self::type($method->getReturnType() ?? $method->getTentativeReturnType(), $method->getDeclaringClass());
         [$modifier, $receiver] = $method->isStatic() ? ['static ', 'null'] : ['', '$this'];
         $ask = "\\Asis\\Engine\\ask('$method->name', $receiver, \\func_get_args());";

@@ -22,8 +22,11 @@ final class Handles
     /** @var array<int, int> */
     private array $resources = [];
 
-    /** @param array<string, list<string>> $doubles */
-    public function __construct(private readonly array $doubles)
+    /**
+     * @param array<string, list<string>> $doubles
+     * @param array<string, list<string>> $generated
+     */
+    public function __construct(private readonly array $doubles, private readonly array $generated = [])
     {
         $this->objects = new \WeakMap();
     }
@@ -59,6 +62,8 @@ final class Handles
         }
         $value = match (true) {
             $node->label === 'resource' => Engine\stream(),
+            isset($this->generated[$node->label])
+                => Doubles::ofGenerated($node->label, $this->generated[$node->label]),
             isset($this->doubles[$node->label]) => Doubles::make($node->label, $this->doubles[$node->label]),
             in_array($node->label, [\Closure::class, \Generator::class], true) => null,
             default => Engine\blank(Classes::named($node->label)),

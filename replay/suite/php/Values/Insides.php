@@ -9,8 +9,8 @@ use Asis\Runtime\Extension;
 use Asis\Source\Classes;
 
 /**
- * Memory streams, hash contexts, formatters and XML nodes: opaque values whose insides the extension
- * can describe. One of these builds the values of one input, so that nodes share their document.
+ * Memory streams, hash contexts, formatters, XML nodes and reflections: opaque values whose insides the
+ * extension can describe. One of these builds the values of one input, so that nodes share their document.
  */
 final class Insides
 {
@@ -71,9 +71,10 @@ final class Insides
                 isset($state['algorithm']) => self::hash($state),
                 isset($state['xml']) => Xml::make(Classes::named($node->label), $state, $this->documents),
                 isset($state['locale']) => Intl::make(Classes::named($node->label), $state),
+                isset($state['of']) => self::reflection(Classes::named($node->label), $state),
                 default => null,
             };
-        } catch (\IntlException | \DOMException | \ValueError) {
+        } catch (\IntlException | \DOMException | \ReflectionException | \ValueError) {
             return null;
         }
     }
@@ -92,6 +93,24 @@ final class Insides
         fseek($stream, $state['offset']);
         isset($state['ended']) && fread($stream, 1);
         return $stream;
+    }
+
+    /**
+     * @param class-string $class
+     * @param array<string, mixed> $state
+     */
+    private static function reflection(string $class, array $state): ?object
+    {
+        $base = new \ReflectionClass($class);
+        while ($base && $base->isUserDefined()) {
+            $base = $base->getParentClass();
+        }
+        if (!$base || !$base->implementsInterface(\Reflector::class)) {
+            return null;
+        }
+        $reflection = Engine\blank($class);
+        $base->getConstructor()->invoke($reflection, $state['of'], ...(array) ($state['member'] ?? []));
+        return $reflection;
     }
 
     /** @param array<string, mixed> $state */

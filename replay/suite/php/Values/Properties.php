@@ -64,14 +64,19 @@ final class Properties
         $this->names[$mangled] = $name;
     }
 
-    /** Where an exception was made is not behaviour, a date's fields are in its state, and a client's on the tape. */
+    /**
+     * Where an exception was made is not behaviour. A date's fields and a reflection's are in its state,
+     * and a client's on the tape.
+     */
     private static function isIgnored(\ReflectionProperty $property, string $class): bool
     {
         $isBuiltIn = $property->getDeclaringClass()->isInternal();
         if (is_a($class, \Throwable::class, true)) {
             return in_array($property->name, $isBuiltIn ? ['file', 'line', 'trace', 'string'] : ['file', 'line'], true);
         }
-        return $isBuiltIn && (Dates::covers($class) || is_a($class, \SoapClient::class, true));
+        return $isBuiltIn
+            && (Dates::covers($class) || is_a($class, \SoapClient::class, true)
+                || is_a($class, \Reflector::class, true));
     }
 
     /**

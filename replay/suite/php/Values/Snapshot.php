@@ -214,6 +214,8 @@ final class Snapshot
             self::$plainClasses[$object::class] ??= self::isPlain($object) => [],
             Dates::covers($object::class) => Dates::read($object),
             Containers::base($object) !== null => Containers::read($object),
+            // The recording has found all of its state in its properties, as with a SessionHandler.
+            $given?->kind === Node::OBJECT => [],
             default => null,
         };
         if ($state === null) {

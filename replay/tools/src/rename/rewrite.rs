@@ -105,7 +105,7 @@ impl Rewriter<'_> {
             Group::StaticVariables => {
                 map.rekey(|key, _| renamed(key, |it| mapping.static_variable(it)))
             }
-            Group::Doubles => {
+            Group::Doubles | Group::Generated => {
                 map.rekey(|key, _| renamed(key, |it| mapping.class(it)));
                 let types = map.values_mut().flat_map(Value::children_mut);
                 return types.for_each(|name| self.class_name(name));
