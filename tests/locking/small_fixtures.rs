@@ -1,7 +1,7 @@
 //! A fixture holds what its call used, and not the workings of untraced code.
 
 use crate::common::{Printed, Project};
-use crate::locked::{CODE, Locked};
+use crate::locked::{CODE, Locked, program};
 use serde_json::json;
 
 const LARGE_OBJECTS: &str = r#"<?php
@@ -135,4 +135,30 @@ fn a_carved_call_names_what_it_omits() {
         locked.fixture("Report.title")[0]["this"],
         json!({"@object": "Report", "@omitted": "rows draft", "head": head})
     );
+}
+
+#[test]
+fn a_call_keeps_what_it_uses_only_while_it_makes_a_cache() {
+    let code = r"class Views {
+        public function __construct(private array $tags, private string $history) {}
+        public function render(string $view, int $total): string {
+            $compiled = dirname(__DIR__) . '/var/views/page.php';
+            if (!is_file($compiled)) {
+                file_put_contents($compiled, strtr(file_get_contents(dirname(__DIR__) . '/' . $view), $this->tags));
+            }
+            ob_start(); require $compiled;
+            return ob_get_clean();
+        }
+    }";
+    let traffic = "mkdir('var/views', 0777, true);
+        $tags = ['{{' => '<?=', '}}' => '?>', '@rule' => str_repeat('-', 2000)];
+        $views = new Views($tags, str_repeat('unused ', 1000));
+        $views->render('page.tpl', 1); $views->render('page.tpl', 2);";
+    let project = program(code, traffic);
+    project.write("page.tpl", "Total {{ $total }}");
+    project.write("asis.toml", "include = ['src']\n[files]\ncaches = ['var/views']\n");
+    project.asis(&["record", "--", "php", "run.php"]).assert().success();
+    std::fs::remove_dir_all(project.path("var")).unwrap();
+    let locked = Locked::generate(project).with_extension().locks_all();
+    assert_eq!(locked.fixture("Views.render")[0]["this"]["@omitted"], "history");
 }

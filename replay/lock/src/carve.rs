@@ -4,6 +4,7 @@
 use super::probe::{Probed, Prober};
 use super::requests::{Served, Surveyed};
 use crate::corpus::Corpus;
+use crate::reason::{Reason, Refusal};
 use anyhow::{Context, Result};
 use asis_shim::session::{Limits, Settings};
 use asis_tracer::keys::{Keyring, PrivateKey};
@@ -139,6 +140,10 @@ pub fn add(
         let Some(known) = probed.get_mut::<String>(name) else { continue };
         more.candidates.retain(|new| known.candidates.iter().all(|old| old.id != new.id));
         known.candidates.extend(more.candidates);
+        if more.makes_cache && known.candidates.is_empty() {
+            let detail = "it makes a cache, and was carved without all that this takes".into();
+            more.refusals.push(Refusal { reason: Reason::NotRebuildable, detail });
+        }
         known.refusals.splice(0..0, more.refusals);
     }
     Ok(())

@@ -75,6 +75,8 @@ pub struct Probed {
     pub held: HashSet<u128>,
     /// The classes that may be generated, of the objects in the calls that did not.
     pub classes: BTreeSet<String>,
+    /// Whether a carved call was passed over, since it makes a cache.
+    pub makes_cache: bool,
 }
 
 /// What the recording alone shows to be no test.
@@ -264,6 +266,13 @@ impl<'a> Prober<'a> {
             for ((observation, verdict), (id, classes)) in judged.zip(tried) {
                 // A call that was copied as it ended is only a guess at its input.
                 let is_guess = observation.outcome.gaps.contains(&Gap::Late) && departs(&verdict);
+                // A carved call lacks the keys that only making a cache uses, and no check sees that.
+                if observation.outcome.gaps.contains(&Gap::Pruned) && verdict.usage.makes_cache {
+                    probed.makes_cache = true;
+                    probed.failed.insert(id);
+                    probed.classes.extend(classes);
+                    continue;
+                }
                 match self.conclude(observation, verdict) {
                     Err(_) if is_guess => {}
                     Err(refusal) => {

@@ -26,6 +26,9 @@ pub struct Usage {
     pub names: Option<String>,
     /// The world's files that a request has included.
     pub files: Vec<String>,
+    /// Whether it writes to a cache if that is empty.
+    #[serde(rename = "makesCache")]
+    pub makes_cache: bool,
     /// By group and name, the state that the loaded code has at the same values.
     loaded: Vec<(Group, String)>,
     /// By the id of a given object and by name, the properties that have their declared defaults.

@@ -12,6 +12,7 @@ use Asis\Failures\FailureKind;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
+use Asis\Runtime\Overlay;
 use Asis\Values\Comparison;
 use Asis\Values\Insides;
 use Asis\Values\Lazy;
@@ -31,13 +32,45 @@ final class Probe
     /** How far a generator is followed where the recording could not see its steps. */
     private const UNSEEN_STEPS = 256;
 
+    /** The keys and names that the latest call used, whether or not it held. */
+    private static string $used = '';
+
     /**
+     * Any test may be the first in a fresh clone, so each call starts without caches.
+     *
      * @param list<array<string, mixed>> $observations
      * @return list<Json>
      */
     public static function examineAll(array $observations): array
     {
-        return self::inFork($observations, self::examine(...));
+        ColdCaches::empty();
+        $verdicts = Fork::once(self::inTurn($observations, self::examine(...)), null, true)->verdicts();
+        return ColdCaches::areEmpty() ? $verdicts : array_map(self::examineMaking(...), $observations);
+    }
+
+    /**
+     * A call that makes a cache is repeated until it has all, and needs what any of those passes used.
+     *
+     * @param array<string, mixed> $recorded
+     */
+    private static function examineMaking(array $recorded): Json
+    {
+        ColdCaches::empty();
+        [$earlier, $lacksInput] = [null, false];
+        $pass = static function () use ($recorded, &$earlier, &$lacksInput): Json {
+            $fork = Fork::once(static function () use ($recorded, $earlier): void {
+                $verdict = self::examine(Decoder::observation($recorded), Engine\state(), $earlier);
+                $verdict->report();
+                Fork::report([self::$used, $verdict->failure?->kind === FailureKind::Unusable]);
+            }, null, false);
+            [$used, $lacksInput] = $fork->reports[1] ?? ['', false];
+            $earlier .= $used;
+            return $fork->verdicts()[0];
+        };
+        // What was made from an omitted property may be wrong for other tests, even if it serves this one.
+        return Overlay::untilMade($pass, static function () use (&$lacksInput): bool {
+            return $lacksInput;
+        });
     }
 
     /**
@@ -46,18 +79,17 @@ final class Probe
      */
     public static function confirmAll(array $observations): array
     {
-        return self::inFork($observations, self::confirm(...));
+        return Fork::run(self::inTurn($observations, self::confirm(...)), warmsUp: true)->verdicts();
     }
 
     /**
-     * Up to the first observation that spoils or ends the fork.
+     * The work of a fork: up to the first observation that spoils or ends it.
      *
      * @param list<array<string, mixed>> $observations
-     * @return list<Json>
      */
-    private static function inFork(array $observations, \Closure $judge): array
+    private static function inTurn(array $observations, \Closure $judge): \Closure
     {
-        return Fork::run(static function () use ($observations, $judge): void {
+        return static function () use ($observations, $judge): void {
             foreach ($observations as $recorded) {
                 $state = Engine\state();
                 $verdict = $judge(Decoder::observation($recorded), $state);
@@ -66,22 +98,27 @@ final class Probe
                     break;
                 }
             }
-        }, warmsUp: true)->verdicts();
+        };
     }
 
-    /** @param array<string, int> $before The state of the process. */
-    public static function examine(Observation $observation, array $before): Verdict
+    /**
+     * @param array<string, int> $before The state of the process.
+     * @param ?string $making The names that it used in earlier passes, if those made a cache.
+     */
+    public static function examine(Observation $observation, array $before, ?string $making = null): Verdict
     {
         if ($observation->lacks('delegation')) {
             $observation->sends = [...$observation->sends, ...array_fill(0, self::UNSEEN_STEPS, null)];
         }
         Engine\coverage();
         $replay = Replay::of($observation);
-        [$coverage, , $names] = Engine\coverage();
+        [$coverage, , self::$used] = Engine\coverage();
+        $names = self::$used . $making;
         if ($replay->ofDestructor !== null) {
             [$observation->destructors, $replay->stopped] = [[$replay->ofDestructor], null];
         }
         $usage = ['defaults' => self::defaults($observation), 'destructors' => $observation->destructors];
+        $usage['makesCache'] = $making !== null;
         if (($failure = Failure::obstacle($replay)) !== null) {
             return new Verdict($failure);
         }
