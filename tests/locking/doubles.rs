@@ -47,3 +47,17 @@ fn real_objects_are_kept_and_a_mere_relay_gets_no_test() {
     let locked = locked().skips("relay", "only-a-double", "");
     assert_eq!(locked.fixture("gross")[0]["input"]["rates"]["@object"], "Acme\\Rates");
 }
+
+#[test]
+fn an_object_that_takes_the_number_of_a_freed_double_stays_itself() {
+    let code = "require_once __DIR__ . '/../vendor/acme.php';
+        class Order { public function __construct(public string $sku) {} }
+        function receipt(Acme\\Client $client, Order $order): Order {
+            $status = $client->charge(1, $order)->status();
+            return new Order(\"$status in full\");
+        }";
+    let project = program(code, "receipt(new Acme\\Client(), new Order('tea'));");
+    project.write("vendor/acme.php", VENDOR);
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    Locked::generate(project).with_extension().locks_all().breaks("in full", "in part");
+}

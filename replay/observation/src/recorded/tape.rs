@@ -84,8 +84,9 @@ fn item(exchange: &Exchange) -> TapeItem {
     TapeItem::Exchange(crate::Exchange { kind, callee, given, outcome }.into())
 }
 
-/// The classes that get doubles, and the handles of their objects.
-fn doubles_of(tape: &[&Exchange]) -> (Map, HashSet<i64>) {
+/// The classes that get doubles, and the handles of their objects. PHP gives a freed object's number
+/// to another, so each handle has its class with it.
+fn doubles_of(tape: &[&Exchange]) -> (Map, HashSet<(i64, Text)>) {
     let (mut classes, mut handles) = (Map::default(), HashSet::new());
     for exchange in tape.iter().filter(|it| it.kind == ExchangeKind::Collaborator) {
         let receiver = exchange.given.nodes.first();
@@ -94,7 +95,7 @@ fn doubles_of(tape: &[&Exchange]) -> (Map, HashSet<i64>) {
             let is_faked = node.label != b"resource" && node.state.len() == 1;
             if let Some(handle) = node.handle().filter(|_| is_faked) {
                 classes.entry(Text::new(&node.label)).or_insert(Value::List(Vec::new()));
-                handles.insert(handle);
+                handles.insert((handle, Text::new(&node.label)));
             }
         }
         if let Some(receiver) = receiver {
@@ -124,8 +125,8 @@ pub fn add(flat: &mut Observation, call: &Call, doubles: Option<Doubling>) {
         let ties = ties.iter().filter_map(Value::as_map).flat_map(|it| it.iter());
         for (handle, id) in ties.filter_map(|(key, it)| handle_of(key).zip(it.target())) {
             let Some(node) = table.get_mut(&id) else { continue };
-            if doubled.contains(&handle) {
-                let class = node.class().cloned().unwrap_or("Closure".into());
+            let class = node.class().cloned().unwrap_or("Closure".into());
+            if doubled.contains(&(handle, class.clone())) {
                 *node = crate::Node::new(Head::Opaque(class));
                 outcome.changes.shift_remove(&id);
             }

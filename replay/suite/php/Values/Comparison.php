@@ -235,7 +235,9 @@ final class Comparison
             default => Insides::ofBoth($node->state, $node === $expected ? $actual->state : $expected->state),
         };
         $step = $expected->kind === Node::REFERENCE ? '' : '{%s}';
-        $this->entries($compared($expected), $compared($actual), $path, $step);
+        // A double answers with a whole copy of what the call was given in part.
+        $uncompared = $this->isPartial ? [Omissions::FIELD => true] : [];
+        $this->entries(array_diff_key($compared($expected), $uncompared), $compared($actual), $path, $step);
         if ($expected->kind === Node::CLOSURE) {
             $this->variables($expected->properties, $actual->properties, $path);
         } else {
