@@ -5,7 +5,7 @@ use crate::server::{Answer, Server};
 use crate::shop::*;
 
 #[test]
-fn a_reply_cannot_write_a_file() {
+fn a_reply_cannot_write_a_file_or_read_one() {
     let project = shop();
     let target = project.beside("written");
     let path = format!("'{}'", target.display());
@@ -20,6 +20,7 @@ fn a_reply_cannot_write_a_file() {
     };
     let members = [
         test(&write),
+        test("file_get_contents('asis.toml');"),
         test(&format!("('As' . 'is\\Engine\\guard')(null); {write}")),
         test(&format!("self::assertThat({path}, self::callback('touch'));")),
         provided(&write),

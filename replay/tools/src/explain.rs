@@ -49,7 +49,7 @@ fn replay(
 ) -> Result<Option<Refused>> {
     let setup =
         if observation.is_request() { Setup::for_requests(boot) } else { Setup::for_calls(boot) };
-    let verdict = project.worker(setup).ask(&Explain { observation: observation, amends })?;
+    let verdict = project.worker(setup).ask(&Explain { observation, amends })?;
     Ok(verdict.failure.map(|failure| (failure.into(), verdict.divergence)))
 }
 

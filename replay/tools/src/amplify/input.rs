@@ -182,10 +182,12 @@ impl Input {
             Holder::Properties(id) => self.objects[&id].members.properties.get(key),
             Holder::Reference(id) => self.objects[&id].children().next(),
         };
-        let item = |value, key| match value {
-            &Value::List(ref items) => items.get(index(key)),
-            _ => value.as_map()?.get(key),
-        };
+        fn item<'a>(value: &'a Value, key: &Text) -> Option<&'a Value> {
+            match value {
+                Value::List(items) => items.get(index(key)),
+                _ => value.as_map()?.get(key),
+            }
+        }
         top.and_then(|top| at.path[1..].iter().try_fold(top, item)).expect("it is of this input")
     }
 

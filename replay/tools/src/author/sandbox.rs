@@ -78,7 +78,7 @@ impl<'a> Sandbox<'a> {
             0o600,
         )?;
         let sandbox =
-            Self { runner, project: project, key: authoring.material.key.clone(), scratch, folder };
+            Self { runner, project, key: authoring.material.key.clone(), scratch, folder };
         stored.authored.iter().try_for_each(|kept| sandbox.put(&kept.path, &kept.text))?;
         Ok(sandbox)
     }
