@@ -392,7 +392,9 @@ impl Serialize for TapeItem {
 
 fn format(of: &Observation) -> u64 {
     let mut groups = of.given.state.groups();
-    let is_beyond_2 = [Group::Php, Group::Generated].into_iter().any(|it| of.given.state.has(it))
+    let is_beyond_2 = [Group::Php, Group::Generated, Group::Files, Group::Classes]
+        .into_iter()
+        .any(|it| of.given.state.has(it))
         || of.root.is_some()
         || of.is_sealed();
     if is_beyond_2 || of.has_insides() || of.has_lazy_object() || of.given.has_omissions() {

@@ -130,7 +130,8 @@ final class Replay
     private function layFiles(): bool
     {
         try {
-            Overlay::lay($this->observation->files, fn () => Commands::runFor($this->observation));
+            $given = $this->observation;
+            Overlay::lay($given->files, static fn () => Commands::runFor($given), $given->sapi !== null);
         } catch (Unavailable $unavailable) {
             $this->setupFailure = $unavailable->failure;
         }

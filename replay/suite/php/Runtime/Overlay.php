@@ -26,10 +26,11 @@ final class Overlay
     /** @var array{caches: list<string>, world: list<string>} Globs. */
     private static array $layout = ['caches' => [], 'world' => []];
 
-    /** @var array<string, true> The roots for which the caches' own folders are there. */
+    /** @var array<string, array<string, true>> By set of caches, the roots for which the caches' own folders are there. */
     private static array $prepared = [];
 
     private static string $made = '';
+    private static string $inUse = '';
     private static string $given = '';
 
     /** @param array{caches?: list<string>, world?: list<string>, directory?: ?string} $layout */
@@ -57,19 +58,21 @@ final class Overlay
      *
      * @param array<string, mixed> $files By path: a text, or something that is no file's contents.
      * @param \Closure(): void|null $complete Makes the rest, the first time that these files are laid.
+     * @param bool $forRequest Requests have caches of their own, since a call makes one from recorded settings.
      */
-    public static function lay(array $files = [], ?\Closure $complete = null): void
+    public static function lay(array $files = [], ?\Closure $complete = null, bool $forRequest = false): void
     {
         if (self::$folder === null) {
             return;
         }
         $files = array_filter($files, static fn (mixed $it): bool => $it !== true);
         self::$given = self::$folder . '/given-' . hash('xxh128', serialize([$files, ProjectRoot::$seen]));
+        self::$inUse = self::$made . ($forRequest ? '' : '/of-calls');
         self::apply();
-        if (!isset(self::$prepared[ProjectRoot::$seen])) {
-            self::$prepared[ProjectRoot::$seen] = true;
+        if (!isset(self::$prepared[self::$inUse][ProjectRoot::$seen])) {
+            self::$prepared[self::$inUse][ProjectRoot::$seen] = true;
             foreach (preg_grep('/[*?]/', self::$layout['caches'], PREG_GREP_INVERT) as $cache) {
-                self::makeFolder(self::$made . self::seen($cache));
+                self::makeFolder(self::$inUse . self::seen($cache));
             }
         }
         if ($files === [] || is_file(self::$given . '.done')) {
@@ -156,7 +159,7 @@ final class Overlay
     private static function apply(bool $hidesWorld = true, bool $isMaking = false): void
     {
         [$caches, $world] = [self::$layout['caches'], $hidesWorld ? self::$layout['world'] : []];
-        Engine\lay_over(dirname(self::$folder), self::$made, self::$given, $caches, $world, $isMaking);
+        Engine\lay_over(dirname(self::$folder), self::$inUse, self::$given, $caches, $world, $isMaking);
     }
 
     private static function seen(string $path): string
