@@ -14,7 +14,7 @@ class Collector:
         self.project, self.folder = project, folder
         folder.mkdir()
         # FPM's user may have no way into this repository.
-        script = shutil.copyfile(Path(__file__).with_suffix(".php"), folder / "lines.php")
+        script = shutil.copyfile(Path(__file__).with_suffix(".php"), folder / "lines")
         self.ini = [
             "pcov.enabled=1", f'pcov.directory="{project}/"', f'pcov.exclude="~^{project}/tests/~"',
             "opcache.enable=0", f'auto_prepend_file="{script}"', f'lines.folder="{folder}"',
