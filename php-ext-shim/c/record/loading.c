@@ -17,6 +17,9 @@ static zend_op_array *(*engine_eval)(zend_string *source, const char *name, zend
 static zend_class_entry *on_autoload(zend_string *name, zend_string *lower_name)
 {
 	zend_class_entry *volatile class = NULL;
+	if (asis_hooks.before_autoload) {
+		asis_hooks.before_autoload();
+	}
 	wanted_class = name;
 	asis_autoload_depth++;
 	volatile bool bailed_out = false;

@@ -31,7 +31,7 @@ typedef struct {
 	bool (*answer)(asis_outside_call *call, zval *result);
 	/* Gives an iterator over a built-in's object, or NULL to use the real one. */
 	zend_object_iterator *(*iterate)(zval *object);
-	void (*after_autoload)(void);
+	void (*before_autoload)(void), (*after_autoload)(void);
 	/* Returns whether the program's error handler is passed over for a warning of the compiler. */
 	bool (*divert_diagnostic)(const zend_string *file, const zend_string *message);
 	/* Whether `before_error_handler` must see the next call of the program's error handler. */

@@ -136,6 +136,7 @@ bool asis_may_meet_stand_in(const zend_function *builtin);
 bool asis_stop_for_stand_in(zend_execute_data *call, asis_bytes name);
 
 /* statics.c */
+void asis_keep_declared_statics(void);
 void asis_keep_new_statics(void);
 extern const zend_function_entry asis_static_functions[];
 

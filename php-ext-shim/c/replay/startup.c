@@ -27,6 +27,7 @@ void asis_replay_startup(int type, int module)
 		.call_builtin = asis_replay_builtin,
 		.answer = asis_replay_member,
 		.iterate = asis_replay_iterator,
+		.before_autoload = asis_keep_declared_statics,
 		.after_autoload = asis_keep_new_statics,
 		.wants_error_handler = asis_is_relocated,
 		.before_error_handler = relocate_error,

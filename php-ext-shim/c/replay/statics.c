@@ -78,6 +78,21 @@ static void keep_one(void *skips_variables, asis_name *owner, const zend_string 
 	}
 }
 
+static void keep_declared(void *unused, asis_name *owner, const zend_string *name, zval *value, zval *initial, bool is_variable)
+{
+	if (!is_variable && Z_TYPE_P(initial) != IS_CONSTANT_AST && !Z_ISUNDEF_P(initial) && zend_hash_index_add(kept, ASIS_ADDRESS(value), initial)) {
+		Z_TRY_ADDREF_P(initial);
+	}
+}
+
+/* PHP sets a class's properties up on first use. What the test has since done to them is no part of loading. */
+void asis_keep_declared_statics(void)
+{
+	if (kept && !asis_autoload_depth) {
+		asis_each_static(keep_declared, NULL);
+	}
+}
+
 /* A class that has just been loaded may have set up its own properties. */
 void asis_keep_new_statics(void)
 {

@@ -2,7 +2,7 @@
 
 use crate::touches::Survey;
 use anyhow::Result;
-use asis_observation::Text;
+use asis_observation::{Observation, Text};
 use asis_privacy::Revision;
 use asis_tracer::model::{Call, Contents, Function, FunctionKind, Source, Visibility};
 use asis_tracer::recording::{self, Counts, Digested, Record, Records};
@@ -104,7 +104,7 @@ impl Corpus {
             }
             let place = spool.put(&recording::encode_call(&call))?;
             Ok(Some((
-                Held { signature: call.signature, id: call.id(), place, label: 0 },
+                Held { signature: kind_of(&call), id: call.id(), place, label: 0 },
                 call.function,
             )))
         };
@@ -162,6 +162,15 @@ impl Corpus {
             revision: Revision::default(),
         })
     }
+}
+
+/// A framework refuses or redirects in code that is not traced, so a request's signature may not show it.
+fn kind_of(call: &Call) -> u64 {
+    let refusal =
+        (call.function.kind == FunctionKind::Script).then(|| Observation::flat(call).refusal());
+    refusal.flatten().map_or(call.signature, |it| {
+        xxhash_rust::xxh3::xxh3_64_with_seed(it.as_bytes(), call.signature)
+    })
 }
 
 /// Whether `pattern` names the function: in any letter case, with `*` and `?`, or by its class.

@@ -194,6 +194,14 @@ impl Observation {
         noted.map(Text::to_string).or_else(asked)
     }
 
+    /// For a web request that is not answered with 200: its method, its path without numbers, and its status.
+    pub fn refusal(&self) -> Option<String> {
+        let status = self.outcome.response.as_ref().map(|it| it.status).filter(|it| *it != 200)?;
+        let line = self.request_line()?;
+        let route = line.chars().take_while(|it| *it != '?').filter(|it| !it.is_ascii_digit());
+        Some(format!("{} {status}", String::from_iter(route)))
+    }
+
     /// Whether it has no fields but these and those that every observation has.
     pub fn has_only(&self, allowed: &[Field]) -> bool {
         use Field::{Exception, Format, Function, Id, Input, Origin, Output};

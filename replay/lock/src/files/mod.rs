@@ -11,7 +11,7 @@ use crate::corpus::Corpus;
 use anyhow::Result;
 use asis_observation::{Group, Observation, Text, Value};
 use asis_suite::Layout;
-use asis_tracer::model::{Call, FunctionKind, LoadCause};
+use asis_tracer::model::{Call, FunctionKind, Gap, LoadCause};
 use asis_worker::Project;
 use owners::{Owner, Owners};
 use std::collections::BTreeMap;
@@ -116,7 +116,11 @@ impl<'a> Files<'a> {
         let is_request = call.function.kind == FunctionKind::Script;
         let (stripping, classes) = (Stripping::of(call, &self.owners), self.classes_of(call));
         let mut forms = Vec::new();
-        for (stripped, needs_extension) in stripping.forms() {
+        for (mut stripped, needs_extension) in stripping.forms() {
+            // What making the cache did to the compiler's objects is not behaviour, so replay tells what changes.
+            if stripping.makes_cache && !is_request && !call.outcome.gaps.contains(&Gap::Pruned) {
+                stripped.to_mut().outcome.gaps.push(Gap::Pruned);
+            }
             let Some(mut form) = convert(&stripped) else { continue };
             if needs_extension && !form.needs_extension() {
                 form.given.state.set(Group::Files, CHECKOUT.into(), Value::Bool(true));

@@ -26,12 +26,7 @@ pub fn kinds(of: &Observation) -> Vec<String> {
         format!("size {}", arguments.values().map(plain_size).sum::<usize>().max(256).ilog(16)),
         format!("responds {:?}", response.as_ref().map(|it| it.status)),
     ];
-    // A framework refuses or redirects in code that is not traced, as a route's own settings tell it to.
-    let status = response.as_ref().map(|it| it.status).filter(|it| *it != 200);
-    kinds.extend(status.zip(of.request_line()).map(|(status, line)| {
-        let route = line.chars().take_while(|it| *it != '?').filter(|it| !it.is_ascii_digit());
-        format!("answers {} with {status}", String::from_iter(route))
-    }));
+    kinds.extend(of.refusal());
     let effects = of.exchanges().filter(|it| it.is_required());
     kinds.extend(effects.map(|it| format!("calls {}", it.callee)));
     let marks = [
