@@ -65,3 +65,18 @@ fn a_test_that_needs_the_extension_is_red_without_it() {
     locked.fenced().success();
     locked.plain().failure().prints("needs the asis extension");
 }
+
+#[test]
+fn a_static_that_is_switched_while_a_class_loads_is_put_back() {
+    let code = "spl_autoload_register(fn ($class) => $class === 'Late' && require __DIR__ . '/Late.php');
+        class Rules {
+            static $apply = true;
+            static function without(): int { self::$apply = false; try { return Late::one() + time() * 0; } finally { self::$apply = true; } }
+            static function price(): int { return self::$apply ? 5 : 0; }
+        }";
+    let project = crate::locked::program(code, "Rules::without(); Rules::price();");
+    project.write("src/Late.php", "<?php class Late { static function one(): int { return 1; } }");
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    let locked = Locked::generate(project).with_extension().locks_all();
+    assert_eq!(locked.tests("Rules::price"), 1);
+}

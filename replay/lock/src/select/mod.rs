@@ -84,7 +84,7 @@ impl Candidate {
 
 #[derive(Clone, Copy)]
 pub struct Budget {
-    /// Only the code's lines and branches may take more.
+    /// Only the code's lines and branches may take more, and requests, as one script may serve a whole site.
     pub tests_per_function: usize,
     pub bytes: usize,
 }
@@ -131,7 +131,7 @@ impl Selection<'_> {
         let tests = self.tests.get(candidate.function.as_str()).copied().unwrap_or(0);
         !self.is_chosen[index]
             && candidate.bytes <= self.left.bytes
-            && (goal == Goal::Code || tests < self.left.tests_per_function)
+            && (goal == Goal::Code || candidate.is_request || tests < self.left.tests_per_function)
     }
 
     /// What a candidate would add for each byte.
@@ -204,6 +204,16 @@ mod tests {
             candidate("b", 70, &[1]),
         ];
         assert_eq!(choose(&all, AMPLE), [1, 2, 3]);
+    }
+
+    #[test]
+    fn each_kind_of_request_is_chosen_however_many_one_script_has() {
+        let all = Vec::from_iter((0..20).map(|kind| {
+            let mut request = Candidate { is_request: true, ..candidate("index.php", 50, &[1]) };
+            request.goals[Goal::Own as usize] = vec![100 + kind];
+            request
+        }));
+        assert_eq!(choose(&all, AMPLE).len(), 20);
     }
 
     #[test]
