@@ -76,6 +76,9 @@ zend_object_iterator *asis_replay_iterator(zval *object);
 /* kernel.c */
 extern const zend_function_entry asis_kernel_functions[];
 
+/* magic_constants.c */
+void asis_magic_constants_startup(void);
+
 /* omissions.c */
 void asis_omissions_startup(void);
 extern const zend_function_entry asis_omission_functions[];
@@ -110,6 +113,8 @@ void asis_note_read(const zend_execute_data *call);
 
 /* relocation.c */
 bool asis_is_relocated(void);
+zend_string *asis_root_constant(void);
+const char *asis_path_within_root(asis_bytes file);
 zend_string *asis_as_recorded(zend_string *text);
 void asis_tell_as_recorded(zval *value);
 bool asis_tells_paths(asis_bytes builtin);

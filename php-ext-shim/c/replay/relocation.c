@@ -3,7 +3,6 @@
  * hands one to the file system, and where the engine tells it of one. */
 #include "internal.h"
 #include "zend_exceptions.h"
-#include "zend_language_parser.h"
 #include "zend_smart_str.h"
 
 /* The project's root today and as recorded, and the folder of the support code, which stays put. */
@@ -15,7 +14,6 @@ static bool is_moved;
 static zend_string *root_constant;
 static int module_number;
 
-static zend_ast_process_t next_ast_process;
 static zend_string *(*engine_resolve)(zend_string *path);
 static zend_result (*engine_open)(zend_file_handle *file);
 static void (*next_throw_hook)(zend_object *thrown);
@@ -274,66 +272,16 @@ static zend_result on_open(zend_file_handle *file)
 	return result;
 }
 
-static zend_ast *root_and(const char *scheme, const char *rest, size_t length, uint32_t line)
+zend_string *asis_root_constant(void)
 {
-	uint32_t outer_line = CG(zend_lineno);
-	CG(zend_lineno) = line;
-	zend_ast *name = zend_ast_create_zval_from_str(zend_string_copy(root_constant));
-	name->attr = ZEND_NAME_FQ;
-	zend_ast *path = zend_ast_create_binary_op(ZEND_CONCAT, zend_ast_create(ZEND_AST_CONST, name),
-		zend_ast_create_zval_from_str(zend_string_init(rest, length, false)));
-	if (*scheme) {
-		path = zend_ast_create_binary_op(ZEND_CONCAT, zend_ast_create_zval_from_str(zend_string_init(scheme, strlen(scheme), false)), path);
-	}
-	CG(zend_lineno) = outer_line;
-	return path;
+	return root_constant;
 }
 
-/* `file` is relative to the root and starts with a slash, and `scheme` comes before the root. Without a
- * scheme it is whole: that is for a copy, which only one root ever sees. */
-static void rewrite(zend_ast **slot, const char *scheme, asis_bytes file)
+/* For a file of the project today: its path from the root, with the first slash. Else NULL. */
+const char *asis_path_within_root(asis_bytes file)
 {
-	zend_ast *ast = *slot, **children;
-	uint32_t count;
-	if (!ast) {
-		return;
-	}
-	if (ast->kind == ZEND_AST_MAGIC_CONST && (ast->attr == T_FILE || ast->attr == T_DIR)) {
-		if (ast->attr == T_DIR) {
-			climb(&file);
-		}
-		*slot = scheme ? root_and(scheme, file.start, file.length, ast->lineno)
-			: zend_ast_create_zval_from_str(zend_string_init(file.start, file.length, false));
-		return;
-	}
-	if (zend_ast_is_list(ast)) {
-		children = zend_ast_get_list(ast)->child;
-		count = zend_ast_get_list(ast)->children;
-	} else if (ast->kind >> ZEND_AST_SPECIAL_SHIFT & 1) {
-		children = ((zend_ast_decl *) ast)->child;
-		count = ast->kind >= ZEND_AST_FUNC_DECL ? sizeof ((zend_ast_decl *) ast)->child / sizeof *children : 0;
-	} else {
-		children = ast->child;
-		count = zend_ast_get_num_children(ast);
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		rewrite(&children[i], scheme, file);
-	}
-}
-
-static void on_ast(zend_ast *ast)
-{
-	const char *scheme = strncmp(ZSTR_VAL(CG(compiled_filename)), ZEND_STRL("phar://")) ? "" : "phar://";
-	asis_bytes file = {ZSTR_VAL(CG(compiled_filename)) + strlen(scheme), ZSTR_LEN(CG(compiled_filename)) - strlen(scheme)};
-	const char *original = asis_original_of(file.start);
-	if (original) {
-		rewrite(&ast, NULL, asis_c_string(original));
-	} else if (today && file.length > ZSTR_LEN(today) && file.start[ZSTR_LEN(today)] == '/' && is_under(file.start, file.length, today, today)) {
-		rewrite(&ast, scheme, (asis_bytes){file.start + ZSTR_LEN(today), file.length - ZSTR_LEN(today)});
-	}
-	if (next_ast_process) {
-		next_ast_process(ast);
-	}
+	bool is_within = today && file.length > ZSTR_LEN(today) && file.start[ZSTR_LEN(today)] == '/' && is_under(file.start, file.length, today, today);
+	return is_within ? file.start + ZSTR_LEN(today) : NULL;
 }
 
 static void tell_property(zend_object *thrown, zend_known_string_id name)
@@ -381,8 +329,6 @@ static zend_result after_startup(void)
 void asis_relocation_startup(int module)
 {
 	module_number = module;
-	next_ast_process = zend_ast_process;
-	zend_ast_process = on_ast;
 	engine_resolve = zend_resolve_path;
 	zend_resolve_path = on_resolve;
 	engine_open = zend_stream_open_function;

@@ -38,6 +38,7 @@ void asis_replay_startup(int type, int module)
 	asis_omissions_startup();
 	asis_own_files_startup();
 	asis_relocation_startup(module);
+	asis_magic_constants_startup();
 	const zend_function_entry *const groups[] = {
 		asis_fence_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions, asis_inside_functions,
 		asis_setup_functions, asis_serve_functions, asis_preload_functions, asis_relocation_functions,
