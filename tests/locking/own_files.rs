@@ -82,6 +82,19 @@ fn a_write_into_a_cache_that_comes_with_every_call_is_behaviour() {
 }
 
 #[test]
+fn a_new_read_of_the_worlds_files_is_red_whatever_the_checkout_has_there() {
+    let code = "function note(): int {
+        is_file('uploads/a'); /* more */
+        file_put_contents('note.txt', 'tea'); $size = filesize('note.txt'); return $size;
+    }";
+    let locked = lock_and_clean(program(code, "note();"), "/uploads\n").locks_all();
+    let [write, read] = ["file_put_contents('note.txt', 'tea');", "$size = filesize('note.txt');"];
+    locked
+        .breaks(&format!("{write} {read}"), &format!("{read} {write}"))
+        .breaks("/* more */", "is_file('uploads/b');");
+}
+
+#[test]
 fn code_that_is_cached_from_a_database_is_the_worlds() {
     let code = "function rate(): int {
         $cache = dirname(__DIR__) . '/cache/rate.php';

@@ -54,6 +54,7 @@ impl<'a> Files<'a> {
         layout.world.extend(rules.world.iter().chain(rules.commands.keys()).cloned());
         layout.world.extend(self.texts().map(|(path, _)| path.clone()));
         layout.world.extend(self.owners.local_settings().cloned());
+        layout.world.extend(self.owners.data_folders().map(String::from));
         layout.directory = layout.directory.or(self.owners.directory_in_use());
         Some(layout)
     }
@@ -116,11 +117,14 @@ impl<'a> Files<'a> {
         let is_request = call.function.kind == FunctionKind::Script;
         let (stripping, classes) = (Stripping::of(call, &self.owners), self.classes_of(call));
         let mut forms = Vec::new();
-        for (mut stripped, needs_extension) in stripping.forms() {
-            // What making the cache did to the compiler's objects is not behaviour, so replay tells what changes.
-            if stripping.makes_cache && !is_request && !call.outcome.gaps.contains(&Gap::Pruned) {
-                stripped.to_mut().outcome.gaps.push(Gap::Pruned);
-            }
+        let mut calls = Vec::from_iter(stripping.forms());
+        // What making a cache did to the compiler's objects is not behaviour, so replay may tell what changes.
+        if stripping.makes_cache && !is_request && !call.outcome.gaps.contains(&Gap::Pruned) {
+            let mut last = calls[0].clone();
+            last.0.to_mut().outcome.gaps.push(Gap::Pruned);
+            calls.push(last);
+        }
+        for (stripped, needs_extension) in calls {
             let Some(mut form) = convert(&stripped) else { continue };
             if needs_extension && !form.needs_extension() {
                 form.given.state.set(Group::Files, CHECKOUT.into(), Value::Bool(true));

@@ -260,6 +260,22 @@ impl<'a> Owners<'a> {
         })
     }
 
+    /// The outermost ignored folders that hold only data. Their names are in `.gitignore`, and so not private.
+    pub fn data_folders(&self) -> impl Iterator<Item = &str> {
+        let tops =
+            self.facts.foreign.iter().filter_map(|path| {
+                lineage(parent(path)).find(|it| self.facts.ignored.contains(*it))
+            });
+        tops.filter(|folder| {
+            let mut others =
+                self.facts.included.keys().chain(&self.caches).chain(&self.rules.project);
+            !is_among(self.caches.iter().chain(&self.rules.project), folder)
+                && !self.facts.is_dependency(folder)
+                && !self.facts.holds_tracked(folder)
+                && !others.any(|it| lies_in(it, folder))
+        })
+    }
+
     /// The included files that may have been made by the program: no checkout need have them.
     pub fn maybe_made(&self) -> impl Iterator<Item = &String> {
         let looks_made = |path: &str| {

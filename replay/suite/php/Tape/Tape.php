@@ -42,6 +42,7 @@ final class Tape
     private readonly Diagnosis $diagnosis;
     private readonly Clock $clock;
     private readonly SinkFilter $sinks;
+    private readonly WorldFiles $worldFiles;
 
     public function __construct(
         private readonly Observation $observation,
@@ -49,7 +50,7 @@ final class Tape
         private readonly Environment $environment,
     ) {
         [$this->callables, $this->fetches, $this->history] = [new Callables(), new Fetches(), new HandleHistory()];
-        [$this->clock, $this->sinks] = [new Clock(), new SinkFilter()];
+        [$this->clock, $this->sinks, $this->worldFiles] = [new Clock(), new SinkFilter(), new WorldFiles()];
         $this->matcher = new Matcher($observation->standIns, $observation->pinned, $this->fetches);
         $this->effects = new Effects($this->matcher, $this->fetches);
         $this->reads = new Reads($this->matcher, $this->fetches);
@@ -62,6 +63,7 @@ final class Tape
             $this->clock->learn($exchange, $this->effects->count());
             $this->history->learn($exchange);
             $environment->learn($exchange);
+            $this->worldFiles->learn($exchange);
             match ($this->sinks->drops($exchange) ? null : $exchange->kind) {
                 null => null,
                 Exchange::READ => $this->reads->add($exchange, $this->effects->count()),
@@ -122,7 +124,8 @@ final class Tape
             return $mayRun && Builtin::constructs($name) ? null : $answer;
         }
         if ($isOptional) {
-            return null;
+            $due = $next->key->text ?? 'no such call';
+            return $this->worldFiles->areAmong($arguments) ? $this->diagnosis->depart($due, $key->text) : null;
         }
         if ($name === 'getenv' && ($value = $this->environment->answer($arguments)) !== null) {
             return $value;
