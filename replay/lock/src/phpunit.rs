@@ -13,6 +13,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// For fewer tests, starting PHPUnit again costs more than it is likely to find.
+const LEAST_TO_REVERSE: usize = 100;
+
 pub struct TestRunner {
     /// With the extension in the mode `replay`.
     pub php: Php,
@@ -61,7 +64,12 @@ impl TestRunner {
                 Refusal { reason: Reason::Unstable, detail: message },
             ))
         };
-        self.run(&folder, project, &key)?.into_iter().map(trace).collect()
+        let mut failed = self.run(&folder, project, &key, "default")?;
+        // A test that holds only after some other comes before that one in one of the two orders.
+        if failed.is_empty() && fixtures.values().flatten().count() >= LEAST_TO_REVERSE {
+            failed = self.run(&folder, project, &key, "reverse")?;
+        }
+        failed.into_iter().map(trace).collect()
     }
 
     /// Has a command of PHP's run the suite, and write a JUnit report.
@@ -73,13 +81,17 @@ impl TestRunner {
         }
     }
 
-    fn run(&self, suite: &Path, project: &Project, key: &PrivateKey) -> Result<Vec<FailedTest>> {
+    fn run(
+        &self,
+        suite: &Path,
+        project: &Project,
+        key: &PrivateKey,
+        order: &str,
+    ) -> Result<Vec<FailedTest>> {
         let report = suite.join("junit.xml");
         let mut command = self.php.command();
         self.add_arguments(&mut command, suite, &report);
-        command
-            .args(["--order-by=random", "--random-order-seed=1"])
-            .env(KEY_VARIABLE, key.reveal());
+        command.arg(format!("--order-by={order}")).env(KEY_VARIABLE, key.reveal());
         let _overlay = project.overlays.lend(&mut command)?;
         let output = command
             .current_dir(&project.root)
