@@ -1,6 +1,7 @@
 """What a reader, an editor and an administrator do in a wiki. Each response is checked."""
 
 import re
+import time
 from collections import Counter
 from html import unescape
 from http.cookiejar import CookieJar
@@ -79,6 +80,8 @@ def edit(editor: Visitor) -> None:
     page = editor.log_in("erin", EDITOR_PASSWORD)
     for page_id, text in DRAFTS.items():
         editor.save(page_id, text)
+    # DokuWiki names a revision by its second.
+    time.sleep(1.1)
     editor.save("team:notes", DRAFTS["team:notes"].replace("green", "black") + "\n----\nMore tea.\n")
     token = re.findall(r"sectok=(\w+)", page)[0]
     picture = (CODE / "lib/images/license/badge/cc-by.png").read_bytes()

@@ -35,7 +35,7 @@ class Trial:
         self.recorded, self.generated = folder / "recorded", folder / "generated"
         self.visits = 1 if is_short else len(application.visits)
         self.bugs = dict(list(application.bugs.items())[:2]) if is_short else application.bugs
-        self.harmless = dict(list(application.harmless.items())[-1:]) if is_short else application.harmless
+        self.harmless = dict(list(application.harmless.items())[:1]) if is_short else application.harmless
         self.logs.mkdir(parents=True, exist_ok=True)
 
     def asis(self, root: Path, step: str, *words: str) -> subprocess.CompletedProcess[str]:
