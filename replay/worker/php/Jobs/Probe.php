@@ -92,9 +92,10 @@ final class Probe
         return static function () use ($observations, $judge): void {
             foreach ($observations as $recorded) {
                 $state = Engine\state();
-                $verdict = $judge(Decoder::observation($recorded), $state);
+                $verdict = $judge($observation = Decoder::observation($recorded), $state);
                 $verdict->report();
-                if ($verdict->failure !== null && Engine\state() !== $state) {
+                // A pruned call may fill a static, on which the next would then lean.
+                if (($verdict->failure !== null || $observation->lacks('pruned')) && Engine\state() !== $state) {
                     break;
                 }
             }
