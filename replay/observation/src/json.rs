@@ -2,7 +2,7 @@
 
 use crate::{Amendment, Internal, Map, Members, Node, NodeId, Observation, Ordered, Origin};
 use crate::{Change, Cursor, Ending, Exchange, ExchangeKind, Float, Gap, Given, Group, Head};
-use crate::{Outcome, Replayed, Response, Seal, State, TapeItem, Text, Value, text};
+use crate::{Outcome, Replayed, Response, Seal, Standing, State, TapeItem, Text, Value, text};
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
@@ -81,7 +81,7 @@ fields! {
     Yields "yields" Output "output" Exception "exception" Thrown "thrown" Exit "exit" Fatal "fatal"
     Suspended "suspended" Changes "changes" StateChanges "stateChanges" Created "created"
     Released "released" Response "response" Printed "printed" Warnings "warnings"
-    Incomplete "incomplete"
+    Incomplete "incomplete" Outer "outer" Within "within"
 }
 spell!(Origin: Recorded "recorded" Derived "derived");
 spell!(ExchangeKind:
@@ -408,11 +408,28 @@ fn format(of: &Observation) -> u64 {
 
 /// With `is_identity`, only the fields that its id is a digest of.
 fn write<S: Sink>(to: &mut S, it: &Observation, is_identity: bool) -> Result<(), S::Error> {
-    let Observation { id, origin, seal, function, sapi, root, given, tape, outcome, notes: _ } = it;
+    let Observation {
+        id,
+        origin,
+        standing,
+        seal,
+        function,
+        sapi,
+        root,
+        given,
+        tape,
+        outcome,
+        notes: _,
+    } = it;
     if !is_identity {
         to.put(Field::Format, &format(it))?;
         to.put(Field::Id, id)?;
         to.put(Field::Origin, &origin.spelling())?;
+        match standing {
+            Standing::Alone => {}
+            Standing::Outer => to.put(Field::Outer, &true)?,
+            Standing::Within(outer) => to.put(Field::Within, outer)?,
+        }
     }
     match seal {
         None => {}
@@ -464,7 +481,8 @@ impl Observation {
         let mut all: Vec<(Field, Json)> = Vec::new();
         write(&mut all, self, false).expect("it is JSON");
         all.retain(|it| {
-            ![Field::Format, Field::Id, Field::Origin, Field::Function].contains(&it.0)
+            use Field::{Format, Function, Id, Origin, Outer, Within};
+            ![Format, Id, Origin, Outer, Within, Function].contains(&it.0)
         });
         all
     }
@@ -719,11 +737,20 @@ impl Unread {
         })
     }
 
+    fn standing(&mut self) -> Read<Standing> {
+        Ok(match (self.take(Field::Outer, flag)?, self.optional(Field::Within, string)?) {
+            (true, _) => Standing::Outer,
+            (false, Some(outer)) => Standing::Within(outer),
+            (false, None) => Standing::Alone,
+        })
+    }
+
     fn observation(mut self) -> Read<Observation> {
         self.0.shift_remove(Field::Format.name());
         Ok(Observation {
             id: self.take(Field::Id, string)?,
             origin: self.take(Field::Origin, spelled)?,
+            standing: self.standing()?,
             seal: self.optional(Field::Sealed, read_seal)?,
             function: self.take(Field::Function, read_text)?,
             sapi: self.optional(Field::Sapi, read_text)?,
@@ -838,7 +865,8 @@ mod tests {
     #[test]
     fn every_field_and_tag_is_written_as_it_was_read() {
         let stored = json!({
-            "format": 3, "id": "1", "origin": "derived", "sealed": "GET /", "function": "A::f",
+            "format": 3, "id": "1", "origin": "derived", "within": "2", "sealed": "GET /",
+            "function": "A::f",
             "sapi": "cli", "root": "/srv", "class": "B",
             "this": {"@object": "A", "@id": 1, "@items": [], "b": {"@unset": true}},
             "viaParent": true, "strictTypes": true,

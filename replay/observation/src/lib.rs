@@ -31,7 +31,7 @@ pub use exchange::{Exchange, TapeItem};
 pub use generated::Lineages;
 pub use json::{FORMAT, Field, LACKED_METHODS, SCHEMA, SHARED, gap_name, parse};
 pub use observation::{
-    Ending, Fixtures, Given, Observation, ObservationKey, Origin, Outcome, Response, Seal,
+    Ending, Fixtures, Given, Observation, ObservationKey, Origin, Outcome, Response, Seal, Standing,
 };
 pub use packed::Packed;
 pub use prune::Usage;

@@ -17,6 +17,8 @@ pub struct Observation {
     /// A digest of it as it was first written. Tests name it by this, so later edits keep it.
     pub id: String,
     pub origin: Origin,
+    /// It is no part of the id.
+    pub standing: Standing,
     pub seal: Option<Seal>,
     /// Or the path of an entry script.
     pub function: Text,
@@ -37,6 +39,18 @@ pub enum Origin {
     Recorded,
     /// The input is not exactly the traffic's, and the outcome comes from running the code.
     Derived,
+}
+
+/// Where a call stands to what callers can see. A request is outer whatever this says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Standing {
+    /// Nothing is known to hold it, so nothing can vouch for a change in it.
+    #[default]
+    Alone,
+    /// Code outside the project made it, and could see all of its outcome.
+    Outer,
+    /// It was made within the outer observation that has this id.
+    Within(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -160,6 +174,16 @@ impl Observation {
         self.sapi.is_some()
     }
 
+    /// Whether a difference in it is one that a request or a caller sees.
+    pub fn is_outer(&self) -> bool {
+        self.is_request() || self.standing == Standing::Outer
+    }
+
+    /// The id of the outer observation that it was carved from.
+    pub fn within(&self) -> Option<&str> {
+        if let Standing::Within(id) = &self.standing { Some(id) } else { None }
+    }
+
     pub fn is_web_request(&self) -> bool {
         self.sapi.as_ref().is_some_and(|sapi| sapi != "cli")
     }
@@ -204,8 +228,8 @@ impl Observation {
 
     /// Whether it has no fields but these and those that every observation has.
     pub fn has_only(&self, allowed: &[Field]) -> bool {
-        use Field::{Exception, Format, Function, Id, Input, Origin, Output};
-        let usual = [Format, Id, Origin, Function, Input, Output, Exception];
+        use Field::{Exception, Format, Function, Id, Input, Origin, Outer, Output, Within};
+        let usual = [Format, Id, Origin, Outer, Within, Function, Input, Output, Exception];
         json::fields(self).iter().all(|it| usual.contains(it) || allowed.contains(it))
     }
 

@@ -81,6 +81,7 @@ impl Observation {
         Self {
             id: self.id.clone(),
             origin: self.origin,
+            standing: self.standing.clone(),
             seal: Some(Seal::Stub { call, outcome }),
             function: self.function.clone(),
             sapi: self.sapi.clone(),
@@ -90,7 +91,8 @@ impl Observation {
 
     /// A digest of what it is given and of its tape, whatever the numbers of its objects.
     pub fn premise(&self) -> u64 {
-        let mut premise = Self { seal: None, outcome: Outcome::default(), ..self.clone() };
+        let (standing, outcome) = Default::default();
+        let mut premise = Self { standing, seal: None, outcome, ..self.clone() };
         let mut unnumber = |_: Field, content: Content| {
             content.each_value(&mut |value| match value {
                 Value::Pointer(id) => *id = 0,
