@@ -23,7 +23,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(300);
   asis check --changed origin/main --format github --markdown summary.md
   asis check --php php8.5
 
-Exit status: 1 if an observation no longer holds.")]
+Exit status: 1 if an observation no longer holds, unless --allow-internal lets it pass.")]
 pub struct Args {
     #[command(flatten)]
     suite: SuiteArgs,
@@ -43,6 +43,9 @@ pub struct Args {
     /// Stop at the first function that fails
     #[arg(long)]
     fail_fast: bool,
+    /// Pass if only inner tests are out of date, and their requests and callers see no difference
+    #[arg(long)]
+    allow_internal: bool,
     /// Leave out the sealed observations, which need a key
     #[arg(long)]
     without_sealed: bool,
@@ -116,19 +119,22 @@ fn once(args: &Args, config: &Config, project: &Project, php: &str, prefix: &str
     };
     let only_changed = args.changed.is_some() || args.watch;
     let base = args.changed.clone().flatten();
+    let allows_internal = args.allow_internal || config.check.allow_internal;
     let options = Options {
         only_changed,
         base: base.or(config.check.base.clone().filter(|_| only_changed)),
         only: args.only.clone(),
         shard: args.shard,
-        fails_fast: args.fail_fast || config.check.fail_fast,
+        // The first failure may be one that passes.
+        fails_fast: (args.fail_fast || config.check.fail_fast) && !allows_internal,
+        splits_failures: true,
         only_readable: args.without_sealed,
         reports: args.reports(config)?,
         is_traced: only_changed.then_some(&is_traced),
     };
     let report = check::run(project, &options, &Stages::default())?;
 
-    let view = View { report: &report, php, prefix, shows_all: args.all };
+    let view = View { report: &report, php, prefix, shows_all: args.all, allows_internal };
     terminal::print(view.render(if args.json { Format::Json } else { args.format }))?;
     for (format, path) in args.files(config)? {
         (path.parent().map_or(Ok(()), fs::create_dir_all))
@@ -136,5 +142,5 @@ fn once(args: &Args, config: &Config, project: &Project, php: &str, prefix: &str
             .with_context(|| format!("cannot write {}", terminal::path(&path)))?;
     }
     text::advice(&report).into_iter().for_each(terminal::note);
-    Ok(if report.failed + report.not_run == 0 { Exit::Fine } else { Exit::Finding })
+    Ok(if view.red() + report.not_run == 0 { Exit::Fine } else { Exit::Finding })
 }

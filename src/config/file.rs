@@ -71,6 +71,7 @@ const KEYS: &[(&str, Setter)] = &[
         size(value, 1 << 40).map(|bytes| to.max_size = ByteSize(bytes as u64))
     }),
     ("check.base", |to, value| text(value).map(|name| to.check.base = Some(name.into()))),
+    ("check.allow_internal", |to, value| switch(value).map(|it| to.check.allow_internal = it)),
     ("check.fail_fast", |to, value| switch(value).map(|it| to.check.fail_fast = it)),
     ("check.junit", |to, value| path(&to.root, value).map(|path| to.check.junit = Some(path))),
     ("check.markdown", |to, value| path(&to.root, value).map(|it| to.check.markdown = Some(it))),

@@ -88,6 +88,7 @@ pub struct Check {
     /// The git reference that edits are measured from.
     pub base: Option<String>,
     pub fail_fast: bool,
+    pub allow_internal: bool,
     pub junit: Option<PathBuf>,
     pub markdown: Option<PathBuf>,
 }

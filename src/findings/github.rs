@@ -2,6 +2,7 @@
 
 use super::{View, headline};
 use crate::terminal::escape;
+use asis_tools::check::Visibility;
 
 pub struct Annotation<'a> {
     /// `error` or `warning`.
@@ -27,14 +28,17 @@ impl Annotation<'_> {
 
 pub(super) fn render(view: &View) -> String {
     let file = |file: &str| format!("{}{file}", view.prefix);
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(view.verdict().map(|it| format!("::notice title=asis::{it}")));
     for finding in &view.report.findings {
         let annotation = Annotation {
-            level: "error",
+            level: if view.passes(finding.visibility) { "warning" } else { "error" },
             file: file(finding.file.as_ref().unwrap_or(&finding.failures[0].fixture)),
             line: finding.line.unwrap_or(1),
             last_line: None,
-            title: "Current behaviour changed",
+            title: match finding.visibility {
+                Visibility::Internal => "Inner tests are out of date",
+                _ => "Current behaviour changed",
+            },
         };
         let message = [vec![headline(finding)], view.details(finding)].concat().join("\n");
         lines.push(annotation.saying(&message));

@@ -2,41 +2,65 @@
 
 use super::{View, failure, headline, markup};
 use crate::terminal::escape;
+use asis_tools::check::{Failed, Finding, Visibility};
 use std::collections::BTreeMap;
 
-pub(super) fn render(view: &View) -> String {
-    let attribute = |text: &str| markup(&escape(text));
-    let mut suites: BTreeMap<&str, (usize, Vec<String>)> = BTreeMap::new();
-    let opening = |function: &str, id: &str| {
-        format!(r#"    <testcase classname="{}" name="{}""#, attribute(function), attribute(id))
+/// A failure under each finding that lists it. An observation that holds has none.
+type Case<'a> = Vec<(&'a Finding, &'a Failed)>;
+
+fn attribute(text: &str) -> String {
+    markup(&escape(text))
+}
+
+fn case(view: &View, function: &str, id: &str, parts: &Case) -> String {
+    let (function, id) = (attribute(function), attribute(id));
+    let opening = format!(r#"    <testcase classname="{function}" name="{id}""#);
+    let Some((finding, failed)) = parts.first() else { return opening + "/>" };
+    let (kind, start) = match failed.visibility {
+        Visibility::Visible => ("visible", "A request or caller sees this. "),
+        Visibility::Unknown => ("unknown", ""),
+        Visibility::Internal => ("internal", "Internal: run asis refresh. "),
     };
-    for (function, id) in &view.report.held {
-        suites.entry(function).or_default().1.push(opening(function, id) + "/>");
+    let message = markup(&format!("{start}{}", headline(finding)));
+    let lines = Vec::from_iter(parts.iter().flat_map(|(_, failed)| failure(failed)));
+    let result = match view.passes(failed.visibility) {
+        true => format!(r#"<skipped message="{message}"/>"#),
+        false => {
+            let details = markup(&lines.join("\n"));
+            format!(r#"<failure type="{kind}" message="{message}">{details}</failure>"#)
+        }
+    };
+    let file = attribute(&format!("{}{}", view.prefix, failed.fixture));
+    format!("{opening} file=\"{file}\">\n      {result}\n    </testcase>")
+}
+
+pub(super) fn render(view: &View) -> String {
+    let report = view.report;
+    let mut suites: BTreeMap<&str, BTreeMap<&str, Case>> = BTreeMap::new();
+    for (function, id) in &report.held {
+        suites.entry(function).or_default().entry(id).or_default();
     }
-    for finding in &view.report.findings {
+    for finding in &report.findings {
         for failed in &finding.failures {
-            let (failures, cases) = suites.entry(&failed.function).or_default();
-            *failures += 1;
-            cases.push(format!(
-                "{} file=\"{}\">\n      <failure message=\"{}\">{}</failure>\n    </testcase>",
-                opening(&failed.function, &failed.id),
-                attribute(&format!("{}{}", view.prefix, failed.fixture)),
-                markup(&headline(finding)),
-                markup(&failure(failed).join("\n")),
-            ));
+            let suite = suites.entry(&failed.function).or_default();
+            suite.entry(&failed.id).or_default().push((finding, failed));
         }
     }
-    let suite = |(name, (failures, cases)): (&str, (usize, Vec<String>))| {
-        let (name, tests, cases) = (attribute(name), cases.len(), cases.join("\n"));
+    let suite = |(name, cases): (&str, BTreeMap<&str, Case>)| {
+        let failed = cases.values().filter_map(|parts| parts.first());
+        let failures = failed.filter(|(_, it)| !view.passes(it.visibility)).count();
+        let lines = Vec::from_iter(cases.iter().map(|(id, parts)| case(view, name, id, parts)));
+        let (name, tests, cases) = (attribute(name), cases.len(), lines.join("\n"));
         format!(
             "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\">\n{cases}\n  </testsuite>\n"
         )
     };
     format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\
          <testsuites name=\"current behaviour\" tests=\"{}\" failures=\"{}\">\n{}</testsuites>",
-        view.report.replayed,
-        view.report.failed,
+        view.verdict().map(|it| format!("<!-- {it} -->\n")).unwrap_or_default(),
+        report.replayed,
+        view.red(),
         suites.into_iter().map(suite).collect::<String>(),
     )
 }

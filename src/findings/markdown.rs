@@ -13,8 +13,13 @@ fn block(lines: impl IntoIterator<Item = String>) -> String {
 
 pub(super) fn render(view: &View) -> String {
     let report = view.report;
-    let title = if report.failed == 0 { "is unchanged" } else { "changed" };
-    let mut parts = vec![format!("### Current behaviour {title}"), view.summary()];
+    let title = match report.failed {
+        0 => "Current behaviour is unchanged",
+        failed if failed == report.internal => "Inner tests are out of date",
+        _ => "Current behaviour changed",
+    };
+    let mut parts = vec![format!("### {title}")];
+    parts.extend(view.verdict().into_iter().chain([view.summary()]));
     let mut bytes = 0;
     for (index, finding) in report.findings.iter().enumerate() {
         let details = view.details(finding).into_iter().map(|line| format!("  {line}"));
@@ -26,7 +31,7 @@ pub(super) fn render(view: &View) -> String {
         }
         parts.push(part);
     }
-    if report.failed > 0 {
+    if report.failed > report.internal {
         parts.push("If a change is meant, run `asis review` and commit the result.".into());
     }
     if let Some(uncovered) = report.uncovered.as_ref().filter(|it| !it.is_empty()) {

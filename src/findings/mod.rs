@@ -6,7 +6,7 @@ mod markdown;
 pub mod text;
 
 use crate::terminal::{count, escape, escape_json};
-use asis_tools::check::{Basis, CheckReport, Failed, Finding, Uncovered};
+use asis_tools::check::{Basis, CheckReport, Failed, Finding, Uncovered, Visibility};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -27,12 +27,15 @@ pub struct View<'a> {
     pub prefix: &'a str,
     /// Whether every failure is spelled out, rather than the first few of each finding.
     pub shows_all: bool,
+    /// Whether internal differences pass.
+    pub allows_internal: bool,
 }
 
 impl View<'_> {
     pub fn render(&self, format: Format) -> String {
         #[derive(serde::Serialize)]
         struct Json<'a> {
+            verdict: Option<String>,
             php: &'a str,
             #[serde(flatten)]
             report: &'a CheckReport,
@@ -40,13 +43,49 @@ impl View<'_> {
         match format {
             Format::Text => text::render(self),
             Format::Json => {
-                let json = Json { php: self.php, report: self.report };
+                let json = Json { verdict: self.verdict(), php: self.php, report: self.report };
                 escape_json(&serde_json::to_string_pretty(&json).expect("it is JSON"))
             }
             Format::Junit => junit::render(self),
             Format::Github => github::render(self),
             Format::Markdown => markdown::render(self),
         }
+    }
+
+    /// Who would notice the failures, if there are any that could be judged.
+    fn verdict(&self) -> Option<String> {
+        let CheckReport { visible, internal, unknown, outer, .. } = *self.report;
+        let inner = |number: usize| count(number as u64, "inner test");
+        let are = |number| if number == 1 { "is" } else { "are" };
+        let stale = format!("{} {} out of date", inner(internal), are(internal));
+        let mut said = Vec::new();
+        if visible > 0 {
+            said.push(match outer {
+                0 | 1 => "A request or caller sees a difference.".into(),
+                _ => format!("{outer} requests or callers see a difference."),
+            });
+            said.extend((internal > 0).then(|| format!("Apart from that, {stale}.")));
+        } else if unknown > 0 {
+            self.report.findings.iter().find(|it| it.basis != Basis::NoKey)?;
+            let tests = count(unknown as u64, "failing test");
+            said.push(format!("No recorded request or caller can vouch for {tests}."));
+            said.extend((internal > 0).then(|| format!("Apart from that, {stale}.")));
+        } else if internal > 0 {
+            let is_whole = self.report.is_whole && self.report.not_run == 0;
+            let which = if is_whole { "" } else { " that was replayed" };
+            said.push(format!("No request or caller{which} sees a difference."));
+            said.push(format!("{stale}: run asis refresh."));
+        }
+        (!said.is_empty()).then(|| said.join(" "))
+    }
+
+    /// How many failures fail the check.
+    pub fn red(&self) -> usize {
+        self.report.failed - if self.allows_internal { self.report.internal } else { 0 }
+    }
+
+    fn passes(&self, visibility: Visibility) -> bool {
+        self.allows_internal && visibility == Visibility::Internal
     }
 
     fn summary(&self) -> String {
@@ -101,7 +140,9 @@ pub fn headline(finding: &Finding) -> String {
         (Some(file), Some(line)) => format!(" ({file}:{line})"),
         _ => String::new(),
     };
-    let (cause, number) = (&finding.cause, count(finding.failures.len() as u64, "observation"));
+    let noun =
+        if finding.visibility == Visibility::Internal { "inner test" } else { "observation" };
+    let (cause, number) = (&finding.cause, count(finding.failures.len() as u64, noun));
     escape(match finding.basis {
         Basis::Load => format!("The code cannot be loaded, which fails {number}: {cause}"),
         Basis::NoKey => format!("{number} cannot run: {cause}"),
@@ -117,7 +158,8 @@ pub fn headline(finding: &Finding) -> String {
 
 /// The call, and below it how it differs.
 pub fn failure(failed: &Failed) -> Vec<String> {
-    let call = escape(format!("{}   [{} {}]", failed.call, failed.function, failed.id));
+    let note = if failed.visibility == Visibility::Internal { "   (internal)" } else { "" };
+    let call = escape(format!("{}   [{} {}]{note}", failed.call, failed.function, failed.id));
     let lines = failed.failure.lines().into_iter().map(|line| format!("  {}", escape(line)));
     [call].into_iter().chain(lines).collect()
 }

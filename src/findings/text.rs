@@ -2,13 +2,13 @@
 
 use super::{View, headline, uncovered_line};
 use crate::terminal::escape;
-use asis_tools::check::{Basis, CheckReport, Failed};
+use asis_tools::check::{Basis, CheckReport, Failed, Visibility};
 use asis_worker::FailureKind;
 
 const MOST_UNCOVERED: usize = 20;
 
 pub(super) fn render(view: &View) -> String {
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(view.verdict().map(|it| it + "\n"));
     for finding in &view.report.findings {
         lines.push(headline(finding));
         lines.extend(view.details(finding).into_iter().map(|line| format!("  {line}")));
@@ -31,8 +31,9 @@ pub(super) fn render(view: &View) -> String {
 
 /// What to do about the findings.
 pub fn advice(report: &CheckReport) -> Vec<&'static str> {
-    let has = |basis| report.findings.iter().any(|it| it.basis == basis);
-    let failures = || report.findings.iter().flat_map(|it| &it.failures);
+    let findings = || report.findings.iter().filter(|it| it.visibility != Visibility::Internal);
+    let has = |basis| findings().any(|it| it.basis == basis);
+    let failures = || findings().flat_map(|it| &it.failures);
     let is_gone = |it: &Failed| it.failure.lacks_file;
     let is_reviewable = |it: &Failed| {
         !matches!(it.failure.kind, FailureKind::Missing | FailureKind::Load | FailureKind::NoKey)

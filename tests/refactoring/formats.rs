@@ -13,7 +13,7 @@ fn each_format_keeps_the_codes_text_as_text() {
         shop.asis(&[&["check", "--changed", "--format", "github"], &files[..]].concat()).code(1);
 
     let annotations = result.out();
-    let lines: Vec<&str> = annotations.lines().collect();
+    let lines: Vec<&str> = annotations.lines().skip(1).collect();
     assert!(lines[0].starts_with("::error file=src/helpers.php,line=14,title="), "{annotations}");
     assert!(lines[0].contains("::error::%250A") && !annotations.contains('\x1b'));
     assert!(lines[1].starts_with("::warning file=src/helpers.php,line=43,") && lines.len() == 3);

@@ -11,3 +11,4 @@ mod rename;
 mod review;
 mod shop;
 mod verdicts;
+mod visibility;

@@ -204,6 +204,17 @@ impl Shop {
         names.filter(|it| !it.starts_with('.')).map(|it| (it.clone(), self.0.read(&it))).collect()
     }
 
+    /// Edits each observation of a function, and returns the id of the first.
+    pub fn revise(&self, function: &str, edit: impl Fn(&mut Value)) -> String {
+        let files = self.files(SUITE).into_iter().filter(|it| it.0.ends_with("/observations.json"));
+        let mut files =
+            files.map(|(path, text)| (path, serde_json::from_str::<Vec<Value>>(&text).unwrap()));
+        let (path, mut all) = files.find(|(_, all)| all[0]["function"] == function).unwrap();
+        all.iter_mut().for_each(edit);
+        self.0.write(&path, serde_json::to_string_pretty(&all).unwrap());
+        all[0]["id"].as_str().unwrap().into()
+    }
+
     /// Every observation by its id.
     pub fn observations(&self) -> BTreeMap<String, Value> {
         let files = self.files(SUITE).into_iter().filter(|it| it.0.ends_with("/observations.json"));

@@ -162,7 +162,9 @@ impl From<Failure> for Refusal {
             FailureKind::CallsBack => Reason::CallsBack,
             FailureKind::OpaqueResult => Reason::OpaqueResult,
             FailureKind::NewState => Reason::ChangesState,
-            FailureKind::Missing | FailureKind::Unusable => Reason::NotRebuildable,
+            FailureKind::Missing | FailureKind::Misfit | FailureKind::Unusable => {
+                Reason::NotRebuildable
+            }
             FailureKind::Order => Reason::Unstable,
             FailureKind::Crash => Reason::Crash,
             FailureKind::Timeout => return Reason::Timeout.into(),

@@ -3,6 +3,7 @@
 
 use crate::syntax::{Kind, Node, Source};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
@@ -15,6 +16,8 @@ pub struct Outline {
     /// Whether the file may make comments matter, as annotations do.
     pub reads_comments: bool,
     pub units: Vec<Unit>,
+    /// A digest of each property and constant of a class.
+    members: BTreeSet<(String, u64)>,
 }
 
 /// A named function or method, with its closures.
@@ -78,7 +81,10 @@ impl Outline {
         let raw = |span: &Range<usize>| &source.bytes[span.clone()];
         let (mut frame, mut commented) = (Xxh3::new(), Xxh3::new());
         let (mut units, mut bodies) = (Vec::new(), Vec::new());
+        let mut members = BTreeSet::new();
         for (name, function) in declarations(&source.tree) {
+            let member = |it: &Node| (format!("{name}::${}", it.name), xxh3_64(raw(&it.span)));
+            members.extend(function.each(Kind::Constant).map(member));
             let is_function = function.is_function();
             let Some(body) = function.child(Kind::Block).filter(|_| is_function) else { continue };
             let (first_line, last_line) = source.lines(&function.span);
@@ -125,11 +131,17 @@ impl Outline {
             commented: commented.digest(),
             reads_comments: memchr::memmem::find(&source.bytes, b"getDocComment").is_some(),
             units,
+            members,
         }
     }
 
     pub fn has_frame_of(&self, other: &Self, minds_comments: bool) -> bool {
         self.frame == other.frame && (!minds_comments || self.commented == other.commented)
+    }
+
+    /// The properties and constants that are new, edited or gone. Both kinds are named `Class::$name`.
+    pub fn members_edited_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a str> {
+        self.members.symmetric_difference(&earlier.members).map(|(name, _)| name.as_str())
     }
 
     /// The functions that are new, or have another body than in `earlier`.

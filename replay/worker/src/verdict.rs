@@ -57,6 +57,8 @@ pub enum FailureKind {
     NewState,
     /// The function, or something that it is given, is not in the code.
     Missing,
+    /// The fixture no longer fits today's class or signature, so today's outcome is an artefact.
+    Misfit,
     /// The observation cannot be read or rebuilt.
     Unusable,
     /// It holds alone, but not after other tests.
@@ -87,6 +89,9 @@ pub struct Difference {
     pub path: String,
     pub before: String,
     pub after: String,
+    /// The innermost property on the path, by what declares it: `Shop\Cart::$items`.
+    #[serde(default, skip_serializing)]
+    pub property: Option<String>,
 }
 
 impl Failure {

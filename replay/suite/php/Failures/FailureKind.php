@@ -15,6 +15,7 @@ enum FailureKind: string
 
     // Only asis's own worker tells these apart.
     case Changed = 'changed';
+    case Misfit = 'misfit';
     case DroppedEffect = 'dropped-effect';
     case OutsideCall = 'outside-call';
     case LeftTape = 'left-tape';

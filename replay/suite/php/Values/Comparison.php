@@ -24,11 +24,17 @@ final class Comparison
     /** @var list<array{path: string, before: string, after: string}> The same, in parts. */
     public array $parts = [];
 
+    /** @var list<array{string, int|string}|null> For each difference, the class and name of the property it lies in. */
+    public array $places = [];
+
     /** The expected terms were pruned: they may lack keys, and say nothing of given nodes. */
     public bool $isPartial = false;
 
     /** @var array<int|string, string> See Secrets. */
     public array $pinned = [];
+
+    /** @var array{string, int|string}|null */
+    private ?array $place = null;
 
     /** @var array<int, int> */
     private array $actualOf = [];
@@ -65,6 +71,7 @@ final class Comparison
         if (\count($this->differences) < self::MOST_DIFFERENCES) {
             $this->differences[] = "$path: recorded $expected, now $actual";
             $this->parts[] = ['path' => $path, 'before' => $expected, 'after' => $actual];
+            $this->places[] = $this->place;
         }
     }
 
@@ -159,10 +166,12 @@ final class Comparison
      * @param array<mixed> $expected
      * @param array<mixed> $actual
      */
-    private function entries(array $expected, array $actual, string $path, string $step): bool
+    private function entries(array $expected, array $actual, string $path, string $step, ?string $class = null): bool
     {
         $hasSameKeys = \count($expected) === \count($actual);
+        $outer = $this->place;
         foreach ($expected as $key => $term) {
+            $this->place = $class === null ? $outer : [$class, $key];
             if (!\array_key_exists($key, $actual)) {
                 $this->differ(self::step($path, $step, $key), $this->show($term, true), 'nothing');
                 $hasSameKeys = false;
@@ -171,8 +180,10 @@ final class Comparison
             }
         }
         foreach ($hasSameKeys || $this->isPartial ? [] : array_diff_key($actual, $expected) as $key => $term) {
+            $this->place = $class === null ? $outer : [$class, $key];
             $this->differ(self::step($path, $step, $key), 'nothing', $this->show($term, false));
         }
+        $this->place = $outer;
         return $hasSameKeys;
     }
 
@@ -279,7 +290,7 @@ final class Comparison
                 unset($wanted[$name]);
             }
         }
-        if ($this->entries($wanted, $found, $path, '->%s') && \count($actual->dynamic) > 1) {
+        if ($this->entries($wanted, $found, $path, '->%s', $actual->label) && \count($actual->dynamic) > 1) {
             $order = array_keys(array_intersect_key($wanted, array_flip($actual->dynamic)));
             if ($order !== $actual->dynamic) {
                 $lists = [implode(', ', $order), implode(', ', $actual->dynamic)];

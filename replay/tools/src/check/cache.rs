@@ -18,6 +18,7 @@ use std::process::Stdio;
 const ENTERED: u32 = 2;
 
 /// A function in a file. Without a name, it is the file's frame: all that is not a body.
+/// Among edits, it may also be a property or constant, named as by [`Outline::members_edited_since`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
@@ -41,6 +42,8 @@ pub struct Record {
     pub request: Option<String>,
     pub observations: usize,
     pub is_sealed: bool,
+    /// The ids of those that are outer.
+    pub outers: Vec<String>,
     pub reach: Reach,
     /// It held, and nothing that it reaches has changed since.
     pub is_settled: bool,
@@ -142,6 +145,7 @@ impl Cache {
             if !new.has_frame_of(&old, minds_comments) {
                 doubts.push(format!("{file} has changed outside the bodies of its functions"));
                 self.edited.insert(Place::new(&file, ""));
+                self.edited.extend(new.members_edited_since(&old).map(|it| Place::new(&file, it)));
             } else if doubts.is_empty() && !compiles(project, &file) {
                 doubts.push(format!("{file} does not compile cleanly"));
             }

@@ -74,6 +74,7 @@ pub fn read(
                 request: run[0].is_request().then(|| run[0].id.clone()),
                 observations: run.len(),
                 is_sealed: run[0].is_sealed(),
+                outers: run.iter().filter(|it| it.is_outer()).map(|it| it.id.clone()).collect(),
                 ..Record::default()
             });
             if is_due(&record) {

@@ -42,6 +42,7 @@ impl<'a> Diff<'a> {
             };
             let new = Outline::parsed(&source);
             edited.extend(new.edited_since(&old).map(|unit| Place::new(&file, &unit.name)));
+            edited.extend(new.members_edited_since(&old).map(|it| Place::new(&file, it)));
             edited.extend((!new.has_frame_of(&old, false)).then(|| Place::new(&file, "")));
             sources.insert(file, (source, status));
         }

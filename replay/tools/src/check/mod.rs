@@ -7,8 +7,10 @@ mod diff;
 pub(crate) mod files;
 mod report;
 mod together;
+mod visibility;
 
 pub use report::{Basis, CheckReport, Failed, Finding, Uncovered};
+pub use visibility::Visibility;
 
 use crate::{Shard, coverage};
 use anyhow::Result;
@@ -24,6 +26,7 @@ use cache::{Cache, Record};
 use cases::BatchSource;
 use diff::Diff;
 use std::path::PathBuf;
+use visibility::Outers;
 
 /// Waiting out an endless loop that every test runs into would take hours.
 const MOST_TIMEOUTS: usize = 4;
@@ -40,6 +43,8 @@ pub struct Options<'a> {
     pub fails_fast: bool,
     /// Leaves the sealed observations out.
     pub only_readable: bool,
+    /// Lists a failure once for each edited file that declares something in which it differs.
+    pub splits_failures: bool,
     /// Absolute paths that the report is written to, whose changes mean nothing.
     pub reports: Vec<PathBuf>,
     /// Says of a changed file whether its lines ought to be covered. Without it, none is named.
@@ -144,7 +149,7 @@ pub(crate) fn with_boot(
     }
 
     let doubt = doubt.filter(|_| options.only_changed);
-    let mut report = CheckReport { observations, doubt, ..CheckReport::default() };
+    let mut report = CheckReport { observations, doubt, is_whole, ..CheckReport::default() };
     let verdicts = || run.batches.iter().flat_map(|ran| &ran.verdicts);
     let lost_coverage =
         [FailureKind::Load, FailureKind::NoKey, FailureKind::Crash, FailureKind::Timeout];
@@ -155,17 +160,35 @@ pub(crate) fn with_boot(
         let coverage = verdicts().map(|it| &it.coverage).chain([&run.boot.coverage]);
         report.uncovered = Some(diff.uncovered(project, &watched, coverage)?);
     }
+    let mut outers = Outers::default();
+    outers.learn(&cache, &cases, &run.batches);
     let mut failing = Vec::new();
     for ((case, batch), ran) in cases.iter().zip(&batches).zip(run.batches) {
         let record = case.record(&mut cache);
         let failures = tally(&mut report, case, &record.function, batch, ran);
         failing.extend((!failures.is_empty()).then(|| (record.clone(), failures)));
     }
+    if !failing.is_empty() {
+        let failures = failing.iter().flat_map(|(_, failures)| failures);
+        outers.complete(
+            &runner,
+            &mut cache,
+            &fixtures,
+            failures,
+            !options.only_readable,
+            progress,
+        )?;
+    }
+    for failed in failing.iter_mut().flat_map(|(_, failures)| failures) {
+        failed.visibility = outers.visibility(failed);
+        report.count(failed);
+    }
     edited.extend(cache.edited.iter().cloned());
     if failing.is_empty() && !is_cut_short && is_whole {
         cache.edited.clear();
     }
-    report.findings = blame::group(&project.root, &cache, &edited, failing);
+    report.findings =
+        blame::group(&project.root, &cache, &edited, failing, options.splits_failures);
     cache.write(project);
     Ok(report)
 }
@@ -230,11 +253,19 @@ fn tally(
         match verdict.failure {
             None => report.held.push((function, id)),
             Some(failure) => {
-                let (call, fixture) = (describe::call(&packed.unpack()), case.file.clone());
-                failures.push(Failed { function, id, call, fixture, failure });
+                let observation = packed.unpack();
+                failures.push(Failed {
+                    function,
+                    id,
+                    call: describe::call(&observation),
+                    fixture: case.file.clone(),
+                    visibility: Visibility::Unknown,
+                    outer: observation.is_outer(),
+                    within: observation.within().map(String::from),
+                    failure,
+                });
             }
         }
     }
-    report.failed += failures.len();
     failures
 }

@@ -1,10 +1,21 @@
 //! What `check` found.
 
+use super::Visibility;
 use asis_worker::Failure;
 use serde::Serialize;
 
 #[derive(Default, Serialize)]
 pub struct CheckReport {
+    /// The failures by their [`Visibility`]. Together they are `failed`.
+    pub visible: usize,
+    pub internal: usize,
+    pub unknown: usize,
+    /// How many of the visible ones are outer observations themselves.
+    #[serde(skip)]
+    pub outer: usize,
+    /// Whether no part of the suite was left out on purpose.
+    #[serde(skip)]
+    pub is_whole: bool,
     /// In the whole suite.
     pub observations: usize,
     pub replayed: usize,
@@ -21,15 +32,29 @@ pub struct CheckReport {
     pub held: Vec<(String, String)>,
 }
 
+impl CheckReport {
+    pub(super) fn count(&mut self, failed: &Failed) {
+        self.failed += 1;
+        self.outer += usize::from(failed.outer && failed.visibility == Visibility::Visible);
+        *match failed.visibility {
+            Visibility::Visible => &mut self.visible,
+            Visibility::Internal => &mut self.internal,
+            Visibility::Unknown => &mut self.unknown,
+        } += 1;
+    }
+}
+
 /// The failures that have one cause.
 #[derive(Serialize)]
 pub struct Finding {
     /// A function, a file, or what is missing.
     pub cause: String,
     pub basis: Basis,
+    /// The gravest among its failures.
+    pub visibility: Visibility,
     pub file: Option<String>,
     pub line: Option<u32>,
-    /// Those of the function itself come first.
+    /// Those of the function itself come first, and internal ones last.
     pub failures: Vec<Failed>,
 }
 
@@ -52,13 +77,17 @@ pub enum Basis {
     Innermost,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Failed {
     pub function: String,
     pub id: String,
     /// The call with its input, in a line.
     pub call: String,
     pub fixture: String,
+    pub visibility: Visibility,
+    pub outer: bool,
+    /// The id of the outer observation that it was carved from.
+    pub within: Option<String>,
     #[serde(flatten)]
     pub failure: Failure,
 }

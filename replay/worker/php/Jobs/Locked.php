@@ -72,7 +72,10 @@ final class Locked
         if ($replay->setupFailure !== null) {
             return new Failure($replay->setupFailure->kind, $replay->setupFailure->message);
         }
-        $differences = [...$tape, ...OutcomeComparator::comparison($observation, $replay->outcome)->parts];
+        $comparison = OutcomeComparator::comparison($observation, $replay->outcome);
+        $placed = static fn (array $part, ?array $place): array
+            => $part + ($place === null ? [] : ['property' => Declarations::property(...$place)]);
+        $differences = [...$tape, ...array_map($placed, $comparison->parts, $comparison->places)];
         $leaks = implode(', ', $replay->leaks);
         return match (true) {
             $leaks !== '' => new Failure(FailureKind::NewState, "it now changes $leaks", $differences),
