@@ -75,6 +75,8 @@ fn conflict(conflict: &Conflict) -> Vec<String> {
         (None, _, FoundIn::Boundary) => "in today's code, at a boundary of the rule".into(),
     };
     let intended = Vec::from_iter(intended.split_whitespace()).join(" ");
+    let value = conflict.intended_value.as_ref().map(|value| format!("{value}, since "));
+    let intended = value.unwrap_or_default() + &intended;
     let this = conflict.this.as_ref().map(|this| format!("    on:       {this}"));
     let rest = [("current: ", currently), ("intended:", &intended), ("found:   ", &found)];
     let rest = rest.map(|(label, text)| format!("    {label} {text}"));

@@ -106,9 +106,43 @@ fn a_boundary_that_no_call_or_example_touches_is_tried() {
     );
     let conflict = json!({
         "call": "discount(250.0)", "this": null, "currently": "returns 0.30000000000000004",
-        "intended": "$output == 50", "found_in": "boundary", "locked_by": null, "today": true,
+        "intended": "$output == 50", "intended_value": "returns 50",
+        "found_in": "boundary", "locked_by": null, "today": true,
     });
     assert_eq!(rule["conflicts"], json!([conflict]));
+}
+
+#[test]
+fn the_equation_that_fails_gives_the_intended_value() {
+    let discount = ("discount", "{ input = 300.0 }");
+    let cases = [
+        (discount, "$output > 0 && ($subtotal / 10 === $output)", json!("returns 30.0")),
+        (discount, "$output === 50", json!("returns 50")),
+        (discount, "$output == 1 || $output == 2", json!(null)),
+        (discount, "$output > 60 && $output == 70", json!(null)),
+        (discount, "$output === $output + 1", json!(null)),
+        (discount, "$output == 1 ? true : false", json!(null)),
+        (
+            ("upTo", "{ input = 2 }"),
+            "$output === range(0, $n)",
+            json!("$output[2] should be 2, and is missing"),
+        ),
+        (
+            ("Tally::add", "{}"),
+            "$after->count === $this->count + 2",
+            json!("$after->count should be 2, and is 1"),
+        ),
+    ];
+    let rules = cases.iter().enumerate().map(|(at, ((function, example), then, _))| {
+        let head =
+            if at > 0 { format!("[[rule]]\nname = '{at}'\nsource = 's'") } else { "".into() };
+        format!("{head}\nfunction = 'Shop\\{function}'\nthen = '{then}'\nexamples = [{example}]\n")
+    });
+    let report = try_rule(&String::from_iter(rules)).code(1).json();
+    for (at, (_, then, value)) in cases.iter().enumerate() {
+        let conflict = &report["rules"][at]["conflicts"][0];
+        assert_eq!([&conflict["intended"], &conflict["intended_value"]], [&json!(then), value]);
+    }
 }
 
 #[test]

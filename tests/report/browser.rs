@@ -128,6 +128,44 @@ impl Browser {
         }
     }
 
+    /// The link with this text.
+    pub fn follow(&mut self, text: &str) {
+        let is_there = self.run(&format!(
+            "[...document.querySelectorAll('main a')].find(it => it.textContent === {})
+                ?.toggleAttribute('data-next', true)",
+            json!(text)
+        ));
+        assert_eq!(is_there, true, "no link {text} in {:?}", self.texts("main"));
+        self.click("[data-next]");
+    }
+
+    /// Returns once the earlier view is drawn.
+    pub fn back(&mut self) {
+        self.run("history.back(); new Promise(done => onpopstate = () => done())");
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let screen =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.send("Emulation.setDeviceMetricsOverride", screen);
+    }
+
+    /// Asserts that there are such elements, and that each is drawn between the window's left and
+    /// right edges. With `is_on_screen`, between its top and bottom too.
+    #[track_caller]
+    pub fn assert_in_view(&mut self, selector: &str, is_on_screen: bool) {
+        self.wait_for(selector);
+        let astray = self.run(&format!(
+            "[...document.querySelectorAll({})].filter(it => {{
+                const {{left, right, top, bottom, width}} = it.getBoundingClientRect();
+                return !width || left < 0 || right > innerWidth
+                    || ({is_on_screen} && (top < 0 || bottom > innerHeight));
+            }}).map(it => it.textContent)",
+            json!(selector)
+        ));
+        assert_eq!(astray, json!([]), "{selector}");
+    }
+
     /// A key by its name, such as `/` or `Enter`.
     pub fn press(&mut self, key: &str) {
         let (text, code) = match key {
@@ -142,6 +180,7 @@ impl Browser {
     }
 
     pub fn search(&mut self, text: &str) {
+        self.run("document.activeElement.blur()");
         self.press("/");
         self.send("Input.insertText", json!({"text": text}));
     }

@@ -4,8 +4,10 @@
 mod common;
 
 mod browser;
+mod edited;
 mod hostile;
 mod page;
 mod shop;
+mod site;
 mod speed;
 mod summary;

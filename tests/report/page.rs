@@ -22,6 +22,7 @@ fn the_overview_leads_to_each_function_and_what_is_known_of_it() {
 }
 
 fn shows_the_overview(page: &mut Browser) {
+    assert_eq!(page.texts(".headline"), ["1 rule is broken"]);
     assert!(page.wait_for(".notice").contains("not a specification"));
     assert_eq!(page.texts(".figure b")[..4], ["5", "3", "1", "50.0%"]);
     assert_eq!(page.texts(".stage h3").len(), 4);
@@ -40,13 +41,17 @@ fn drills_down_by_the_map(page: &mut Browser) {
     assert_eq!(page.texts(".line.missed"), ["        return 0;"]);
     assert!(page.texts(".line.run").contains(&"    return 49;".into()));
     assert!(page.wait_for(".line[data-line='3'] + .mutant").contains("$price >= 500"));
-    assert!(page.wait_for(".conflict").contains("returns 49"));
+    assert_eq!(
+        page.texts(".conflict dd code")[1..4],
+        ["returns 49", "returns 39", "$output === 39"]
+    );
     page.click(".observation summary");
     assert!(page.wait_for(".observation dl").contains(r#"{"price":10}"#));
     assert!(page.wait_for(".observation summary").contains("Locks a known bug"));
+    page.run("window.isOld = true");
     page.send("Page.reload", json!({}));
-    wait_until("the page is new", || page.texts(".observation dl").is_empty());
-    page.wait_for(".observation");
+    wait_until("the page is new", || page.run("'isOld' in window") == false);
+    page.wait_for(".observation dl");
     page.run("history.back()");
     page.click(".tile.skipped");
     assert!(page.wait_for("[aria-label='What to do']").contains("Record a caller that undoes it"));
@@ -93,8 +98,7 @@ fn suits_the_screen(page: &mut Browser) {
     page.click("#theme");
     assert_eq!(page.run(background), dark);
 
-    let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false});
-    page.send("Emulation.setDeviceMetricsOverride", phone);
+    page.resize(360, 700);
     for (link, sign) in [("#results a", ".line"), ("#to-overview", ".tile")] {
         page.click(link);
         page.wait_for(sign);

@@ -77,7 +77,7 @@ fn a_secret_that_changed_code_gives_stays_out_of_the_page() {
     project.asis(&["check", "--reveal"]).assert().code(1).prints("correct-horse");
     project.asis(&["report", "--html", "report.html"]).assert().success();
     let html = project.read("report.html");
-    assert!(html.contains(r#"output: recorded 49, now \"***"#) && !html.contains("correct-horse"));
+    assert!(html.contains(r#""before":"49","after":"\"***"#) && !html.contains("correct-horse"));
 }
 
 #[test]

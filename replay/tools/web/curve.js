@@ -19,10 +19,17 @@ function ticks(most) {
 /** @type {(session: Session) => [number, number]} */
 const reachedBy = (session) => session.growth[session.growth.length - 1];
 
+/** @param {Session[]} sessions The latest, unless a far longer one would make its curve a speck. */
+function featured(sessions) {
+  const most = Math.max(...sessions.map((it) => reachedBy(it)[0]));
+  return sessions.filter((it) => reachedBy(it)[0] * 4 >= most).slice(-1)[0];
+}
+
 /** @param {Session} session */
 function verdict(session) {
   const [calls, behaviours] = reachedBy(session);
-  const said = `The latest recording met ${count(behaviours, 'behaviour')} in ${count(calls, 'call')}.`;
+  const when = new Date(session.started_at * 1000).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
+  const said = `The recording of ${when} met ${count(behaviours, 'behaviour')} in ${count(calls, 'call')}.`;
   const halfway = session.growth.filter(([at]) => at >= calls / 3 && at <= calls / 2).pop();
   if (!halfway || !behaviours) return `${said} It was too short to tell whether more traffic would bring more.`;
   const late = Math.round((100 * (behaviours - halfway[1])) / behaviours);
@@ -38,7 +45,7 @@ function chart(sessions) {
   const share = (scale, value) => (100 * value) / scale[scale.length - 1];
   /** @type {(points: number[][]) => string} */
   const path = (points) => [[0, 0], ...points].map(([x, y]) => `${share(xs, x)},${100 - share(ys, y)}`).join(' ');
-  const latest = sessions[sessions.length - 1];
+  const latest = featured(sessions);
   const lines = sessions.map((session) => {
     const title = svg('title', {}, `Recorded ${new Date(session.started_at * 1000).toLocaleString()}`);
     return svg('polyline', { points: path(session.growth), class: session === latest && 'latest' }, title);
@@ -68,12 +75,12 @@ function curveCard() {
   return card(
     title,
     chart(sessions),
-    h('p', '', verdict(sessions[sessions.length - 1])),
+    h('p', '', verdict(featured(sessions))),
     h(
       'p',
       'muted small',
       'A behaviour is a function with one shape of input, way out and set of callees.',
-      sessions.length > 1 && ' Grey lines are earlier recordings, each counted on its own.',
+      sessions.length > 1 && ' Grey lines are other recordings, each counted on its own.',
     ),
   );
 }

@@ -5,14 +5,18 @@
  * @typedef {{statements: number, covered: number, coverage: number, msi: number | null}} Measures
  * @typedef {{reason: string, count: number, meaning: string, detail: string, remedy: string}} Skip
  * @typedef {{name: string, kind: 'function' | 'request' | 'script', state: State, file: string | null,
- *   line: number | null, public: boolean | null, calls: number, tests: number, statements: number, covered: number,
- *   survivors: number, skipped: Skip[]}} Fn
- * @typedef {Measures & {path: string, mutation: 'unmeasured' | 'current' | 'code-changed' | 'tests-changed'}} CodeFile
+ *   line: number | null, last_line: number | null, public: boolean | null, calls: number, tests: number,
+ *   statements: number, covered: number, missed: number, survivors: number, skipped: Skip[]}} Fn
+ * @typedef {Measures & {path: string, mutation: 'unmeasured' | 'current' | 'code-changed' | 'tests-changed',
+ *   mutants: number | null, survivors: number | null}} CodeFile
+ * @typedef {{id: string, title: string, script: string, state: State, outcome: string}} WholeRequest
+ * @typedef {'visible' | 'unknown' | 'internal'} Visibility
+ * @typedef {{function: string, id: string, call: string, kind: string, visibility: Visibility}} Change
  * @typedef {Measures & {stage: 'churn' | 'critical' | 'periphery' | 'hotspots', coverage_target: number,
  *   msi_target: number, done: boolean,
  *   files: (Measures & {path: string, commits: number, complexity: number})[]}} Stage
- * @typedef {{call: string, this: string | null, currently: string, intended: string, locked_by: string | null,
- *   today: boolean | null, found_in: 'observation' | 'example' | 'boundary'}} Conflict
+ * @typedef {{call: string, this: string | null, currently: string, intended: string, intended_value: string | null,
+ *   locked_by: string | null, today: boolean | null, found_in: 'observation' | 'example' | 'boundary'}} Conflict
  * @typedef {{name: string, source: string, function: string, file: string, line: number, calls: number,
  *   conflicts: Conflict[], unchecked: {call: string, cause: string}[]}} Rule
  * @typedef {{started_at: number, growth: [number, number][]}} Session
@@ -35,11 +39,19 @@
  *   next: {file: string, action: 'record' | 'generate' | 'mutate' | 'amplify'} | null}} plan
  * @property {CodeFile[]} files
  * @property {Fn[]} functions
+ * @property {WholeRequest[]} requests
+ * @property {Change[]} changes
  *
  * @typedef {{id: string, line: number, operator: string, diff: string}} Survivor
  * @typedef {{text: string, is_cut: boolean, marks: string, survivors: Survivor[]}} Excerpt
- * @typedef {{id: string, call: string, outcome: string, is_derived: boolean, fields: [string, string, boolean][],
- *   failure: string[], lines: number[]}} Observation
+ * @typedef {{path: string, before: string, after: string}} Difference
+ * @typedef {{message: string, differences: Difference[]}} Failure
+ * @typedef {{id: string, call: string, outcome: string, is_derived: boolean, is_sealed: boolean,
+ *   within: string | null, fields: [string, string, boolean][], failure: Failure | null, lines: number[]}} Observation
+ * @typedef {{file: string, line: number} | null} Spot
+ * @typedef {{meaning: string, detail: string, remedy: string, at: Spot, after: Spot, php: string[],
+ *   before: {kind: string, detail: string, at: Spot}[]}} Unheld
+ * @typedef {{observation: Observation | null, unheld: Unheld | null, runs: number[], inner: number[]}} RequestDetail
  * @typedef {{source: Excerpt | null, fixture: string | null, observations: Observation[]}} Detail
  */
 
@@ -57,6 +69,9 @@ const STATES = {
 };
 const STATE_KEYS = /** @type {State[]} */ (Object.keys(STATES));
 
+/** A line names this many of the things that it counts. */
+const NAMED = 3;
+
 const positions = new Map(report.functions.map((fn, index) => [fn, index]));
 
 /** Each function by the name in its address. Several files may declare one name. */
@@ -68,11 +83,44 @@ function placedName(fn) {
   return `${fn.name} ${fn.file}:${fn.line}`;
 }
 
+/** @type {(fn: Fn) => string} */
+const detailText = (fn) => byId(`detail-${positions.get(fn)}`).textContent ?? '';
+
 /** @type {(fn: Fn) => Detail} */
-const detailOf = (fn) => JSON.parse(byId(`detail-${positions.get(fn)}`).textContent ?? '');
+const detailOf = (fn) => JSON.parse(detailText(fn));
+
+/** @type {(request: WholeRequest) => RequestDetail} */
+const requestDetail = (request) => JSON.parse(byId(`request-${report.requests.indexOf(request)}`).textContent ?? '');
+
+const requestsById = new Map(report.requests.map((it) => [it.id, it]));
+const changesById = new Map(report.changes.map((it) => [it.id, it]));
+const filesByPath = new Map(report.files.map((it) => [it.path, it]));
+const lockedByName = new Map(report.functions.filter((fn) => fn.tests > 0).map((fn) => [fn.name, fn]));
+
+/**
+ * The most pressing first.
+ * @type {Record<Visibility, string>}
+ */
+const VISIBILITIES = { visible: 'Visible change', unknown: 'No outer test', internal: 'Internal change' };
+const VISIBILITY_KEYS = /** @type {Visibility[]} */ (Object.keys(VISIBILITIES));
+
+/** The most pressing of each function's changes, by its name. */
+const visibilities = /** @type {Map<string, Visibility>} */ (new Map());
+for (const kind of [...VISIBILITY_KEYS].reverse()) {
+  for (const change of report.changes) if (change.visibility === kind) visibilities.set(change.function, kind);
+}
+
+/** @type {(fn: Fn) => Visibility | undefined} */
+const visibilityOf = (fn) => (fn.kind === 'function' && fn.state === 'changed' ? visibilities.get(fn.name) : undefined);
+
+/** @type {(kind: Visibility) => HTMLElement} */
+const visibilityTag = (kind) => h('span', `tag ${kind}`, VISIBILITIES[kind]);
+
+/** @type {(rule: Rule, fn: Fn) => boolean} */
+const isAbout = (rule, fn) => rule.function.toLowerCase() === fn.name.toLowerCase();
 
 /** @type {(fn: Fn) => Rule[]} */
-const rulesOf = (fn) => report.rules.filter((rule) => rule.function.toLowerCase() === fn.name.toLowerCase());
+const rulesOf = (fn) => report.rules.filter((rule) => isAbout(rule, fn));
 
 /** @type {(fn: Fn) => number} */
 const conflictsOf = (fn) => sum(rulesOf(fn), (rule) => rule.conflicts.length);
@@ -83,18 +131,38 @@ const liesIn = (fn, path) => !path || `${fn.file}/`.startsWith(`${path}/`);
 /** @type {(fn: Fn) => string} */
 const coveredShare = (fn) => `${figure(fn.covered)} of ${count(fn.statements, 'statement')} covered`;
 
-/** @type {(state: State) => HTMLElement} */
-const stateLabel = (state) => h('span', `state ${state}`, STATES[state]);
+/** @type {(state: State, words?: string) => HTMLElement} */
+const stateLabel = (state, words = STATES[state]) => h('span', `state ${state}`, words);
 
 /** @param {Record<string, string>} parameters Empty ones are left out. */
 function address(parameters) {
   return `#${new URLSearchParams(Object.entries(parameters).filter(([, value]) => value))}`;
 }
 
-/** @param {Fn} fn */
-function addressOf(fn) {
-  return address({ view: 'function', name: byAddress.get(fn.name) === fn ? fn.name : placedName(fn) });
+/**
+ * @param {Fn} fn
+ * @param {{line?: string, id?: string}} [spot] A line, mutant or observation to point at.
+ */
+function addressOf(fn, spot) {
+  return address({ view: 'function', name: byAddress.get(fn.name) === fn ? fn.name : placedName(fn), ...spot });
 }
+
+/** @type {(name: string) => HTMLElement} It wraps between its parts. */
+const nameCode = (name) =>
+  h(
+    'code',
+    '',
+    name.split(/(?<=[\\/])|(?=::)/).flatMap((part) => [part, h('wbr', '')]),
+  );
+
+/** @type {(fn: Fn, spot?: {line?: string, id?: string}) => HTMLElement} */
+const functionLink = (fn, spot) => h('a', { href: addressOf(fn, spot) }, nameCode(fn.name));
+
+/** @type {(request: WholeRequest) => HTMLElement} */
+const requestLink = ({ id, title }) => h('a', { href: address({ view: 'request', id }) }, h('code', '', title));
+
+/** @type {(fn: Fn, line: number) => boolean} */
+const spans = (fn, line) => fn.line !== null && fn.line <= line && line <= (fn.last_line ?? 0);
 
 /** @type {(path: string) => HTMLElement} */
 const fileLink = (path) => h('a', { href: address({ view: 'list', in: path }) }, path);

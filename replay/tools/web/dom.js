@@ -64,8 +64,11 @@ function figure(number) {
 /** @type {(number: number, noun: string) => string} */
 const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? '' : 's'}`;
 
-/** @type {(share: number | null) => string} */
-const percent = (share) => (share === null ? '–' : `${share.toFixed(1)}%`);
+/** @type {(share: number) => string} The share is rounded already, as the command line rounds it. */
+const percent = (share) => `${share.toFixed(1)}%`;
+
+/** @type {(words?: string) => HTMLElement} In place of a figure, where it must not pass for zero. */
+const unmeasured = (words = 'not measured') => h('i', 'unmeasured', words);
 
 /** @type {(text: string) => string} */
 const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
@@ -87,12 +90,13 @@ const card = (title, ...children) =>
 const command = (text) => h('code', 'command', text);
 
 /**
- * @param {number} share In percent, as is the target.
+ * @param {number | null} share In percent, as is the target. Null if it is not measured.
  * @param {number} [target]
  */
 function meter(share, target) {
   const mark = target ? styled(h('i', ''), { left: `${target}%` }) : null;
-  return h('span', { class: 'meter', 'aria-hidden': 'true' }, styled(h('span', ''), { width: `${share}%` }), mark);
+  const bar = share !== null && styled(h('span', ''), { width: `${share}%` });
+  return h('span', { class: bar ? 'meter' : 'meter blank', 'aria-hidden': 'true' }, bar, mark);
 }
 
 /** @param {[string, Child | Child[]][]} pairs Those without a value are left out. */
@@ -139,3 +143,12 @@ function folded(className, label, content) {
   details.addEventListener('toggle', () => details.append(content()), { once: true });
   return details;
 }
+
+/** @param {Element} details Its content is there at once, where a click's comes a moment later. */
+function unfold(details) {
+  details.setAttribute('open', '');
+  details.dispatchEvent(new Event('toggle'));
+}
+
+/** @type {(items: Child[], separator?: string) => Child[]} */
+const joined = (items, separator = ', ') => items.flatMap((it, at) => (at ? [separator, it] : [it]));

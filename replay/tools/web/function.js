@@ -24,13 +24,10 @@ function advice(fn) {
   switch (fn.state) {
     case 'locked':
       return [];
-    case 'changed':
-      return say(
-        'Changed',
-        "Replayed on today's code, an observation fails as shown below.",
-        'Mend the code, or accept the change with ',
-        asis('review'),
-      );
+    case 'changed': {
+      const [kind, own] = [visibilityOf(fn) ?? 'visible', report.changes.filter((it) => it.function === fn.name)];
+      return say('Changed', `A test fails on today's code. ${CHANGE_WORDS[kind][1]}`, ...changeRemedy(own));
+    }
     case 'skipped':
       return fn.skipped.map((skip) => reasonTerms(fn, skip));
     case 'waiting':
@@ -55,38 +52,20 @@ function advice(fn) {
             asis('generate'),
           );
     case 'unreached':
-      return say('No test', 'No recording here and no test reaches it. It may be dead code.', record, asis('generate'));
+      return say(
+        'No test',
+        report.changes.length
+          ? 'No recording here and no test reaches it, though a failing test may once it passes.'
+          : 'No recording here and no test reaches it. It may be dead code.',
+        record,
+        asis('generate'),
+      );
   }
 }
 
-/** @type {(fn: Fn, observation: Observation) => HTMLElement} */
-const observationRow = (fn, { id, call, outcome, is_derived: isDerived, fields, failure, lines }) => {
-  const conflicts = rulesOf(fn).flatMap((rule) => rule.conflicts);
-  const label = [
-    h('code', '', call),
-    h('div', 'muted small', outcome),
-    conflicts.some((it) => it.locked_by === id) && h('div', 'bad small', '✗ Locks a known bug'),
-    ...failure.map((line) => h('div', 'bad small', `✗ ${line}`)),
-  ];
-  /** @type {[string, Child][]} */
-  const values = fields.map(([name, text, isCut]) => [
-    name,
-    h('pre', '', text, isCut && h('span', 'muted', ' … (cut)')),
-  ]);
-  const details = folded('observation', label, () =>
-    terms([...values, ['id', `${id}, ${isDerived ? 'derived from' : 'as in'} the traffic`]]),
-  );
-  details.setAttribute('name', 'observation');
-  details.addEventListener('toggle', () => {
-    if (details.open) spotlight(lines.length ? lines : null);
-    else if (!document.querySelector('.observation[open]')) spotlight(null);
-  });
-  return details;
-};
-
 /** @type {(fn: Fn, detail: Detail) => Child} */
 const observationsCard = (fn, { fixture, observations }) => {
-  const sorted = [...observations].sort((one, other) => other.failure.length - one.failure.length);
+  const sorted = [...observations].sort((one, other) => Number(!one.failure) - Number(!other.failure));
   const remark = fixture
     ? [
         'Open one to see its values and the lines that it runs. All are in ',
@@ -106,6 +85,13 @@ const observationsCard = (fn, { fixture, observations }) => {
   );
 };
 
+/** @param {WholeRequest[]} requests Of one entry script. */
+function servedCard(requests) {
+  const body = h('div', 'rows');
+  const row = (/** @type {WholeRequest} */ it) => h('div', 'entry', requestLink(it), requestState(it.state));
+  return card('Requests', body, paged(body, badFirst(requests), row));
+}
+
 /** @param {URLSearchParams} query */
 function functionPage(query) {
   const fn = byAddress.get(query.get('name') ?? '');
@@ -118,22 +104,24 @@ function functionPage(query) {
     fn.statements > 0 && coveredShare(fn),
     fn.survivors > 0 && count(fn.survivors, 'surviving mutant'),
   ];
-  const observations = observationsCard(fn, detail);
+  const marked = `card marked ${fn.state} ${visibilityOf(fn) ?? ''}`;
+  const served = report.requests.filter((it) => it.script === fn.name);
+  const observations = served.length ? servedCard(served) : observationsCard(fn, detail);
   return [
     h(
       'div',
       '',
-      h('h1', '', h('code', '', fn.name)),
+      h('h1', '', nameCode(fn.name)),
       h(
         'div',
         'row',
-        stateLabel(fn.state),
+        functionState(fn),
         fn.file !== null && h('span', '', fileLink(fn.file), `:${fn.line}`),
         facts.map((fact) => fact && h('span', 'muted', fact)),
       ),
     ),
-    said.length > 0 && h('section', { class: `card marked ${fn.state}`, 'aria-label': 'What to do' }, said),
+    said.length > 0 && h('section', { class: marked, 'aria-label': 'What to do' }, said),
     rulesCard(rulesOf(fn), true),
-    h('div', observations ? 'columns' : '', sourceCard(fn, detail.source), observations),
+    h('div', observations ? `columns ${fn.state}` : '', sourceCard(fn, detail.source), observations),
   ];
 }

@@ -2,14 +2,14 @@
 
 /**
  * @param {string} name
- * @param {string | null} value Null if it is not known.
+ * @param {string | null} value Null if it is not measured.
  * @param {string} remark
  * @param {Record<string, string>} [filters] Of the list that it leads to.
  */
 function figureCard(name, value, remark, filters) {
   const parts = [
     h('span', 'muted', name),
-    h('b', value ? '' : 'muted', value ?? 'Not known'),
+    h('b', value ? '' : 'muted', value ?? 'Not measured'),
     h('span', 'muted small', remark),
   ];
   const href = filters && value ? address({ view: 'list', ...filters }) : undefined;
@@ -21,7 +21,7 @@ function figures() {
   const { locked, skipped, waiting, changed } = totals.states;
   const [isRecorded, hasSuite] = [report.sessions.length > 0, totals.observations > 0];
   const all = sum(STATE_KEYS, (state) => totals.states[state]);
-  const unmeasured = totals.outdated_files ? 'the last one is outdated' : 'asis mutate measures it';
+  const unscored = totals.outdated_files ? 'the last one is outdated' : 'asis mutate measures it';
   const mutated = `${count(totals.survivors, 'survivor')} in ${count(totals.mutated_files, 'file')}`;
   return h(
     'div',
@@ -38,17 +38,13 @@ function figures() {
       'Locked',
       figure(locked),
       changed ? `and ${figure(changed)} changed since` : `by ${count(totals.observations, 'test')}`,
-      { state: 'locked' },
+      { state: 'locked', only: 'functions' },
     ),
     figureCard(
       'Skipped',
       isRecorded ? figure(skipped) : null,
-      !isRecorded
-        ? 'needs a recording'
-        : waiting
-          ? `and ${figure(waiting)} waiting for generate`
-          : 'recorded, but no test',
-      { state: 'skipped,waiting' },
+      !isRecorded ? 'needs a recording' : waiting ? `and ${figure(waiting)} waiting for generate` : 'with no test',
+      { state: 'skipped,waiting', only: 'functions' },
     ),
     figureCard(
       'Coverage',
@@ -59,9 +55,16 @@ function figures() {
     figureCard(
       'Mutation score',
       totals.msi === null ? null : percent(totals.msi),
-      totals.msi === null ? unmeasured : mutated,
-      { only: 'survivors', sort: 'survivors' },
+      totals.msi === null ? unscored : mutated,
+      { view: 'files', sort: 'msi' },
     ),
+    report.requests.length > 0 &&
+      figureCard(
+        'Requests locked',
+        figure(report.requests.filter((it) => it.state === 'locked').length),
+        `of ${figure(report.requests.length)}`,
+        { view: 'requests', state: 'locked' },
+      ),
     figureCard(
       'Losses',
       isRecorded ? figure(sum(losses, (it) => it.count)) : null,
@@ -71,9 +74,9 @@ function figures() {
 }
 
 function gapsCard() {
-  const rows = report.gaps.map((gap) => h('div', 'row spread', h('p', '', gap.cause), command(gap.command)));
-  const state = report.gaps[0]?.kind === 'changed' ? 'changed' : 'skipped';
-  return rows.length > 0 && h('section', { class: `card marked ${state}`, 'aria-label': 'To do' }, rows);
+  const gaps = report.gaps.filter((gap) => !['changed', 'unheld'].includes(gap.kind));
+  const rows = gaps.map((gap) => h('div', 'row spread', h('p', '', gap.cause), command(gap.command)));
+  return rows.length > 0 && h('section', { class: 'card marked waiting', 'aria-label': 'To do' }, rows);
 }
 
 function reasonsCard() {
@@ -123,6 +126,7 @@ function unreadableCard() {
 function overview(query) {
   return [
     h('h1', 'unseen', 'Overview'),
+    newsCard(),
     figures(),
     gapsCard(),
     mapCard(query.get('in') ?? ''),

@@ -19,8 +19,9 @@ const progress = (name, share, target) =>
   h(
     'div',
     'small',
-    `${name} ${share === null ? 'not measured' : percent(share)}`,
-    meter(share ?? 0, target),
+    `${name} `,
+    share === null ? unmeasured() : percent(share),
+    meter(share, target),
     h('span', 'muted', `target ${target}%`),
   );
 
@@ -34,7 +35,7 @@ const stageRow = (stage, index) => {
     stage.files.map((it) => [
       fileLink(it.path),
       percent(it.coverage),
-      percent(it.msi),
+      it.msi === null ? unmeasured() : percent(it.msi),
       figure(it.commits),
       figure(it.complexity),
     ]);

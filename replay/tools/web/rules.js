@@ -28,7 +28,8 @@ function conflictBox(conflict) {
       ['Call', h('code', '', conflict.call)],
       ['On', conflict.this && h('code', '', conflict.this)],
       ['Current', h('code', 'bad', conflict.currently)],
-      ['Intended', h('code', 'good', conflict.intended)],
+      ['Intended', h('code', 'good', conflict.intended_value ?? conflict.intended)],
+      ['Rule', conflict.intended_value && h('code', '', conflict.intended)],
       ['Found', whereFound(conflict)],
     ]),
   );
@@ -36,21 +37,22 @@ function conflictBox(conflict) {
 
 /**
  * @param {Rule} rule
- * @param {boolean} isWhole With its conflicts, or else with a link to its function.
+ * @param {boolean} isWhole With its conflicts.
  */
 function ruleRow(rule, isWhole) {
-  const fn = report.functions.find((it) => it.name.toLowerCase() === rule.function.toLowerCase());
+  const fn = report.functions.find((it) => isAbout(rule, it));
   const target = fn ? h('a', { href: addressOf(fn) }, fn.name) : rule.function;
+  const own = address({ view: 'rules', q: rule.name });
   return h(
     'div',
     'rule',
     h(
       'div',
       '',
-      h('div', 'row spread', h('h3', '', rule.name), ruleVerdict(rule)),
-      h('p', 'muted small', !isWhole && [target, ' · '], `${rule.source} · ${rule.file}:${rule.line}`),
+      h('div', 'row spread', h('h3', '', isWhole ? rule.name : h('a', { href: own }, rule.name)), ruleVerdict(rule)),
+      h('p', 'muted small', target, ` · ${rule.source} · ${rule.file}:${rule.line}`),
     ),
-    (isWhole || !fn) && [
+    isWhole && [
       ...rule.conflicts.map(conflictBox),
       ...rule.unchecked.map((it) => h('p', 'small', h('code', '', it.call), `: ${it.cause}`)),
       !rule.calls && h('p', 'small', 'No call comes under it. Record one and generate, or add an example.'),
@@ -69,3 +71,16 @@ const rulesCard = (rules, isWhole) => {
     )
   );
 };
+
+/** @param {URLSearchParams} query */
+function rulesPage(query) {
+  const isOnlyBroken = chosen(query, 'only').includes('broken');
+  const rules = rulesWith(sought(query)).filter((rule) => !isOnlyBroken || rule.conflicts.length);
+  rules.sort((one, other) => other.conflicts.length - one.conflicts.length);
+  const rows = rules.map((rule) => ruleRow(rule, true));
+  return [
+    listHeading('Business rules', rules.length, report.rules.length),
+    h('div', 'row chips', scopeChips(query, ['q']), toggle(query, 'only', 'broken', 'Broken')),
+    h('section', 'card', rows.length ? rows : h('p', 'muted', 'No rule matches.')),
+  ];
+}

@@ -16,6 +16,20 @@ const TOKENS = new RegExp(
   'gm',
 );
 
+/**
+ * For each mark of an excerpt: the line's class, its sign, and what the legend says.
+ * @type {Map<string, [string, string, string]>}
+ */
+const MARKS = new Map([
+  ['+', ['run', '✓', 'a passing test runs it']],
+  ['!', ['failing', '!', 'only failing tests run it']],
+  ['?', ['unsure', '?', 'not known: a failing test stops early']],
+  ['-', ['missed', '✗', 'no test runs it']],
+]);
+
+/** @type {(text: string) => Child[]} A browser would wrap a line within `->`. */
+const unbroken = (text) => text.split(/(->\w)/).map((part, at) => (at % 2 ? h('span', 'arrow', part) : part));
+
 /** @param {string} text */
 function colouredLines(text) {
   const lines = [h('code', '')];
@@ -23,7 +37,7 @@ function colouredLines(text) {
   const add = (part, kind) =>
     part.split('\n').forEach((piece, at) => {
       if (at > 0) lines.push(h('code', ''));
-      filled(lines[lines.length - 1], {}, [kind && piece ? h('span', `token-${kind}`, piece) : piece]);
+      filled(lines[lines.length - 1], {}, [kind && piece ? h('span', `token-${kind}`, unbroken(piece)) : piece]);
     });
   let done = 0;
   for (const match of text.matchAll(TOKENS)) {
@@ -55,23 +69,50 @@ function mutantRow({ id, operator, diff }) {
   /** @type {(tokens: string[]) => string} */
   const middle = (tokens) => tokens.slice(start, tokens.length - end).join('');
   const change = middle(after).trim() ? h('mark', '', middle(after)) : h('del', '', middle(before));
-  const code = h('code', '', after.slice(0, start).join(''), change, after.slice(after.length - end).join(''));
-  const attributes = { class: 'mutant', 'data-label': 'mutant', title: `No test notices this edit (${id})` };
-  return h('div', attributes, code, h('span', 'muted', `  ${operator} ${id}`));
+  const [head, tail] = [after.slice(0, start), after.slice(after.length - end)].map((it) => unbroken(it.join('')));
+  const code = h('code', '', head, change, tail);
+  const attributes = { class: 'mutant', 'data-label': '≠', 'data-id': id, title: 'No test notices this edit' };
+  return h('div', attributes, h('div', '', indented(code), h('div', 'muted name', `${operator} ${id}`)));
 }
+
+/**
+ * Turns a line's leading space into a margin, so that what wraps stays indented.
+ * @param {HTMLElement} code
+ */
+function indented(code) {
+  const [space] = /^[ \t]*/.exec(code.textContent ?? '') ?? [''];
+  code.style.setProperty('--depth', String(space.replaceAll('\t', '    ').length));
+  const first = document.createTreeWalker(code, NodeFilter.SHOW_TEXT).nextNode();
+  if (first instanceof Text && space && first.length >= space.length) {
+    first.splitText(space.length);
+    first.replaceWith(h('span', 'indent', space));
+  }
+  return code;
+}
+
+/** @type {(excerpt: Excerpt) => string} Without a suite, every line would be one that no test runs. */
+const marksOf = (excerpt) => (report.totals.observations > 0 ? excerpt.marks : '');
 
 /** @type {(excerpt: Excerpt, firstLine: number) => HTMLElement} */
 const sourceView = (excerpt, firstLine) => {
-  const hasSuite = report.totals.observations > 0;
   const lines = colouredLines(excerpt.text.replace(/\r\n?/g, '\n').replace(/\n$/, '')).flatMap((code, at) => {
-    const [number, mark] = [firstLine + at, hasSuite ? excerpt.marks[at] : ' '];
-    const [className, sign] =
-      mark === '+' ? ['line run', '✓'] : mark === '-' ? ['line missed', '✗'] : ['line', '\u00a0'];
-    const line = h('div', { class: className, 'data-line': number, 'data-label': `${number} ${sign}` }, code);
-    return [line, ...excerpt.survivors.filter((it) => it.line === number).map(mutantRow)];
+    const [number, [className, sign]] = [firstLine + at, MARKS.get(marksOf(excerpt)[at]) ?? ['', '\u00a0']];
+    const attributes = { class: `line ${className}`, 'data-line': number, 'data-label': `${number} ${sign}` };
+    return [
+      h('div', attributes, indented(code)),
+      ...excerpt.survivors.filter((it) => it.line === number).map(mutantRow),
+    ];
   });
-  return h('div', { class: 'source', role: 'group', 'aria-label': 'Source', tabindex: 0 }, h('div', '', lines));
+  return h('div', { class: 'source', role: 'group', 'aria-label': 'Source' }, lines);
 };
+
+/** @param {Excerpt} excerpt It explains the marks that are there. */
+function sourceLegend(excerpt) {
+  const keys = [...MARKS].filter(([mark]) => marksOf(excerpt).includes(mark)).map(([, key]) => key);
+  if (excerpt.survivors.length) keys.push(['survivor', '≠', 'a mutant: an edit that no test notices']);
+  const items = keys.map(([className, sign, words]) => h('span', '', h('b', `key ${className}`, sign), words));
+  return items.length > 0 && h('div', { class: 'row muted small', role: 'group', 'aria-label': 'Legend' }, items);
+}
 
 /** @param {number[] | null} lines Dims all others. Null dims none. */
 function spotlight(lines) {
@@ -82,14 +123,11 @@ function spotlight(lines) {
 
 /** @param {Fn} fn */
 function strength(fn) {
-  const file = report.files.find((it) => it.path === fn.file);
+  const file = filesByPath.get(fn.file ?? '');
   if (!file || !fn.covered) return [];
   if (file.mutation === 'current') {
     if (!fn.survivors) return ['The tests notice every mutant that they reach.'];
-    return [
-      'The mutants shown are edits that no test notices. Aim new tests at them with ',
-      asis('amplify', file.path),
-    ];
+    return ['Aim new tests at the mutants with ', asis('amplify', file.path)];
   }
   const cause = {
     unmeasured: 'Mutants have not been tried here.',
@@ -108,6 +146,7 @@ const sourceCard = (fn, excerpt) => {
   const remark = strength(fn);
   return card(
     'Source',
+    excerpt && sourceLegend(excerpt),
     excerpt ? sourceView(excerpt, fn.line ?? 1) : h('p', 'muted', absent),
     excerpt?.is_cut && h('p', 'muted small', 'The rest is too long to show.'),
     remark.length > 0 && h('p', 'muted small', remark),

@@ -33,7 +33,7 @@ function areaAt(path) {
     const leaf = { ...newArea(fn.name.split(/::|\\|\//).pop() ?? '', fn.name), fn };
     chain[chain.length - 1].children.set(fn, leaf);
     const weight = Math.max(fn.statements, 1);
-    const missed = fn.state === 'locked' || fn.state === 'indirect' ? fn.statements - fn.covered : 0;
+    const missed = fn.state === 'locked' || fn.state === 'indirect' ? fn.missed : 0;
     for (const area of [...chain, leaf]) {
       area.weight += weight;
       area.shares[fn.state] += weight - missed;
@@ -160,7 +160,7 @@ function mapCard(path) {
   const legend = STATE_KEYS.filter((state) => area.shares[state] || inside.some((fn) => fn.state === state)).map(
     (state) => {
       const number = inside.filter((fn) => fn.state === state).length;
-      const href = address({ view: 'list', state, in: path });
+      const href = address({ view: 'list', state, in: path, only: number ? 'functions' : '' });
       return h('a', { href }, stateLabel(state), number > 0 && h('span', 'muted', ` ${figure(number)}`));
     },
   );

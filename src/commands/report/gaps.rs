@@ -27,12 +27,18 @@ pub fn find(report: &Report, traffic: &Traffic, flags: &str) -> Vec<Gap> {
     let counted = |number: usize, noun| count(number as u64, noun);
     let mut gaps = Vec::new();
     let mut add = |kind, cause: &str, command: &str| {
-        let flags = if kind == "recordings" { "" } else { flags };
+        let flags = if ["recordings", "unheld"].contains(&kind) { "" } else { flags };
         gaps.push(Gap { kind, cause: cause.into(), command: format!("asis {command}{flags}") });
     };
     if failing > 0 {
         let failing = counted(failing, "observation");
         add("changed", &format!("Today's code fails {failing}, left out of coverage."), "check");
+    }
+    let mut unheld = report.requests.iter().filter(|it| it.state == State::Skipped);
+    if let Some(first) = unheld.next() {
+        let requests = counted(unheld.count() + 1, "recorded request");
+        let cause = format!("The suite lacks {requests} that did not replay.");
+        add("unheld", &cause, &format!("explain {}", first.id));
     }
     if traffic.sessions.is_empty() {
         let cause = "There is no recording, so calls, losses and reasons for skipping are unknown.";

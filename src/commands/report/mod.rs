@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<Exit> {
     match html {
         Some(path) => {
             // Calls that have no test come from the recordings, which only their owner may read.
-            store::write(&path, &page::render(&summary, &summary.report.functions), 0o600)?;
+            store::write(&path, &page::render(&summary, &summary.report), 0o600)?;
             terminal::note(format!("Wrote {}. Open it in a browser.", terminal::path(&path)));
         }
         None if args.json => {}

@@ -2,7 +2,8 @@
 
 use super::Summary;
 use crate::terminal::{count, escape};
-use asis_tools::report::{State, Totals};
+use asis_tools::check::Visibility;
+use asis_tools::report::{Report, State, Totals};
 use indicatif::HumanCount;
 
 fn label(state: State) -> &'static str {
@@ -26,6 +27,22 @@ fn functions(totals: &Totals) -> Vec<String> {
     [head].into_iter().chain(states).collect()
 }
 
+fn requests(report: &Report) -> Option<String> {
+    let [locked, changed, unheld] = [State::Locked, State::Changed, State::Skipped]
+        .map(|state| report.requests.iter().filter(|it| it.state == state).count());
+    (!report.requests.is_empty())
+        .then(|| format!("Requests: {locked} locked, {changed} changed, {unheld} not replayed."))
+}
+
+fn changes(report: &Report) -> Option<String> {
+    let [visible, internal, unknown] =
+        [Visibility::Visible, Visibility::Internal, Visibility::Unknown]
+            .map(|kind| report.changes.iter().filter(|it| it.visibility == kind).count());
+    (!report.changes.is_empty()).then(|| {
+        format!("Changes: {visible} visible, {internal} internal, {unknown} with no outer test.")
+    })
+}
+
 fn measures(totals: &Totals) -> Vec<String> {
     let Totals { measures, observations, .. } = totals;
     let coverage = (*observations > 0).then(|| {
@@ -47,6 +64,7 @@ pub fn describe(summary: &Summary) -> String {
     let Summary { report, rules, traffic, gaps, .. } = summary;
     let mut lines = vec![summary.note.into(), String::new()];
     lines.extend(functions(&report.totals));
+    lines.extend(requests(report).into_iter().chain(changes(report)));
     lines.extend(measures(&report.totals));
     if report.totals.sealed > 0 {
         lines.push(format!("Sealed: {}.", count(report.totals.sealed as u64, "test")));

@@ -50,6 +50,8 @@ pub struct Conflict {
     pub this: Option<String>,
     pub currently: String,
     pub intended: String,
+    /// What an invariant asks of this call, such as `returns 200`, if it names one value.
+    pub intended_value: Option<String>,
     pub found_in: FoundIn,
     /// The observation whose test locks the bug.
     pub locked_by: Option<String>,

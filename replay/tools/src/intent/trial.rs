@@ -8,7 +8,7 @@ use asis_observation::{Group, Observation, Replayed, Value, describe};
 use asis_privacy::{Cleared, Privacy};
 use asis_suite::KnownBug;
 use asis_worker::jobs::{
-    Job, MadeCall, Reply, RuleOutline, RuleResult, TriedCall, TryExample, TryObservation,
+    Breach, Job, MadeCall, Reply, RuleOutline, RuleResult, TriedCall, TryExample, TryObservation,
 };
 use asis_worker::{Failure, FailureKind, Worker};
 use std::collections::{BTreeMap, HashSet};
@@ -126,7 +126,7 @@ impl Trial<'_, '_> {
     fn conflict(
         &mut self,
         observation: &Observation,
-        intended: String,
+        breach: Breach,
         found_in: FoundIn,
     ) -> &mut Conflict {
         self.seen.insert(observation.call_as_text(), true);
@@ -134,7 +134,8 @@ impl Trial<'_, '_> {
             call: describe::call(observation),
             this: describe::receiver(observation),
             currently: self.concealed(observation, describe::outcome(observation).swap_remove(0)),
-            intended: self.concealed(observation, intended),
+            intended: self.concealed(observation, breach.intended),
+            intended_value: breach.value.map(|it| self.concealed(observation, it)),
             found_in,
             locked_by: None,
             today: Some(true),
@@ -154,8 +155,8 @@ impl Trial<'_, '_> {
         self.report.calls += usize::from(!is_apart);
         self.seen.entry(observation.call_as_text()).or_default();
         match (locked, today.result) {
-            (RuleResult::Breaks(intended), today) => {
-                let conflict = self.conflict(observation, intended, FoundIn::Observation);
+            (RuleResult::Breaks(breach), today) => {
+                let conflict = self.conflict(observation, breach, FoundIn::Observation);
                 conflict.locked_by = Some(observation.id.clone());
                 conflict.today = match today {
                     RuleResult::Unknown(_) => None,
@@ -163,10 +164,10 @@ impl Trial<'_, '_> {
                 };
                 return Ok(true);
             }
-            (_, RuleResult::Breaks(intended)) => {
+            (_, RuleResult::Breaks(breach)) => {
                 self.conflict(
                     &with_outcome(observation, today.call.outcome),
-                    intended,
+                    breach,
                     FoundIn::Observation,
                 );
             }
@@ -189,8 +190,8 @@ impl Trial<'_, '_> {
             observation.as_ref().map(|it| (it.call_as_text(), earlier.unwrap_or_default())),
         );
         match (result, &observation) {
-            (RuleResult::Breaks(intended), Some(observation)) if earlier != Some(true) => {
-                self.conflict(observation, intended, FoundIn::Example);
+            (RuleResult::Breaks(breach), Some(observation)) if earlier != Some(true) => {
+                self.conflict(observation, breach, FoundIn::Example);
             }
             (RuleResult::Unknown(cause), _) => {
                 self.unchecked(format!("the example on line {line}"), cause);
@@ -223,13 +224,9 @@ impl Trial<'_, '_> {
             self.seen.insert(moved.call_as_text(), false);
             let today = self.hold_against(&moved, true)?;
             self.report.calls += usize::from(matches!(today.result, RuleResult::Holds));
-            if let RuleResult::Breaks(intended) = today.result {
+            if let RuleResult::Breaks(breach) = today.result {
                 self.report.calls += 1;
-                self.conflict(
-                    &with_outcome(&moved, today.call.outcome),
-                    intended,
-                    FoundIn::Boundary,
-                );
+                self.conflict(&with_outcome(&moved, today.call.outcome), breach, FoundIn::Boundary);
                 break;
             }
         }

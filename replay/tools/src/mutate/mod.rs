@@ -16,6 +16,7 @@ mod unit;
 pub use asis_worker::jobs::{MutantResult, MutantStatus};
 pub use minimize::minimize;
 pub use mutant::Mutant;
+pub(crate) use report::share;
 pub use report::{FileReport, Listed, MEANING, MutationReport, Tally};
 
 use crate::{Shard, coverage};

@@ -25,6 +25,11 @@ pub struct Tally {
     pub equivalent: usize,
 }
 
+/// In percent, to two decimals.
+pub(crate) fn share(detected: usize, mutants: usize) -> f64 {
+    (10_000.0 * detected as f64 / mutants.max(1) as f64).round() / 100.0
+}
+
 impl Tally {
     pub fn detected(&self) -> usize {
         self.killed + self.timed_out + self.errors
@@ -45,9 +50,8 @@ impl Tally {
             MutantStatus::Survived | MutantStatus::Unfit => &mut self.survived,
         } += 1;
         self.mutants = self.covered() + self.uncovered;
-        let detected = self.detected() as f64;
-        let share = |of: usize| (10_000.0 * detected / of.max(1) as f64).round() / 100.0;
-        (self.msi, self.covered_msi) = (share(self.mutants), share(self.covered()));
+        self.msi = share(self.detected(), self.mutants);
+        self.covered_msi = share(self.detected(), self.covered());
     }
 }
 

@@ -98,7 +98,7 @@ impl Stage {
         if measures.coverage < f64::from(self.coverage_target) {
             return Some(Action::Record);
         }
-        match measures.msi {
+        match measures.finer_msi() {
             _ if self.msi_target == 0 || measures.statements == 0 => None,
             None => Some(Action::Mutate),
             Some(msi) => (msi < f64::from(self.msi_target)).then_some(Action::Amplify),

@@ -1,12 +1,13 @@
 //! What is known of each file: how often it changes, and how much of it is reached and locked.
 
 use crate::coverage::Covered;
+use crate::mutate;
 use anyhow::Result;
 use asis_lock::corpus::{self, Corpus};
 use asis_observation::{Observation, Text};
 use asis_shim::filter::glob_matches;
 use asis_source::inventory::{self, Function, Lines};
-use asis_worker::{Progress, Project};
+use asis_worker::{Coverage, Progress, Project};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -16,6 +17,17 @@ use std::path::Path;
 pub struct Score {
     pub mutants: usize,
     pub detected: usize,
+}
+
+impl Score {
+    /// In percent. Where there is no mutant, none is missed.
+    fn msi(self) -> f64 {
+        if self.mutants == 0 { 100.0 } else { mutate::share(self.detected, self.mutants) }
+    }
+
+    fn as_printed(self) -> f64 {
+        format!("{:.1}", self.msi()).parse().expect("it is a number")
+    }
 }
 
 /// Maps are by path from the root.
@@ -58,11 +70,15 @@ impl Evidence {
             observations.iter().zip(covered).filter(|it| it.1.failure.is_none())
         {
             self.locked.insert(observation.function().to_lowercase());
-            for (path, points) in covered.coverage.files() {
-                let Ok(path) = Path::new(path).strip_prefix(root) else { continue };
-                let lines = self.lines.entry(path.to_string_lossy().into_owned()).or_default();
-                lines.extend(points.map(|it| it.line));
-            }
+            self.add_lines(root, &covered.coverage);
+        }
+    }
+
+    pub(crate) fn add_lines(&mut self, root: &Path, coverage: &Coverage) {
+        for (path, points) in coverage.files() {
+            let Ok(path) = Path::new(path).strip_prefix(root) else { continue };
+            let lines = self.lines.entry(path.to_string_lossy().into_owned()).or_default();
+            lines.extend(points.map(|it| it.line));
         }
     }
 
@@ -86,9 +102,9 @@ impl Evidence {
 pub struct Measures {
     pub statements: usize,
     pub covered: usize,
-    /// Percentages are rounded down, so that no target is met by rounding.
+    /// In percent and rounded down, so that no target is met by rounding.
     pub coverage: f64,
-    /// `None` until every file in question has been mutated.
+    /// As `asis mutate` prints it. `None` until every file in question has been mutated.
     pub msi: Option<f64>,
     #[serde(skip)]
     score: Option<Score>,
@@ -100,8 +116,13 @@ impl Measures {
             0 => 100.0,
             _ => (part * 1000 / whole) as f64 / 10.0,
         };
-        let msi = score.filter(|_| statements > 0).map(|it| percent(it.detected, it.mutants));
+        let msi = score.filter(|_| statements > 0).map(|it| it.as_printed());
         Self { statements, covered, coverage: percent(covered, statements), msi, score }
+    }
+
+    /// What a target is held against, as in `asis mutate`.
+    pub(super) fn finer_msi(&self) -> Option<f64> {
+        self.score.map(Score::msi)
     }
 
     pub(super) fn of_all(files: &[FileReport]) -> Self {
@@ -155,5 +176,16 @@ impl FileReport {
     pub(super) fn is_named(&self, pattern: &str) -> bool {
         glob_matches(pattern, self.path.as_bytes())
             || self.functions.iter().any(|it| corpus::names(pattern, it))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_score_is_rounded_as_mutate_prints_it() {
+        let msi = |detected, mutants| Measures::new(1, 1, Some(Score { mutants, detected })).msi;
+        assert_eq!([msi(2, 3), msi(25, 31), msi(13, 16)], [66.7, 80.7, 81.2].map(Some));
     }
 }

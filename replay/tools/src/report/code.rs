@@ -36,6 +36,9 @@ pub struct File {
     #[serde(flatten)]
     pub measures: Measures,
     pub mutation: Currency,
+    /// Null while there is no current score, as for the survivors.
+    mutants: Option<usize>,
+    survivors: Option<usize>,
     #[serde(skip)]
     score: Option<Score>,
 }
@@ -113,7 +116,8 @@ impl Code {
                 Measures::new(declared.statements.len(), covered, score.as_ref().map(brief));
             let mut starts: Vec<usize> = [0].into_iter().chain(line_ends(&bytes)).collect();
             starts.extend((!bytes.ends_with(b"\n")).then_some(bytes.len()));
-            let summary = File { path, measures, mutation, score };
+            let (mutants, survivors) = score.as_ref().map(|it| (it.mutants, it.survived)).unzip();
+            let summary = File { path, measures, mutation, mutants, survivors, score };
             files.push(Parsed { summary, declared, bytes, starts });
         }
         Ok(Self { files })

@@ -1,8 +1,8 @@
 //! A stretch of a file as a page shows it: its text, the lines that tests run, and its survivors.
 
 use super::code::Parsed;
+use super::reach::Reach;
 use crate::mutate::scores::Survivor;
-use crate::plan::Evidence;
 use asis_source::inventory::Lines;
 use asis_source::syntax::readable;
 use serde::Serialize;
@@ -23,7 +23,8 @@ pub struct Span<'a> {
 pub struct Excerpt {
     text: String,
     is_cut: bool,
-    /// For each line: `+` if a test runs it, `-` if it has a statement that none runs, or a space.
+    /// For each line: `+` if a test that holds runs it, and `!` if only a failing one does. A statement
+    /// that none runs has `-`, or `?` if a failing test was stopped here. Other lines have a space.
     marks: String,
     survivors: Vec<Survivor>,
 }
@@ -43,13 +44,19 @@ impl Span<'_> {
         self.file.survivors().iter().filter(|it| self.owns(it.line))
     }
 
-    pub fn excerpt(&self, evidence: &Evidence) -> Excerpt {
-        let runs = |lines: &Lines| evidence.runs(self.file.path(), lines);
+    /// `is_stopped` says that a test that enters it did not get to its end.
+    pub fn excerpt(&self, reach: &Reach, is_stopped: bool) -> Excerpt {
+        let path = self.file.path();
+        let mark = |lines: &Lines| {
+            let signs = [(reach.passing, '+'), (&reach.failing, '!')];
+            signs.into_iter().find(|(tests, _)| tests.runs(path, lines)).map(|(_, sign)| sign)
+        };
+        let unrun = if is_stopped { '?' } else { '-' };
         let mut marks: Vec<char> =
-            self.lines.clone().map(|line| if runs(&(line..=line)) { '+' } else { ' ' }).collect();
+            self.lines.clone().map(|line| mark(&(line..=line)).unwrap_or(' ')).collect();
         // A statement comes before those of the closures in it, which overrule it.
         for statement in &self.file.declared.statements {
-            let mark = if runs(statement) { '+' } else { '-' };
+            let mark = mark(statement).unwrap_or(unrun);
             for line in statement.clone().filter(|line| self.lines.contains(line)) {
                 marks[(line - self.lines.start()) as usize] = mark;
             }

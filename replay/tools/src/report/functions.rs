@@ -5,13 +5,14 @@ use super::code::Code;
 use super::declarations::Declarations;
 use super::excerpt::{Excerpt, Span};
 use super::observation::ObservationView;
+use super::reach::{self, Reach};
 use super::skips::Note;
 use crate::coverage::Covered;
-use crate::plan::Evidence;
 use asis_lock::corpus::Recorded;
 use asis_lock::generate::Skipped;
 use asis_lock::reason::Reason;
 use asis_observation::Observation;
+use asis_source::inventory::Lines;
 use asis_suite::fixtures::store;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -64,15 +65,18 @@ pub struct Function {
     pub name: String,
     pub kind: FunctionKind,
     pub state: State,
-    /// Null if today's traced files do not declare it, as for the line.
+    /// Null if today's traced files do not declare it, as for the lines.
     pub file: Option<String>,
     pub line: Option<u32>,
+    pub last_line: Option<u32>,
     /// Null if neither a recording nor an observation names it.
     pub public: Option<bool>,
     pub calls: u64,
     pub tests: usize,
     pub statements: usize,
     pub covered: usize,
+    /// The statements that no test runs, even a failing one. None count if one stops early here.
+    pub missed: usize,
     pub survivors: usize,
     pub skipped: Vec<Skipped>,
     #[serde(skip)]
@@ -85,13 +89,17 @@ pub struct Detail {
     source: Option<Excerpt>,
     /// Within the folder of the fixtures.
     fixture: Option<String>,
-    /// Its locked observations, or else some recorded calls.
+    /// Its locked calls, or else some recorded ones. Locked requests have their own pages.
     observations: Vec<ObservationView>,
 }
 
 impl Function {
     pub fn is_function(&self) -> bool {
         self.kind == FunctionKind::Function
+    }
+
+    pub(super) fn place(&self) -> Option<(&str, Lines)> {
+        Some((self.file.as_deref()?, self.line?..=self.last_line?))
     }
 }
 
@@ -106,7 +114,7 @@ pub struct Known<'a> {
 pub struct Join<'a> {
     pub inputs: &'a Inputs<'a>,
     pub code: &'a Code,
-    pub evidence: &'a Evidence,
+    pub reach: Reach<'a>,
     pub skips: BTreeMap<String, Note>,
 }
 
@@ -144,20 +152,30 @@ impl Join<'_> {
             false => vec![Skipped::new(Reason::NotPublic, recorded.counts.calls, "")],
             true => {
                 let note = self.skips.get(name);
-                note.and_then(|it| it.reasons(self.inputs.root, recorded)).unwrap_or_default()
+                let mut reasons =
+                    note.and_then(|it| it.reasons(self.inputs.root, recorded)).unwrap_or_default();
+                // `generate` may have run with `--reveal`.
+                for Skipped { detail, .. } in &mut reasons {
+                    self.inputs.viewer.conceal(detail, known.is_request);
+                }
+                reasons
             }
         }
     }
 
     fn function(&self, name: &str, known: Known, place: Option<&Span>) -> Function {
         let Known { recorded, replayed, is_request } = known;
-        let runs = |lines| place.is_some_and(|it| self.evidence.runs(it.file.path(), lines));
+        let runs = |lines| place.is_some_and(|it| self.reach.runs(it.file.path(), lines));
+        let covers = |lines| place.is_some_and(|it| self.reach.passing.runs(it.file.path(), lines));
         let statements = || place.into_iter().flat_map(Span::statements);
-        let covered = statements().filter(|lines| runs(lines)).count();
+        let reached = statements().filter(|lines| runs(lines)).count();
         let is_run = match statements().next() {
-            Some(_) => covered > 0,
+            Some(_) => reached > 0,
             None => place.is_some_and(|it| runs(&it.lines)),
         };
+        let mut failures = replayed.iter().filter_map(|(_, it)| it.failure.as_ref());
+        let is_stopped = failures.any(reach::stops_early)
+            || place.is_some_and(|it| self.reach.stopped.runs(it.file.path(), &it.lines));
         let public = (!replayed.is_empty()).then_some(true).or(recorded.map(Recorded::is_public));
         let skipped = self.reasons(name, known, is_run);
         let state = match public {
@@ -182,20 +200,22 @@ impl Join<'_> {
             state,
             file: place.map(|it| it.file.path().into()),
             line: place.map(|it| *it.lines.start()),
+            last_line: place.map(|it| *it.lines.end()),
             public,
             calls: recorded.map_or(0, |it| it.counts.calls),
             tests: replayed.len(),
             statements: statements().count(),
-            covered,
+            covered: statements().filter(|lines| covers(lines)).count(),
+            missed: if is_stopped { 0 } else { statements().count() - reached },
             survivors: place.map_or(0, |it| it.survivors().count()),
             skipped,
-            detail: self.detail(name, known, shown),
+            detail: self.detail(name, known, shown, is_stopped),
         }
     }
 
-    fn detail(&self, name: &str, known: Known, place: Option<&Span>) -> Detail {
+    fn detail(&self, name: &str, known: Known, place: Option<&Span>, is_stopped: bool) -> Detail {
         let root = self.inputs.root;
-        let locked = known.replayed.iter();
+        let locked = known.replayed.iter().filter(|_| !known.is_request);
         let locked = locked.map(|(observation, covered)| {
             ObservationView::replayed(observation, covered, root, place)
         });
@@ -207,7 +227,7 @@ impl Join<'_> {
         });
         let fixture = || store::path(Path::new(""), name).to_string_lossy().into_owned();
         Detail {
-            source: place.map(|it| it.excerpt(self.evidence)),
+            source: place.map(|it| it.excerpt(&self.reach, is_stopped)),
             fixture: (!known.replayed.is_empty()).then(fixture),
             observations: locked.chain(unverified).collect(),
         }

@@ -1,18 +1,24 @@
 //! What is locked and what is not: the suite, the recordings and earlier results, joined by function.
 //!
-//! `code` reads today's files, `functions` says where each function stands, `excerpt` and
-//! `observation` add what its page shows, and [`page`] puts it all in one HTML file.
+//! `code` reads today's files, `functions` and `requests` say where each of those stands, `excerpt`
+//! and `observation` add what its page shows, and [`page`] puts it all in one HTML file.
 
+mod changes;
 mod code;
 mod declarations;
 mod excerpt;
 mod functions;
 mod observation;
 pub mod page;
+mod reach;
+mod requests;
 pub mod skips;
+mod unheld;
 
+pub use changes::Change;
 pub use code::{Currency, File};
 pub use functions::{Detail, Function, State};
+pub use requests::Request;
 
 use crate::coverage;
 use crate::mutate::scores;
@@ -24,6 +30,7 @@ use asis_suite::Stored;
 use asis_worker::{Progress, Project};
 use code::Code;
 use functions::Join;
+use reach::Reach;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -52,8 +59,10 @@ pub struct Report {
     pub totals: Totals,
     pub plan: plan::PlanReport,
     pub files: Vec<File>,
-    /// Observation scripts and included scripts too.
+    /// Entry scripts and included scripts too.
     pub functions: Vec<Function>,
+    pub requests: Vec<Request>,
+    pub changes: Vec<Change>,
 }
 
 #[derive(Serialize)]
@@ -94,17 +103,19 @@ pub fn make(inputs: Inputs, progress: &dyn Progress) -> Result<Report> {
     let code = Code::read(&inputs, &evidence)?;
     let replayed = Vec::from_iter(observations.iter().copied().zip(&covered));
     let skips = skips::read(inputs.state);
-    let join = Join { inputs: &inputs, code: &code, evidence: &evidence, skips };
-    let functions = join.functions(&replayed);
+    let reach = Reach::new(root, &evidence, &replayed);
+    let functions = Join { inputs: &inputs, code: &code, reach, skips }.functions(&replayed);
+    let unheld = unheld::read(inputs.state, inputs.viewer);
+    let requests = requests::all(root, &replayed, &functions, unheld);
+    let changes = changes::all(&replayed);
 
     let files: Vec<File> = code.files.into_iter().map(|file| file.summary).collect();
     evidence.scores =
         files.iter().filter_map(|file| Some((file.path.clone(), brief(file.score()?)))).collect();
     evidence.commits = inputs.commits;
     let plan = plan::make(root, &inputs.sources, &evidence, inputs.plan);
-    let failing = covered.iter().filter(|it| it.failure.is_some()).count();
-    let totals = totals(&files, &functions, &observations, failing);
-    Ok(Report { totals, plan, files, functions })
+    let totals = totals(&files, &functions, &observations, changes.len());
+    Ok(Report { totals, plan, files, functions, requests, changes })
 }
 
 fn brief(score: &scores::Score) -> Score {

@@ -3,6 +3,7 @@
 use super::excerpt::Span;
 use crate::coverage::Covered;
 use asis_observation::{Field, Observation, Origin, describe, render};
+use asis_worker::Failure;
 use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -19,10 +20,13 @@ pub struct ObservationView {
     call: String,
     outcome: String,
     is_derived: bool,
+    is_sealed: bool,
+    /// The id of the outer observation that holds it.
+    within: Option<String>,
     /// Each name, its value as JSON, and whether that is cut.
     fields: Vec<(String, String, bool)>,
     /// How today's code fails it.
-    failure: Vec<String>,
+    failure: Option<Failure>,
     /// Those of its own function that it runs.
     lines: BTreeSet<u32>,
 }
@@ -55,8 +59,10 @@ impl ObservationView {
             call: describe::call(observation),
             outcome: describe::outcome(observation).join(" and "),
             is_derived: observation.origin == Origin::Derived,
+            is_sealed: observation.is_sealed(),
+            within: observation.within().map(String::from),
             fields: fields.map(field).collect(),
-            failure: Vec::new(),
+            failure: None,
             lines: BTreeSet::new(),
         }
     }
@@ -68,7 +74,7 @@ impl ObservationView {
         place: Option<&Span>,
     ) -> Self {
         Self {
-            failure: covered.failure.iter().flat_map(|it| it.lines()).collect(),
+            failure: covered.failure.clone(),
             lines: place.map(|place| lines_run(covered, root, place)).unwrap_or_default(),
             ..Self::new(observation)
         }

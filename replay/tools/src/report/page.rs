@@ -2,7 +2,7 @@
 //!
 //! What was recorded enters it only as JSON, which the script turns into text nodes.
 
-use super::Function;
+use super::Report;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -14,20 +14,30 @@ const PAGE: &str = include_str!("../../web/page.html");
 const STYLE: &str = concat!(
     include_str!("../../web/base.css"),
     include_str!("../../web/overview.css"),
+    include_str!("../../web/lists.css"),
     include_str!("../../web/functions.css"),
 );
 const SCRIPT: &str = concat!(
     "'use strict';\n",
     include_str!("../../web/dom.js"),
     include_str!("../../web/data.js"),
+    include_str!("../../web/place.js"),
+    include_str!("../../web/listing.js"),
     include_str!("../../web/treemap.js"),
     include_str!("../../web/curve.js"),
     include_str!("../../web/plan.js"),
     include_str!("../../web/rules.js"),
+    include_str!("../../web/news.js"),
     include_str!("../../web/overview.js"),
+    include_str!("../../web/search.js"),
     include_str!("../../web/list.js"),
+    include_str!("../../web/files.js"),
     include_str!("../../web/source.js"),
+    include_str!("../../web/difference.js"),
+    include_str!("../../web/observation.js"),
+    include_str!("../../web/changes.js"),
     include_str!("../../web/function.js"),
+    include_str!("../../web/requests.js"),
     include_str!("../../web/main.js"),
 );
 
@@ -48,12 +58,16 @@ fn data(id: &str, value: &impl Serialize) -> String {
     format!("<script type=\"application/json\" id=\"{id}\">{json}</script>\n")
 }
 
-/// `summary` holds these `functions`. Each has its details apart, to be parsed when it is opened.
-pub fn render(summary: &impl Serialize, functions: &[Function]) -> String {
+/// `summary` holds the `report`. The details of each function and request lie apart, to be parsed
+/// when they are opened.
+pub fn render(summary: &impl Serialize, report: &Report) -> String {
     let code = PAGE.replace("{{policy}}", &policy()).replace("{{style}}", STYLE);
     let code = code.replace("{{script}}", SCRIPT);
-    let details = functions.iter().enumerate();
-    let details = details.map(|(index, it)| data(&format!("detail-{index}"), &it.detail));
+    let functions = report.functions.iter().enumerate();
+    let functions = functions.map(|(index, it)| data(&format!("detail-{index}"), &it.detail));
+    let requests = report.requests.iter().enumerate();
+    let requests = requests.map(|(index, it)| data(&format!("request-{index}"), &it.detail));
+    let details = functions.chain(requests);
     let insertions = [data("summary", summary), details.collect(), String::new()];
     code.split("{{data}}").zip(&insertions).flat_map(|(part, data)| [part, data]).collect()
 }

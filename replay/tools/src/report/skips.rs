@@ -43,13 +43,14 @@ pub(super) fn read(state: &Path) -> BTreeMap<String, Note> {
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
-/// Functions that this run did not try keep their notes.
+/// Functions that this run did not try keep their notes. It also notes the requests that did not replay.
 pub fn update(
     state: &Path,
     root: &Path,
     corpus: &Corpus,
     run: &generate::GenerateReport,
 ) -> Result<()> {
+    super::unheld::update(state, run)?;
     let mut notes = read(state);
     for function in run.functions.iter().chain(&run.requests) {
         notes.remove(&function.name);

@@ -92,8 +92,15 @@ final class Condition
         return array_values(array_filter($found, $isOne));
     }
 
-    /** It sees private members, as the function itself does. Throws if it gives no plain answer. */
+    /** Throws if it gives no plain answer. */
     public function holds(Facts $facts): bool
+    {
+        $given = $this->value($facts);
+        return is_bool($given) ? $given : $this->fail('it gives ' . Likeness::shown($given) . ', not true or false');
+    }
+
+    /** It sees private members, as the function itself does. Throws if it gives no value. */
+    public function value(Facts $facts): mixed
     {
         $names = array_values(array_unique($this->variables));
         $values = array_combine($names, array_map($facts->variable(...), $names));
@@ -104,18 +111,22 @@ final class Condition
         $test = $compile()->bindTo($receiver, $this->callee->reflection->class ?? null);
 
         $monitor = new Monitor();
-        $answer = 'it exits';
-        Fence::call(static function () use ($test, $values, &$answer): void {
+        [$given, $obstacle] = [null, 'it exits'];
+        Fence::call(static function () use ($test, $values, &$given, &$obstacle): void {
             try {
-                $given = $test(...array_values($values));
-                $answer = is_bool($given) ? $given : 'it gives ' . Likeness::shown($given) . ', not true or false';
+                [$given, $obstacle] = [$test(...array_values($values)), null];
             } catch (\Throwable $thrown) {
-                $answer = $thrown->getMessage();
+                $obstacle = $thrown->getMessage();
             }
         });
         $monitor->finish();
         $stopped = Fence::stopped();
-        $answer = $stopped === null ? $monitor->warnings[0] ?? $answer : "it makes an outside call, $stopped";
-        return is_bool($answer) ? $answer : throw new \RuntimeException("cannot tell whether `$this->code`: $answer");
+        $obstacle = $stopped === null ? $monitor->warnings[0] ?? $obstacle : "it makes an outside call, $stopped";
+        return $obstacle === null ? $given : $this->fail($obstacle);
+    }
+
+    private function fail(string $why): never
+    {
+        throw new \RuntimeException("cannot tell whether `$this->code`: $why");
     }
 }

@@ -79,7 +79,7 @@ final class Rule
         ];
     }
 
-    /** @return string|array<string, string> */
+    /** @return string|array<string, mixed> */
     private function result(Facts $facts, ?Example $own = null): string|array
     {
         try {
@@ -91,7 +91,9 @@ final class Rule
         } catch (\Throwable $failure) {
             return ['unknown' => $failure->getMessage()];
         }
-        return $breach ? ['breaks' => $breach] : ($applies || $examples !== [] ? 'holds' : 'apart');
+        return $breach
+            ? ['breaks' => ['intended' => $breach, 'value' => $applies ? Intention::of($breach, $facts) : null]]
+            : ($applies || $examples !== [] ? 'holds' : 'apart');
     }
 
     /** A rule that says nothing of exceptions promises a result. */

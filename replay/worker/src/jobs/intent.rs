@@ -76,8 +76,16 @@ pub enum RuleResult {
     /// The rule says nothing of the call.
     Apart,
     Holds,
-    Breaks(String),
+    Breaks(Breach),
     Unknown(String),
+}
+
+#[derive(Deserialize)]
+pub struct Breach {
+    /// The invariant, or how an example's outcome should be.
+    pub intended: String,
+    /// What the invariant asks of this call, such as `returns 200`, if it names one value.
+    pub value: Option<String>,
 }
 
 #[derive(Deserialize)]

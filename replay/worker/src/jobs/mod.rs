@@ -5,7 +5,7 @@ mod intent;
 mod mutants;
 
 pub use intent::{
-    Adoption, At, Example, MadeCall, Reply, Rule, RuleOutline, RuleResult, TriedCall,
+    Adoption, At, Breach, Example, MadeCall, Reply, Rule, RuleOutline, RuleResult, TriedCall,
 };
 pub use mutants::{MutantEdit, MutantResult, MutantStatus};
 
