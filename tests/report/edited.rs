@@ -72,7 +72,7 @@ fn bad_news_comes_first_and_leads_to_exactly_that(page: &mut Browser) {
 fn a_change_shows_its_old_and_new_value(page: &mut Browser) {
     open(page, "label");
     for (side, total) in [(".before", "16.40"), (".after", "136.40")] {
-        let start = format!(r#""Total: {total}, to \"12 Harbour Street\", which"#);
+        let start = format!(r#""Total: €{total}, to \"Hafenstraße 12\", which"#);
         assert!(page.wait_for(side).starts_with(&start), "{:?}", page.texts(side));
     }
     assert_eq!(page.texts(".difference :is(del, ins)"), ["16.40", "136.40"]);

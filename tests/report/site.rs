@@ -11,7 +11,7 @@ foreach (['orders', 'stock', 'Tally', 'news', 'prices', 'guard'] as $name) {
     require __DIR__ . \"/src/$name.php\";
 }
 echo match ($_SERVER['REQUEST_URI']) {
-    '/order' => label(1250, '12 Harbour Street'),
+    '/order' => label(1250, 'Hafenstraße 12'),
     '/stock' => stock(1),
     '/tally' => (new Tally())->add(2),
     '/news' => news(),
@@ -24,7 +24,7 @@ function label($cents, $street) {
         return 'refund';
     }
     $total = money($cents + 390);
-    return \"Total: $total, to \\\"$street\\\", which the carrier reaches within three working days of the order or sooner\";
+    return \"Total: €$total, to \\\"$street\\\", which the carrier reaches in two working days, or else in €€€€€€\";
 }
 function money($cents) {
     return number_format($cents / 100, 2);

@@ -20,6 +20,15 @@ const LONGEST_NUMBER: usize = 4;
 /// A part of a secret that is shorter could be any word.
 const SHORTEST_PART: usize = 6;
 
+/// Whether the byte is part of a currency's sign or of a no-break space, which stand beside amounts.
+fn is_beside_amounts(text: &[u8], at: usize) -> bool {
+    (0..=at.min(2)).any(|back| match text[at - back..] {
+        [0xC2, 0xA0 | 0xA2..=0xA5, ..] => back < 2,
+        [0xE2, 0x80, 0xAF, ..] | [0xE2, 0x82, 0xA0..=0xBF, ..] => true,
+        _ => false,
+    })
+}
+
 /// The runs of letters and digits. The letter of an escape such as `\n` is no part of one.
 fn words(text: &[u8]) -> Vec<Range<usize>> {
     let mut words: Vec<Range<usize>> = Vec::new();
@@ -28,7 +37,7 @@ fn words(text: &[u8]) -> Vec<Range<usize>> {
     );
     for (at, byte) in text.iter().enumerate() {
         let is_escape = text[..at].ends_with(b"\\") && b"nrt".contains(byte);
-        if (byte.is_ascii_alphanumeric() || !byte.is_ascii())
+        if (byte.is_ascii_alphanumeric() || !(byte.is_ascii() || is_beside_amounts(text, at)))
             && !is_escape
             && !marks.iter().any(|it| it.contains(&at))
         {
@@ -216,5 +225,17 @@ impl<'a> Viewer<'a> {
         observation.outcome.gaps.retain(|it| *it != Gap::Redacted);
         observation.outcome.gaps.push(Gap::Redacted);
         observation
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_amount_is_a_word_apart_from_its_currency() {
+        let text = "€24.60 £3é 1\u{202f}200,50\u{a0}€ Müller";
+        let found = Vec::from_iter(words(text.as_bytes()).into_iter().map(|it| &text[it]));
+        assert_eq!(found, ["24", "60", "3é", "1", "200", "50", "Müller"]);
     }
 }

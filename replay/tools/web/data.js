@@ -161,6 +161,12 @@ const functionLink = (fn, spot) => h('a', { href: addressOf(fn, spot) }, nameCod
 /** @type {(request: WholeRequest) => HTMLElement} */
 const requestLink = ({ id, title }) => h('a', { href: address({ view: 'request', id }) }, h('code', '', title));
 
+/** @param {HTMLElement[]} links Those that a line has room for, of which no two read the same. */
+function firstFew(links) {
+  const texts = links.map((it) => it.textContent);
+  return [...new Set(texts)].slice(0, NAMED).map((text) => links[texts.indexOf(text)]);
+}
+
 /** @type {(fn: Fn, line: number) => boolean} */
 const spans = (fn, line) => fn.line !== null && fn.line <= line && line <= (fn.last_line ?? 0);
 

@@ -61,8 +61,6 @@ function contrasted(texts) {
 /** @param {Difference} difference */
 function differenceBox({ path, before, after }) {
   const [was, now] = contrasted([before, after]);
-  const isHidden = [...was, ...now].some((part) => part instanceof Element && part.textContent?.includes('***'));
-  const remark = ['Stars hide what may be private. To see it: ', asis('check', '--reveal')];
   return h(
     'div',
     'difference',
@@ -71,10 +69,18 @@ function differenceBox({ path, before, after }) {
     h('code', 'before', was),
     h('span', 'muted', 'now'),
     h('code', 'after', now),
-    (isHidden || before === after) && h('p', 'muted', before === after && 'The difference is hidden. ', remark),
+    before === after && h('p', 'muted', 'The difference lies in what is hidden.'),
   );
 }
 
-/** @type {(failure: Failure) => HTMLElement} */
-const failureView = ({ message, differences }) =>
-  h('div', 'failure small', message && h('p', 'bad', `✗ ${message}`), differences.map(differenceBox));
+/** @param {Failure} failure */
+function failureView({ message, differences }) {
+  const isHidden = differences.some((it) => `${it.before} ${it.after}`.includes('***') || it.before === it.after);
+  return h(
+    'div',
+    'failure small',
+    message && h('p', 'bad', `✗ ${message}`),
+    differences.map(differenceBox),
+    isHidden && h('p', 'muted', 'Stars hide what may be private. To see it: ', asis('check', '--reveal')),
+  );
+}

@@ -9,7 +9,8 @@
  */
 function newsRow(className, links, [noun, ofOne, ofSeveral], view, remedy) {
   const headline = `${count(links.length, noun)} ${links.length === 1 ? ofOne : ofSeveral}`;
-  const named = [...links.slice(0, NAMED), ...(links.length > NAMED ? ['…'] : [])];
+  const few = firstFew(links);
+  const named = few.length < links.length ? [...few, '…'] : few;
   return (
     links.length > 0 &&
     h(

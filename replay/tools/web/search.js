@@ -96,7 +96,8 @@ function otherHits(query) {
   /** @type {(links: HTMLElement[], noun: string, view: string) => Child} */
   const line = (links, noun, view) => {
     const all = h('a', { href: address({ view, q }) }, `all ${figure(links.length)}`);
-    const shown = links.length > NAMED ? [...links.slice(0, NAMED), all] : links;
+    const few = firstFew(links);
+    const shown = few.length < links.length ? [...few, all] : few;
     return links.length > 0 && h('p', '', h('span', 'muted', `${count(links.length, noun)}: `), joined(shown, ' · '));
   };
   const ruleLinks = rules.map(({ name }) => h('a', { href: address({ view: 'rules', q: name }) }, name));

@@ -18,9 +18,21 @@ final class Display
 
     public static function quote(string $text, int $from = 0): string
     {
-        $shown = substr($text, $from, 100);
-        $escaped = self::forTerminal(addcslashes($shown, '"\\'));
-        return ($from > 0 ? '..."' : '"') . $escaped . ($from + strlen($shown) < strlen($text) ? '"...' : '"');
+        $escaped = self::forTerminal(addcslashes(self::part($text, $from, 100), '"\\'));
+        return ($from > 0 ? '..."' : '"') . $escaped . ($from + 100 < strlen($text) ? '"...' : '"');
+    }
+
+    /** As `substr()`, but it cuts no UTF-8 character, whose half would get the whole part escaped. */
+    public static function part(string $text, int $from, int $length): string
+    {
+        $start = static function (int $at) use ($text): int {
+            $least = max(0, $at - 3);
+            while ($at > $least && (ord($text[$at] ?? "\0") & 0xC0) === 0x80) {
+                $at--;
+            }
+            return $at;
+        };
+        return substr($text, $start($from), $start($from + $length) - $start($from));
     }
 
     /**

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis\Tape;
 
+use Asis\Failures\Display;
+
 /** The place where the code first left the tape: what was recorded there, and what it does now. */
 final class Departure
 {
@@ -23,7 +25,7 @@ final class Departure
     private static function excerpt(string $text, int $from): string
     {
         $isCut = strlen($text) > $from + self::MOST_BYTES;
-        return ($from > 0 ? '...' : '') . substr($text, $from, self::MOST_BYTES) . ($isCut ? '...' : '');
+        return ($from > 0 ? '...' : '') . Display::part($text, $from, self::MOST_BYTES) . ($isCut ? '...' : '');
     }
 
     /** @return list<string> As a failure message shows it. */
