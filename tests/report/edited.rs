@@ -49,7 +49,7 @@ fn bad_news_comes_first_and_leads_to_exactly_that(page: &mut Browser) {
         ("1 rule is broken", &[RULE][..]),
         ("2 requests changed", &["GET /order", "GET /stock"]),
         ("1 function changed visibly", &["label"]),
-        ("1 function changed", &["stock"]),
+        ("1 function changed, perhaps visibly", &["stock"]),
         ("1 request does not replay", &["GET /news"]),
         ("1 function changed only internally", &["Tally::add"]),
     ];
@@ -80,7 +80,7 @@ fn a_change_shows_its_old_and_new_value(page: &mut Browser) {
     open(page, "stock");
     assert!(page.wait_for(".before").contains("'tea' AS name WHERE 1 = 1"));
     assert!(page.wait_for(".after").contains("'tea' AS name WHERE 1 >= 1"));
-    assert_eq!(page.texts(".difference :is(del, ins)"), [">"]);
+    assert_eq!(page.texts(".difference :is(del, ins)"), ["=", ">="]);
 
     page.click("#to-changes");
     for (title, calls, command) in [

@@ -3,8 +3,8 @@
 /** Longer texts are not aligned, as that takes the product of their lengths. */
 const MOST_TOKENS = 600;
 
-/** @type {(text: string) => string[]} An escape, a number, a word (which may be hidden), a gap, or any one sign. */
-const tokensOf = (text) => text.match(/\\[a-z]|\d+(?:[.,]\d+)*(?![\w*])|[\p{L}\p{N}_*]+|\s+|[^]/gu) ?? [];
+/** @type {(text: string) => string[]} An escape, a number, a word (which may be hidden), a comparison, a gap or a sign. */
+const tokensOf = (text) => text.match(/\\[a-z]|\d+(?:[.,]\d+)*(?![\w*])|[\p{L}\p{N}_*]+|[<>!=]=+|\s+|[^]/gu) ?? [];
 
 /**
  * For each side, whether each token is outside the longest sequence that both have.

@@ -63,7 +63,7 @@ function newsCard() {
       changeRemedy(report.changes.filter((it) => requestsById.has(it.id)))[1],
     ),
     functions('visible', 'changed visibly'),
-    functions('unknown', 'changed'),
+    functions('unknown', 'changed, perhaps visibly'),
     newsRow(
       'skipped',
       unheld.map(requestLink),

@@ -21,7 +21,7 @@ function figures() {
   const { locked, skipped, waiting, changed } = totals.states;
   const [isRecorded, hasSuite] = [report.sessions.length > 0, totals.observations > 0];
   const all = sum(STATE_KEYS, (state) => totals.states[state]);
-  const unscored = totals.outdated_files ? 'the last one is outdated' : 'asis mutate measures it';
+  const unscored = totals.outdated_files ? 'the last one is outdated' : 'needs asis mutate';
   const mutated = `${count(totals.survivors, 'survivor')} in ${count(totals.mutated_files, 'file')}`;
   return h(
     'div',
