@@ -92,7 +92,8 @@ fn visit(project: &Project) {
     wait_until("the web server", || TcpStream::connect(&address).is_ok());
     for path in ["order", "stock", "tally", "news", "prices"] {
         let (mut stream, mut response) = (TcpStream::connect(&address).unwrap(), String::new());
-        write!(stream, "GET /{path} HTTP/1.0\r\n\r\n").unwrap();
+        // PHP's server drops a request whose first line comes in pieces, as `write!` sends it.
+        stream.write_all(format!("GET /{path} HTTP/1.0\r\n\r\n").as_bytes()).unwrap();
         stream.read_to_string(&mut response).unwrap();
         assert!(response.contains(" 200 "), "{response}");
     }

@@ -3,7 +3,7 @@
 /** Longer texts are not aligned, as that takes the product of their lengths. */
 const MOST_TOKENS = 600;
 
-/** @type {(text: string) => string[]} An escape, a number, a word (which may be hidden), a comparison, a gap or a sign. */
+/** @type {(text: string) => string[]} An escape, a number, a word (or its stars), a comparison, a gap or a sign. */
 const tokensOf = (text) => text.match(/\\[a-z]|\d+(?:[.,]\d+)*(?![\w*])|[\p{L}\p{N}_*]+|[<>!=]=+|\s+|[^]/gu) ?? [];
 
 /**
