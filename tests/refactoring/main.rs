@@ -12,3 +12,4 @@ mod review;
 mod shop;
 mod verdicts;
 mod visibility;
+mod worktree;

@@ -61,6 +61,11 @@ impl Repository {
         let mut command = Command::new("git");
         command.arg("--no-optional-locks").args(arguments).current_dir(&self.root);
         command.env_remove("GIT_DIFF_OPTS").stdin(Stdio::null());
+        // A hook gets these for the folder that it starts in. Anywhere else, git would take the
+        // current folder for the top of the repository.
+        if self.root.ancestors().any(|folder| folder.join(".git").exists()) {
+            command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        }
         command
     }
 
