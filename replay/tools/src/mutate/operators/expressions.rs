@@ -119,6 +119,11 @@ fn binary(place: &mut Place, left: &Node, right: &Node) {
         let sides = [place.operand(left, holds.saturating_sub(1)), place.operand(right, holds)];
         place.replace(name, [&sides[0][..], &between.concat(), &sides[1]].concat(), holds);
     }
+    if ["&&", "||"].contains(&operator) {
+        for operand in [left, right].into_iter().filter(|it| is_plain_condition(it)) {
+            place.edit("NegateOperand", operand.span.clone(), negated(place, operand));
+        }
+    }
     let is_link = place.ancestor(0).is(Kind::Binary, &[operator]);
     match operator {
         "&&" | "||" if !is_link => {
@@ -137,6 +142,17 @@ fn binary(place: &mut Place, left: &Node, right: &Node) {
             }
         }
         _ => {}
+    }
+}
+
+/// Comparisons, `!` and `instanceof` are negated by operators of their own.
+fn is_plain_condition(node: &Node) -> bool {
+    use Kind::*;
+    match node.kind {
+        Parentheses => node.children.first().is_some_and(is_plain_condition),
+        kind => {
+            [Call, MethodCall, StaticCall, Variable, Property, Index, ClassMember].contains(&kind)
+        }
     }
 }
 
