@@ -13,6 +13,7 @@ use signal_hook::low_level::siginfo::{Cause, Origin};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 
 const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
@@ -53,6 +54,15 @@ pub fn run(mut command: Command) -> Result<ExitStatus> {
             let _ = kill(pid, Signal::try_from(origin.signal)?);
         }
     }
+}
+
+/// Lets the signals that [`run`] has passed on end asis again, from the next one.
+pub fn heed_signals() -> Result<()> {
+    let ignored = ignored_signals()?;
+    for signal in PASSED_ON.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0) {
+        signal_hook::flag::register_conditional_default(signal, Arc::new(true.into()))?;
+    }
+    Ok(())
 }
 
 fn is_news_to(child: Pid, origin: &Origin) -> bool {

@@ -9,6 +9,8 @@ mod findings;
 mod mutation;
 mod php;
 mod recordings;
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+mod static_libc;
 mod suite;
 mod terminal;
 mod written;
@@ -30,8 +32,8 @@ const STACK_BYTES: usize = 256 << 20;
 #[command(
     version,
     after_help = "Example:
-  asis record -- php run.php
-  asis generate
+  asis lock -- php run.php
+  asis check
 
 Exit status: 0 fine, 1 a finding, 2 wrong usage, 3 asis or its environment failed.
 `record` and `exec` return their command's status."
@@ -43,6 +45,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Lock(commands::lock::Args),
     Init(commands::init::Args),
     Doctor(commands::doctor::Args),
     Key(commands::key::Args),
@@ -95,6 +98,7 @@ impl Command {
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
     let _turn = command.may_write_a_suite().then(suite::take_turn).transpose()?;
     match command {
+        Command::Lock(args) => commands::lock::run(args),
         Command::Init(args) => commands::init::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
         Command::Key(args) => commands::key::run(args),
@@ -128,6 +132,8 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+    static_libc::confine_lookups();
     let command = Cli::parse().command;
     let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| dispatch(command));
     let exit = match worker.map(thread::JoinHandle::join) {

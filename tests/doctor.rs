@@ -51,7 +51,7 @@ fn every_fault_is_reported_with_its_fix() {
         project.asis(&["doctor", "--phpunit", "missing"]).env("CC", "missing-cc"),
         &[
             ("config", "did you mean `out`?"),
-            ("compiler", "Install gcc"),
+            ("compiler", "install gcc libc6-dev"),
             ("phpunit", "composer require"),
             ("recordings", "stray.asis: it is not an asis recording"),
         ],

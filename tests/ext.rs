@@ -61,7 +61,9 @@ fn a_missing_or_failing_compiler_is_named() {
         let mut asis = project.asis(&["ext", "path"]);
         asis.env("CC", compiler).env("ASIS_CACHE_DIR", "cache").assert().code(3).stdout("")
     };
-    build("missing-cc").says("cannot find the C compiler `missing-cc`").says("Install gcc");
+    build("missing-cc")
+        .says("cannot find the C compiler `missing-cc`")
+        .says("install gcc libc6-dev");
     project.script("cc", "echo half > asis.so; echo \"no $1\" >&2; exit 1");
     build("./cc --flag").says("could not build the extension").says("no --flag");
     build("missing-cc").says("cannot find the C compiler");

@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<Exit> {
             "Wrote them in {}. Read them before you commit them.",
             terminal::path(&project.out)
         ));
-        workbench::say_how_to_run(&runner, framework, &project.out);
+        workbench::say_how_to_run(&config, &runner, framework, &project.out);
     }
     Ok(Exit::Fine)
 }

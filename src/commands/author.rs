@@ -149,7 +149,7 @@ pub fn run(args: Args) -> Result<Exit> {
     args.json.then(|| terminal::print_json(&report)).transpose()?;
     if has(|it| matches!(it, Status::Kept(_))) {
         terminal::note("A model wrote the new tests. Read them before you run or commit them.");
-        workbench::say_how_to_run(&runner, authoring.framework(), &project.out);
+        workbench::say_how_to_run(&config, &runner, authoring.framework(), &project.out);
     }
     Ok(match () {
         () if has(|it| matches!(it, Status::Unanswered { .. })) => Exit::Failure,

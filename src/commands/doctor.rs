@@ -3,7 +3,8 @@
 use crate::config::key_file::KeyFile;
 use crate::config::{self, Config, FILE_NAME, keys};
 use crate::exit::Exit;
-use crate::php::{Launcher, Mode, Php, extension, headers};
+use crate::php::toolchain::{self, Toolchain};
+use crate::php::{Launcher, Mode, Php};
 use crate::recordings;
 use crate::terminal::{self, count};
 use anyhow::{Context, Result, bail, ensure};
@@ -93,12 +94,13 @@ fn examine(args: &Args) -> Result<Vec<Check>> {
         Err(error) => (Config::defaults(&config::current_folder()?), Err(error)),
     };
     let mut checks = vec![Check::new("config", verdict)];
-    let compiler =
-        extension::compiler().map(|compiler| compiler.get_program().display().to_string());
+    let name = |compiler: Command| compiler.get_program().display().to_string();
     match Php::identify(config.php(args.php.as_deref())) {
         Ok(php) => {
             let found = format!("PHP {} at {}", php.version_text(), php.path.display());
-            let headers = headers::find(&php).map(|folder| folder.display().to_string());
+            let Toolchain { compiler, headers } = Toolchain::find(&php);
+            let (compiler, headers) =
+                (compiler.map(name), headers.map(|it| it.display().to_string()));
             let can_build = headers.is_ok() && compiler.is_ok();
             checks.push(Check::new("php", Ok(found)));
             checks.push(Check::new("headers", headers));
@@ -116,6 +118,7 @@ fn examine(args: &Args) -> Result<Vec<Check>> {
             checks.push(Check::new("phpunit", phpunit(&config, args.phpunit.as_deref(), &php)));
         }
         Err(error) => {
+            let compiler = toolchain::compiler().map(name);
             checks.extend([Check::new("php", Err(error)), Check::new("compiler", compiler)])
         }
     }
@@ -181,12 +184,7 @@ fn phpunit(config: &Config, flag: Option<&Path>, php: &Php) -> Result<String> {
     }
     let output = Command::new(&php.path).arg(&script).arg("--version").output()?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let version = text.lines().find_map(|line| line.strip_prefix("PHPUnit ")?.split(' ').next());
-    let numbers = version.and_then(|version| {
-        let mut numbers = version.split(['.', '-']).map(str::parse::<u32>);
-        Some((version, [numbers.next()?.ok()?, numbers.next()?.ok()?]))
-    });
-    let (version, numbers) = numbers.with_context(|| {
+    let (version, numbers) = asis_lock::phpunit::version_in(&text).with_context(|| {
         format!(
             "{shown} does not run: {}. Install a PHPUnit that suits this PHP",
             complaint(&output)

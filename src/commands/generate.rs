@@ -12,7 +12,7 @@ use asis_lock::corpus::Corpus;
 use asis_lock::generate::{self, GenerateReport, Options};
 use asis_tools::report::skips;
 use asis_tracer::model::LoadCause;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The default limits on the size of the fixtures.
 const FIXTURE_BYTES: usize = 12_000_000;
@@ -51,7 +51,47 @@ fn carving() -> Result<Carving> {
     Ok(Carving { settings, revision: Default::default() })
 }
 
+impl Args {
+    /// For all of the project's recordings, on its settings.
+    pub fn usual(php: Option<PathBuf>, testing: TestingArgs) -> Self {
+        let place = LockArgs::with_php(php);
+        Self {
+            recordings: Vec::new(),
+            place,
+            testing,
+            only: Vec::new(),
+            minimize: false,
+            json: false,
+        }
+    }
+}
+
+pub struct Generated {
+    pub report: GenerateReport,
+    pub out: PathBuf,
+    /// The command line that runs the suite.
+    pub how_to_run: String,
+}
+
+impl Generated {
+    /// Warns of what must not be overlooked, and gives the status.
+    pub fn verdict(&self) -> Exit {
+        skipped::alarm(&self.report).into_iter().for_each(terminal::warn);
+        let is_green = self.report.tests > 0 && self.report.changed.is_empty();
+        if is_green { Exit::Fine } else { Exit::Finding }
+    }
+}
+
 pub fn run(args: Args) -> Result<Exit> {
+    let generated = generate(args)?;
+    if generated.report.tests > 0 {
+        terminal::note(format!("Next: {}", generated.how_to_run));
+    }
+    Ok(generated.verdict())
+}
+
+/// Writes the suite, and prints what is locked and what is not.
+pub fn generate(args: Args) -> Result<Generated> {
     let config = Config::load()?;
     let (out, bootstrap) = (args.place.out(&config)?, args.place.bootstrap(&config)?);
     let paths = match args.recordings.is_empty() && asis_suite::has_fixtures(&out) {
@@ -95,17 +135,11 @@ pub fn run(args: Args) -> Result<Exit> {
         true => terminal::print_json(&report)?,
         false => terminal::print(skipped::describe(&report))?,
     }
-    Ok(conclude(&report, &options, &out))
-}
-
-fn conclude(report: &GenerateReport, options: &Options, out: &Path) -> Exit {
     workbench::warn_of_edits(&report.edited_files);
-    if report.tests == 0 {
-        terminal::note("Nothing could be locked, so nothing was written.");
-    } else {
-        workbench::say_written(report.files_changed, out);
-        workbench::say_how_to_run(&options.testing, options.framework, out);
+    match report.tests {
+        0 => terminal::note("Nothing could be locked, so nothing was written."),
+        _ => workbench::say_written(report.files_changed, &out),
     }
-    skipped::alarm(report).into_iter().for_each(terminal::warn);
-    if report.tests > 0 && report.changed.is_empty() { Exit::Fine } else { Exit::Finding }
+    let how_to_run = workbench::how_to_run(&config, &options.testing, options.framework, &out);
+    Ok(Generated { report, out, how_to_run })
 }

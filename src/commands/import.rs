@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<Exit> {
     workbench::warn_of_edits(&report.edited_files);
     if report.files_changed > 0 {
         workbench::say_written(report.files_changed, &project.out);
-        workbench::say_how_to_run(&options.testing, framework, &project.out);
+        workbench::say_how_to_run(&config, &options.testing, framework, &project.out);
     }
     Ok(if report.refused.is_empty() { Exit::Fine } else { Exit::Finding })
 }

@@ -26,6 +26,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    let (sentence, facts) = write()?;
+    match args.json {
+        true => terminal::print_json(&facts)?,
+        false => terminal::print(sentence)?,
+    }
+    terminal::note("Next: asis doctor, then asis record -- php your-script.php");
+    Ok(Exit::Fine)
+}
+
+/// Returns what it wrote, in words and as JSON.
+pub fn write() -> Result<(String, Value)> {
     let root = current_folder()?;
     let exists =
         || usage(format!("{FILE_NAME} exists already. Edit it, or delete it to start anew"));
@@ -62,16 +73,11 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let purpose =
         if preset.name.is_empty() { String::new() } else { format!(" for {}", preset.name) };
-    match args.json {
-        true => terminal::print_json(
-            &json!({ "file": FILE_NAME, "include": include, "framework": framework, "preset": Some(&preset.name).filter(|it| !it.is_empty()), "public_key": key }),
-        )?,
-        false => terminal::print(format!(
-            "Wrote {FILE_NAME}{purpose}, with include = {list} and {choice}"
-        ))?,
-    }
-    terminal::note("Next: asis doctor, then asis record -- php your-script.php");
-    Ok(Exit::Fine)
+    let preset = Some(&preset.name).filter(|it| !it.is_empty());
+    Ok((
+        format!("Wrote {FILE_NAME}{purpose}, with include = {list} and {choice}"),
+        json!({ "file": FILE_NAME, "include": include, "framework": framework, "preset": preset, "public_key": key }),
+    ))
 }
 
 /// Puts the preset's values in the place of the template's examples.

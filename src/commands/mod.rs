@@ -16,6 +16,7 @@ pub mod init;
 pub mod key;
 pub mod lint;
 pub mod list;
+pub mod lock;
 pub mod man;
 pub mod merge;
 pub mod mutate;

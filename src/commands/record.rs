@@ -1,6 +1,7 @@
 //! `asis record`
 
 use crate::child::{self, CommandLine};
+use crate::config::keys::Readers;
 use crate::config::{Config, KEY_VARIABLE, PRIVATE_KEY_VARIABLE};
 use crate::exit::Exit;
 use crate::php::{Mode, Php};
@@ -10,7 +11,9 @@ use crate::terminal::{self, count};
 use anyhow::Result;
 use asis_shim::session::Settings;
 use asis_tracer::session::{Session, Summary};
+use std::process::ExitStatus;
 use std::time::Duration;
+use tempfile::TempPath;
 
 /// How long PHP processes that outlive the command are waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -32,20 +35,36 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let config = Config::load()?;
-    let filter = config.filter(&args.scope.include, &args.scope.exclude)?;
-    let settings = Settings { overhead: args.scope.overhead(&config), ..config.session(filter) };
-    let launcher = args.line.launcher(&config)?;
-    let (file, mut path) = recordings::create(&config)?.into_parts();
+    let recorded = record(&config, &args.scope, &args.line)?;
+    taking::conclude(&recorded.path, &recorded.summary, &recorded.readers);
+    Ok(Exit::Like(recorded.status))
+}
+
+pub struct Recorded {
+    /// The file stays unless the recording is empty.
+    pub path: TempPath,
+    pub summary: Summary,
+    pub readers: Readers,
+    pub status: ExitStatus,
+    /// The one that the extension was built for.
+    pub php: Php,
+}
+
+/// Runs the command, and says how much was recorded.
+pub fn record(config: &Config, scope: &Scope, line: &CommandLine) -> Result<Recorded> {
+    let filter = config.filter(&scope.include, &scope.exclude)?;
+    let settings = Settings { overhead: scope.overhead(config), ..config.session(filter) };
+    let launcher = line.launcher(config)?;
+    let (file, mut path) = recordings::create(config)?.into_parts();
     let readers = config.unannounced_readers()?;
     readers.announce();
     let session = Session::start(&settings, &readers.keys, file)?;
-    session.gauges().max_bytes.get_or_init(|| args.scope.max_bytes(&config));
-    let status = launcher.command(Mode::Record(session.folder()), &args.line.command).and_then(
-        |mut command| {
+    session.gauges().max_bytes.get_or_init(|| scope.max_bytes(config));
+    let status =
+        launcher.command(Mode::Record(session.folder()), &line.command).and_then(|mut command| {
             command.env_remove(KEY_VARIABLE).env_remove(PRIVATE_KEY_VARIABLE);
             child::run(command)
-        },
-    );
+        });
     let summary = session.finish(PATIENCE);
     let status = status?;
 
@@ -55,7 +74,7 @@ pub fn run(args: Args) -> Result<Exit> {
     })?;
     terminal::note(match summary.functions {
         0 if summary.scripts == 0 => {
-            format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, &config))
+            format!("asis recorded nothing: {}.", why_empty(&summary, &launcher.php, config))
         }
         0 => format!("asis recorded {} and no function.", count(summary.scripts, "script")),
         functions => format!(
@@ -66,8 +85,7 @@ pub fn run(args: Args) -> Result<Exit> {
             indicatif::HumanCount(summary.kept),
         ),
     });
-    taking::conclude(&path, &summary, &readers);
-    Ok(Exit::Like(status))
+    Ok(Recorded { path, summary, readers, status, php: launcher.php })
 }
 
 fn why_empty(summary: &Summary, php: &Php, config: &Config) -> String {

@@ -158,6 +158,12 @@ impl Config {
         }
     }
 
+    /// How the user runs asis: as Composer installed it, or else from `PATH`.
+    pub fn asis(&self) -> String {
+        let composers = self.root.join(self.composer.script("asis"));
+        if composers.is_file() { crate::terminal::shell_word(&composers) } else { "asis".into() }
+    }
+
     /// The PHP binary to use: the flag, the key, or `php`.
     pub fn php<'a>(&'a self, flag: Option<&'a Path>) -> &'a Path {
         flag.unwrap_or(&self.php)

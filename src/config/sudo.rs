@@ -2,8 +2,11 @@
 //! alone: no link then leads anywhere that they could not go, and what is made belongs to them.
 
 use anyhow::{Context, Result, ensure};
-use nix::unistd::{Gid, Uid, User, getegid, geteuid, getgroups, setfsgid, setfsuid, setgroups};
+use nix::unistd::{Gid, Uid, getegid, geteuid, getgroups, setfsgid, setfsuid, setgroups};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::process::Command;
 
 pub struct Invoker {
     uid: Uid,
@@ -19,10 +22,10 @@ impl Invoker {
         let Some(uid) = uid.filter(|uid| geteuid().is_root() && !uid.is_root()) else {
             return Ok(None);
         };
-        let user = User::from_uid(uid).with_context(|| format!("cannot look up user {uid}"))?;
-        let gid = number("SUDO_GID").map(Gid::from_raw).or(user.as_ref().map(|it| it.gid));
+        let (group, home) = account(uid)?.unzip();
+        let gid = number("SUDO_GID").map(Gid::from_raw).or(group);
         let gid = gid.with_context(|| format!("SUDO_UID is {uid}, and there is no such user"))?;
-        Ok(Some(Self { uid, gid, home: user.map(|it| it.dir) }))
+        Ok(Some(Self { uid, gid, home }))
     }
 
     /// Until the result is dropped, this thread opens and makes files as the user.
@@ -36,6 +39,16 @@ impl Invoker {
         ensure!((setfsgid(self.gid), setfsuid(self.uid)) == (self.gid, self.uid), cannot());
         Ok(assumed)
     }
+}
+
+/// A user's group and home. `getent` knows the users of a directory such as LDAP, which a static binary does not.
+fn account(uid: Uid) -> Result<Option<(Gid, PathBuf)>> {
+    let found = Command::new("/usr/bin/getent").args(["passwd", &uid.to_string()]).output();
+    let found = found.with_context(|| format!("cannot look up user {uid} with /usr/bin/getent"))?;
+    let fields = Vec::from_iter(found.stdout.split(|byte| *byte == b':'));
+    let [_, _, _, gid, _, home, _] = fields[..] else { return Ok(None) };
+    let gid = String::from_utf8_lossy(gid).parse().ok().map(Gid::from_raw);
+    Ok(gid.map(|gid| (gid, OsStr::from_bytes(home).into())))
 }
 
 pub struct Assumed {

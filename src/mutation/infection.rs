@@ -5,7 +5,7 @@ use crate::exit::{Exit, usage};
 use crate::terminal;
 use anyhow::Result;
 use asis_suite::fixtures::store;
-use asis_suite::{Framework, read_framework};
+use asis_suite::{Framework, SUPPORT, read_boot, read_framework};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -16,29 +16,47 @@ const FILE_NAME: &str = "infection.json5";
 const SECOND_NAME: &str = "infection.asis.json5";
 const HEAD: &str = "// Infection on the suite that asis generated. Run it through `asis exec`, which fences the mutants.\n";
 
-fn text<'a>(config: &Config, out: &Path, files: impl Iterator<Item = &'a String>) -> String {
+/// In seconds. A mutant makes the application's caches anew, and one that runs out of time counts as killed.
+const TIMEOUT: u32 = 60;
+
+fn text<'a>(
+    config: &Config,
+    out: &Path,
+    files: impl Iterator<Item = &'a String>,
+) -> Result<String> {
+    let names_source = read_boot(out)?.names_source;
     let out = pathdiff::diff_paths(out, &config.root).expect("both are absolute");
-    let tops: BTreeSet<&str> =
+    let mut tops: BTreeSet<&str> =
         files.map(|file| file.split_once('/').map_or(".", |it| it.0)).collect();
-    let source = match tops.contains(".") {
-        true => {
-            json!({"directories": ["."], "excludes": BTreeSet::from([config.composer.vendor.as_str(), "tests", &out.to_string_lossy()])})
-        }
-        false => json!({"directories": tops}),
-    };
+    let mut source = json!({"directories": tops});
+    if tops.contains(".") {
+        tops = ["."].into();
+        let others = BTreeSet::from(
+            [config.composer.vendor.as_str(), "tests", &out.to_string_lossy()].map(String::from),
+        );
+        source = json!({"directories": tops, "excludes": others});
+    }
     let mut settings = json!({
         "source": source,
+        "bootstrap": out.join(SUPPORT).join("infection.php"),
         "phpUnit": {"configDir": out},
+        "timeout": TIMEOUT,
         "tmpDir": STATE_FOLDER,
         "logs": {"text": format!("{STATE_FOLDER}/infection.log")},
-        "minMsi": config.mutate.min_msi,
+        // Its `minMsi` leaves uncovered code out from 0.31 on, and this means the same in every version.
+        "minCoveredMsi": config.mutate.min_covered_msi.max(config.mutate.min_msi),
         "mutators": {"@default": true},
     });
+    // Infection would look for the folders to cover beside the suite's configuration.
+    if !names_source {
+        let flags = tops.iter().map(|folder| format!("--coverage-filter={folder}"));
+        settings["testFrameworkOptions"] = Vec::from_iter(flags).join(" ").into();
+    }
     if let Ok(script) = config.phpunit(None) {
         settings["phpUnit"]["customPath"] =
             json!(script.strip_prefix(&config.root).unwrap_or(&script));
     }
-    format!("{HEAD}{settings:#}\n")
+    Ok(format!("{HEAD}{settings:#}\n"))
 }
 
 pub fn configure<'a>(
@@ -52,7 +70,7 @@ pub fn configure<'a>(
              `asis generate --framework phpunit --out DIR`",
         ));
     }
-    let text = text(config, out, files);
+    let text = text(config, out, files)?;
     let read = |name: &str| std::fs::read(config.root.join(name)).ok();
     let has_other = ["infection.json5.dist", "infection.json", "infection.json.dist"]
         .map(read)
@@ -68,7 +86,8 @@ pub fn configure<'a>(
     store::write(&config.root.join(name), &text, 0o666)?;
     terminal::note(format!("Wrote {}.", terminal::path(&config.root.join(name))));
     terminal::note(format!(
-        "Next, in the project's root: asis exec -- {} --configuration={name}",
+        "Next, in the project's root: {} exec -- {} --configuration={name}",
+        config.asis(),
         config.composer.script("infection")
     ));
     Ok(Exit::Fine)

@@ -1,13 +1,14 @@
 //! Links `asis.so` for one PHP from the parts that this binary carries, and caches it.
 
-use super::{Php, headers};
+use super::Php;
+use super::packages::Needs;
+use super::toolchain::Toolchain;
 use crate::terminal;
 use anyhow::{Context, Result, bail};
 use asis_shim::embedded::{C_SOURCES, COMPILE_FLAGS, CORE_ARCHIVE, LINK_FLAGS};
 use std::fs::{self, File};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, io};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -30,22 +31,6 @@ pub fn rebuild(php: &Php) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// `$CC`, which may hold flags too, or else `cc`.
-pub fn compiler() -> Result<Command> {
-    let setting = env::var("CC").unwrap_or_default();
-    let mut words = setting.split_whitespace();
-    let name = words.next().unwrap_or("cc");
-    let program = which::which(name).ok().with_context(|| {
-        format!(
-            "cannot find the C compiler `{name}`, which links the extension once for each PHP. \
-             Install gcc and libc6-dev (Debian, Ubuntu) or build-base (Alpine), or set CC"
-        )
-    })?;
-    let mut command = Command::new(std::path::absolute(program)?);
-    command.args(words);
-    Ok(command)
-}
-
 fn cached_path(php: &Php) -> Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let cache = variable("ASIS_CACHE_DIR")
@@ -59,7 +44,8 @@ fn cached_path(php: &Php) -> Result<PathBuf> {
 }
 
 fn build(php: &Php, path: &Path, replace: bool) -> Result<()> {
-    let (headers, mut compiler) = (headers::find(php)?, compiler()?);
+    let Toolchain { compiler, headers } = Toolchain::find(php);
+    let (headers, mut compiler) = (headers?, compiler?);
     let folder = path.parent().expect("the path is within the cache");
     let unwritable =
         || format!("cannot write to {}; set ASIS_CACHE_DIR to a writable folder", folder.display());
@@ -80,10 +66,11 @@ fn build(php: &Php, path: &Path, replace: bool) -> Result<()> {
     if !output.status.success() {
         bail!(
             "{name} could not build the extension for PHP {} ({}):\n{}\n\
-             Check that the C library's headers are installed, or name another compiler in CC",
+             CC can name another compiler, or the C library's headers may be missing. {}",
             php.version_text(),
             output.status,
             String::from_utf8_lossy(&output.stderr).trim_end(),
+            Needs { compiler: true, headers_of: None }.advice(),
         );
     }
     // A rename, so that no PHP ever sees half a library, or one that changes under it.

@@ -29,8 +29,7 @@ pub fn find(php: &Php) -> Result<PathBuf> {
     others.dedup();
     bail!(
         "cannot find the C headers of {} ({}), which the extension is built against.{} \
-         Install php{major}.{minor}-dev (Debian, Ubuntu), php{major}{minor}-dev (Alpine) or \
-         php-devel (Fedora) in the same version, or put that PHP's php-config on PATH",
+         They must be of the same version, with its php-config beside that PHP or on PATH",
         Build::of(php),
         php.path.display(),
         others.concat(),

@@ -1,10 +1,12 @@
 //! A PHP binary, and the extension for it.
 
 pub mod extension;
-pub mod headers;
+mod headers;
 pub mod install;
 mod launch;
+mod packages;
 mod setup;
+pub mod toolchain;
 
 pub use launch::{Launcher, Mode, php_of_command};
 pub use setup::Setup;

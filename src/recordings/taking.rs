@@ -45,9 +45,13 @@ pub fn keep_unless_empty(path: &mut TempPath, summary: &Result<Summary>) {
     path.disable_cleanup(!summary.as_ref().is_ok_and(is_empty));
 }
 
+pub fn explain_losses(summary: &Summary) {
+    losses::explain(&summary.losses).iter().for_each(terminal::note);
+}
+
 /// Says what was lost, and what comes next.
 pub fn conclude(path: &TempPath, summary: &Summary, readers: &Readers) {
-    losses::explain(&summary.losses).iter().for_each(terminal::note);
+    explain_losses(summary);
     if !is_empty(summary) {
         terminal::note(format!("Wrote {}\n{}", terminal::path(path), access::next_step(readers)));
     }

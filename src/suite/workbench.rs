@@ -54,6 +54,10 @@ pub fn php(launcher: &Launcher, mode: Mode) -> Result<Php> {
 }
 
 impl LockArgs {
+    pub fn with_php(php: Option<PathBuf>) -> Self {
+        Self { suite: SuiteArgs { php, out: None, reveal: Reveal::default() }, bootstrap: None }
+    }
+
     pub fn out(&self, config: &Config) -> Result<PathBuf> {
         let out = resolved(self.suite.out(config))?;
         if out.is_file() {
@@ -96,6 +100,15 @@ impl TestingArgs {
         chosen.or(config.framework).map_or_else(|| asis_suite::read_framework(out), Ok)
     }
 
+    /// Fails if nothing is installed that could run the tests.
+    pub fn require_runner(&self, config: &Config) -> Result<()> {
+        let wants_pest = self.framework(config, &config.out)? == Framework::Pest;
+        if !wants_pest || config.pest(self.pest.as_deref())?.is_none() {
+            config.phpunit(self.phpunit.as_deref())?;
+        }
+        Ok(())
+    }
+
     /// Where Pest is wanted but not installed, PHPUnit runs the same observations.
     pub fn runner(
         &self,
@@ -133,13 +146,22 @@ pub fn say_written(files: usize, out: &Path) {
     terminal::note(format!("Wrote {files} in {}.", terminal::path(out)));
 }
 
-pub fn say_how_to_run(runner: &TestRunner, framework: Framework, out: &Path) {
-    let pest = PathBuf::from(asis_source::composer::Folders::of(Path::new(".")).script("pest"));
+pub fn say_how_to_run(config: &Config, runner: &TestRunner, framework: Framework, out: &Path) {
+    terminal::note(format!("Next: {}", how_to_run(config, runner, framework, out)));
+}
+
+pub fn how_to_run(
+    config: &Config,
+    runner: &TestRunner,
+    framework: Framework,
+    out: &Path,
+) -> String {
+    let pest = config.root.join(config.composer.script("pest"));
     let script: &Path = if runner.framework == framework { &runner.script } else { &pest };
     // Pest overlooks `-c` where the current folder has no phpunit.xml.
     let flag = if framework == Framework::Pest { "--configuration" } else { "-c" };
     let [php, script, configuration] =
         [runner.php.binary.as_path(), script, &out.join(asis_suite::CONFIGURATION)]
             .map(terminal::shell_word);
-    terminal::note(format!("Next: asis exec -- {php} {script} {flag} {configuration}"));
+    format!("{} exec -- {php} {script} {flag} {configuration}", config.asis())
 }

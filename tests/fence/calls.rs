@@ -49,6 +49,7 @@ fn replaying_destructive_calls_connects_starts_and_writes_nothing() {
     let mut traced = locked.project.command(asis);
     traced.args(["exec", "--", "strace", "-f", "-qq", "-e", "trace=%file,%network,%process", "-o"]);
     traced.arg(&log).args(["php", &phpunit(), "-c", &format!("{SUITE}/phpunit.xml")]);
+    traced.arg("--do-not-cache-result");
     assert_cmd::Command::from_std(traced).assert().success().prints("OK (");
     let log = std::fs::read_to_string(log).unwrap();
     let lines = |parts: &[&str]| {

@@ -5,5 +5,6 @@ mod common;
 mod suite;
 
 mod amplify;
+mod infection;
 mod lint;
 mod mutate;

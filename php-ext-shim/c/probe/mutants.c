@@ -1,5 +1,5 @@
 /* Puts a mutant in the place of the project's code, in a fork that is thrown away afterwards:
- * a function that is loaded gets new opcodes, and a file that is not gets new source. */
+ * a function that is loaded gets new opcodes. A file that is not gets new source, in substitute.c. */
 #include "internal.h"
 #include <pthread.h>
 #include <signal.h>
@@ -8,26 +8,8 @@
 #include "zend_closures.h"
 #include "zend_exceptions.h"
 
-static zend_op_array *(*engine_compile)(zend_file_handle *file, int type);
-static zend_string *mutated_path, *mutated_source;
-
 /* Shared with the forks, which set it as they run out of time. */
 static volatile bool *has_overrun;
-
-static zend_op_array *on_compile(zend_file_handle *file, int type)
-{
-	zend_string *path = !mutated_path ? NULL : file->opened_path ?: zend_resolve_path(file->filename);
-	if (!path || !zend_string_equals(path, mutated_path)) {
-		return engine_compile(file, type);
-	}
-	/* The file is not opened, since opcache only pretends to open one that it holds. */
-	file->opened_path = path;
-	zend_hash_add_empty_element(&EG(included_files), path);
-	file->len = ZSTR_LEN(mutated_source);
-	file->buf = memcpy(ecalloc(1, file->len + ZEND_MMAP_AHEAD), ZSTR_VAL(mutated_source), file->len);
-	/* Past opcache, which would answer with the original, or keep the mutant for other forks. */
-	return compile_file(file, type);
-}
 
 static void on_overrun(int signal)
 {
@@ -44,8 +26,7 @@ static ZEND_NAMED_FUNCTION(expect_mutants)
 	ZEND_PARSE_PARAMETERS_NONE();
 	/* A call to a known function would be compiled with the size of its frame, which a mutant changes. */
 	CG(compiler_options) |= ZEND_COMPILE_IGNORE_USER_FUNCTIONS;
-	engine_compile = zend_compile_file;
-	zend_compile_file = on_compile;
+	asis_expect_substitute();
 	has_overrun = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (has_overrun == MAP_FAILED) {
 		zend_throw_error(NULL, "asis cannot share memory with its forks: %s", strerror(errno));
@@ -81,22 +62,6 @@ static ZEND_NAMED_FUNCTION(overran)
 	ZEND_PARSE_PARAMETERS_NONE();
 	RETVAL_BOOL(*has_overrun);
 	*has_overrun = false;
-}
-
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(substitute_signature, 0, 2, IS_VOID, 0)
-	ZEND_ARG_TYPE_INFO(0, path, IS_STRING, 0)
-	ZEND_ARG_TYPE_INFO(0, source, IS_STRING, 0)
-ZEND_END_ARG_INFO()
-
-/* From now on, this is what the file holds when it is included. */
-static ZEND_NAMED_FUNCTION(substitute)
-{
-	ZEND_PARSE_PARAMETERS_START(2, 2)
-		Z_PARAM_STR(mutated_path)
-		Z_PARAM_STR(mutated_source)
-	ZEND_PARSE_PARAMETERS_END();
-	zend_string_addref(mutated_path);
-	zend_string_addref(mutated_source);
 }
 
 typedef struct {
@@ -235,7 +200,6 @@ const zend_function_entry asis_mutant_functions[] = {
 	ASIS_FUNCTION(expect_mutants)
 	ASIS_FUNCTION(allow)
 	ASIS_FUNCTION(overran)
-	ASIS_FUNCTION(substitute)
 	ASIS_FUNCTION(swap)
 	ZEND_FE_END
 };

@@ -2,6 +2,7 @@
  * It is closed, unless asis or the test runner makes the call for itself. */
 #include "internal.h"
 #include "SAPI.h"
+#include <fnmatch.h>
 
 typedef enum {
 	FOREIGN,
@@ -22,6 +23,8 @@ static const struct {
 #define NAMESPACE(prefix, author) {{prefix, sizeof prefix - 1}, author}
 	/* It has asis open a sealed fixture, and starts PHP for a request. */
 	NAMESPACE("Asis\\Observed", AUTONOMOUS),
+	/* It takes a mutant over from another tool's bootstrap. */
+	NAMESPACE("Asis\\Source\\Mutant", AUTONOMOUS),
 	NAMESPACE("Asis\\", RUNNER),
 	/* Loggers write as events happen, which is also in the middle of a test. */
 	NAMESPACE("PHPUnit\\Event\\", AUTONOMOUS),
@@ -63,6 +66,12 @@ static bool is_command(const zend_string *file)
 	return (!strncmp(path, script, length) && (!path[length] || path[length] == '/')) || !strchr(base_name(file), '.');
 }
 
+/* Infection writes one for each mutant, perhaps within the project, and lowers the priority in it. */
+static bool is_mutants_bootstrap(const zend_string *file)
+{
+	return !fnmatch("interceptor.autoload.*.infection.php", base_name(file), 0);
+}
+
 static bool lies_in(const char *folder, const zend_string *file)
 {
 	return starts_with(file, asis_c_string(folder)) && ZSTR_VAL(file)[strlen(folder)] == '/';
@@ -90,7 +99,7 @@ static author author_of(const zend_function *code)
 	}
 	/* A suite may load the project's own commands, and with them destructors and shutdown functions. */
 	bool may_be_projects = asis_fence.has_suite && (code->common.scope || (EG(flags) & EG_FLAGS_IN_SHUTDOWN));
-	if (!may_be_projects && is_command(code->op_array.filename)) {
+	if (!may_be_projects && (is_command(code->op_array.filename) || (!name && is_mutants_bootstrap(code->op_array.filename)))) {
 		return RUNNER;
 	}
 	/* A process in which no suite has started may be any tool that starts one, such as Composer. */

@@ -62,4 +62,8 @@ void asis_replay_start_request(void);
 /* statics.c */
 void asis_each_static(asis_static_visitor *visit, void *context);
 
+/* substitute.c */
+void asis_expect_substitute(void);
+extern const zend_function_entry asis_substitute_functions[];
+
 #endif

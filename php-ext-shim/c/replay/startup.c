@@ -43,6 +43,7 @@ void asis_replay_startup(int type, int module)
 		asis_fence_functions, asis_isolate_functions, asis_answer_functions, asis_static_functions, asis_inside_functions,
 		asis_setup_functions, asis_serve_functions, asis_preload_functions, asis_relocation_functions,
 		asis_platform_functions, asis_kernel_functions, asis_omission_functions, asis_overlay_functions,
+		asis_substitute_functions,
 	};
 	for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 		zend_register_functions(NULL, groups[i], NULL, type);

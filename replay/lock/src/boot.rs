@@ -65,6 +65,7 @@ pub fn find(project: &Project, needs: &Needs) -> Result<Booted> {
         root: needs.earlier.root.clone().or(recorded).filter(|it| !it.is_empty()),
         ignore_sinks: project.ignore_sinks.clone(),
         traced: needs.earlier.traced.clone(),
+        names_source: needs.earlier.names_source,
         files: needs
             .files
             .map_or_else(|| needs.earlier.layout(needs.locked.is_empty()), Files::layout),

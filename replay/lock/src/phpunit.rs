@@ -31,7 +31,25 @@ pub struct FailedTest {
     pub text: String,
 }
 
+/// The version in what `phpunit --version` prints, and its first two numbers.
+pub fn version_in(printed: &str) -> Option<(&str, [u32; 2])> {
+    let version = printed.lines().find_map(|it| it.strip_prefix("PHPUnit ")?.split(' ').next())?;
+    let mut numbers = version.split(['.', '-']).map(str::parse);
+    Some((version, [numbers.next()?.ok()?, numbers.next()?.ok()?]))
+}
+
 impl TestRunner {
+    /// Whether its configuration may have a `<source>`.
+    pub fn knows_source(&self) -> Result<bool> {
+        if self.framework == Framework::Pest {
+            return Ok(true);
+        }
+        let mut command = self.php.command();
+        command.arg(&self.script).arg("--version").stdin(Stdio::null());
+        let printed = command.output().context("cannot run PHP")?.stdout;
+        Ok(version_in(&String::from_utf8_lossy(&printed)).is_some_and(|it| it.1 >= [10, 1]))
+    }
+
     /// Writes a suite apart and runs it. Returns the function and id of each test that fails.
     pub fn failures(
         &self,
@@ -104,7 +122,7 @@ impl TestRunner {
                 "{} could not run the tests ({}). Check that it is {}, and works with this PHP:\n{}",
                 self.script.display(),
                 output.status,
-                if self.framework == Framework::Pest { "Pest 3" } else { "PHPUnit 9.6 to 12" },
+                if self.framework == Framework::Pest { "Pest 3 or 4" } else { "PHPUnit 9.6 to 13" },
                 tail(&[output.stdout, output.stderr].concat())
             ),
         }

@@ -4,6 +4,7 @@ use serde_json::Value;
 use std::path::Path;
 
 pub const USUAL_VENDOR: &str = "vendor";
+pub const USUAL_BIN: &str = "vendor/bin";
 
 /// Paths are from the project's root, or absolute.
 #[derive(Debug, PartialEq)]

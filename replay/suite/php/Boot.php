@@ -11,6 +11,7 @@ use Asis\Runtime\Fence;
 use Asis\Runtime\Overlay;
 use Asis\Runtime\ProjectRoot;
 use Asis\Runtime\Sinks;
+use Asis\Source\Mutant;
 use Asis\Source\VirtualFile;
 use Asis\Tape\Closing;
 use Asis\Tape\Departure;
@@ -41,6 +42,7 @@ final class Boot
         self::$plan = Decoder::json(file_get_contents(__DIR__ . '/boot.json'));
         self::$fixtures = dirname(__DIR__) . '/observations';
         $root = realpath(dirname(__DIR__) . '/' . self::$plan['root']);
+        Overlay::$mutant = Mutant::adopt();
         self::start($root, self::$plan['ignoreSinks'] ?? [], self::$plan['files'] ?? []);
         Preloads::$vendor = self::$plan['vendor'] ?? Preloads::$vendor;
         $isPest = (self::$plan['framework'] ?? null) === 'pest';

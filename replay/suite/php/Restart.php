@@ -55,12 +55,15 @@ final class Restart
         return explode("\0", substr(file_get_contents('/proc/self/cmdline'), 0, -1));
     }
 
-    /** An IDE's PATH often lacks the folders that a shell's profile adds. */
+    /** The project's own comes first. An IDE's PATH often lacks the folders that a shell's profile adds. */
     private static function find(): ?string
     {
+        $plan = json_decode(file_get_contents(__DIR__ . '/boot.json'), true);
+        $bin = $plan['bin'] ?? 'vendor/bin';
+        $composers = str_starts_with($bin, '/') ? $bin : dirname(__DIR__) . '/' . ($plan['root'] ?? '') . "/$bin";
         $home = getenv('HOME');
         $usual = $home ? ["$home/.local/bin", "$home/.cargo/bin"] : [];
-        foreach ([...explode(':', (string) getenv('PATH')), ...$usual] as $folder) {
+        foreach ([$composers, ...explode(':', (string) getenv('PATH')), ...$usual] as $folder) {
             if (str_starts_with($folder, '/') && @is_file("$folder/asis") && is_executable("$folder/asis")) {
                 return "$folder/asis";
             }

@@ -22,6 +22,9 @@ pub struct Boot {
     /// Without it, tests take all code for the project's.
     #[serde(default)]
     pub traced: Option<Traced>,
+    /// Whether `phpunit.xml` lists the traced code for coverage, as PHPUnit allows from 10.1 on.
+    #[serde(default)]
+    pub names_source: bool,
     /// None in a suite whose tests use the checkout's own caches and local settings.
     #[serde(default)]
     pub files: Option<Layout>,

@@ -3,6 +3,7 @@
 pub mod authored;
 mod batch;
 mod boot;
+mod configuration;
 pub mod fixtures;
 mod framework;
 mod known_bugs;
@@ -36,6 +37,8 @@ pub const TESTS: &str = "CurrentBehaviour";
 pub const SUPPORT: &str = "asis";
 pub const CONFIGURATION: &str = "phpunit.xml";
 pub const BOOT: &str = "asis/boot.json";
+/// No setting turns PHPUnit's cache off in all of its versions.
+const IGNORED: &str = ".gitignore";
 const KNOWN_BUGS: &str = "asis/known-bugs.json";
 
 /// How tests are written, apart from what they lock.
@@ -94,15 +97,27 @@ impl Suite {
         if let Some(traced) = &boot.traced {
             file["traced"] = json!(traced);
         }
-        let vendor = composer::Folders::of(root).vendor;
-        if vendor != composer::USUAL_VENDOR {
-            file["vendor"] = vendor.into();
+        let folders = composer::Folders::of(root);
+        if folders.vendor != composer::USUAL_VENDOR {
+            file["vendor"] = folders.vendor.as_str().into();
+        }
+        if folders.bin != composer::USUAL_BIN {
+            file["bin"] = folders.bin.as_str().into();
+        }
+        if boot.names_source {
+            file["namesSource"] = true.into();
         }
         if style.framework != Framework::default() {
             file["framework"] = json!(style.framework);
         }
         suite.add(BOOT.into(), render(&file));
-        suite.add(CONFIGURATION.into(), include_str!("phpunit.xml").replace("NOTICE", NOTICE));
+        let names_source = boot.names_source || style.framework == Framework::Pest;
+        let source = boot.traced.as_ref().filter(|_| names_source);
+        suite
+            .add(CONFIGURATION.into(), configuration::text(source, root, &way_up, &folders.vendor));
+        if ownership::refuse_foreign(folder, [IGNORED]).is_ok() {
+            suite.add(IGNORED.into(), format!("# {NOTICE}\n/.phpunit.result.cache\n"));
+        }
         let schema = SCHEMA.replacen("{\n", &format!("{{\n  \"$comment\": \"{NOTICE}\",\n"), 1);
         suite.add(store::SCHEMA_NAME.into(), schema);
         Ok(suite)

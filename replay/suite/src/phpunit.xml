@@ -1,7 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- NOTICE -->
 <phpunit bootstrap="asis/bootstrap.php"
-         cacheResult="false"
          failOnEmptyTestSuite="true"
          failOnIncomplete="true"
          failOnRisky="true"

@@ -88,6 +88,7 @@ pub fn run(
         files: Some(&files),
     };
     let mut booted = boot::find(project, &needs)?;
+    booted.boot.names_source = options.testing.knows_source()?;
     let earlier = booted.boot.traced.take();
     booted.boot.traced = Some(crate::traced::of(&project.root, &options.traced, corpus, earlier));
 

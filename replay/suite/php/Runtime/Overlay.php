@@ -21,6 +21,9 @@ final class Overlay
     /** The working folder of calls, from the root, if any depends on it. */
     public static ?string $directory = null;
 
+    /** Names the mutant that this process runs, since no other code may use the caches that it makes. */
+    public static ?string $mutant = null;
+
     private static ?string $folder = null;
 
     /** @var array{caches: list<string>, world: list<string>} Globs. */
@@ -42,6 +45,7 @@ final class Overlay
         if ($folder && Extension::isLoaded() && array_filter(self::$layout) !== []) {
             // ParaTest's processes run side by side.
             self::$folder = $folder . '/' . (int) getenv('TEST_TOKEN');
+            self::$mutant === null || self::reserve(self::$folder .= '-mutant');
             self::$made = self::$folder . '/made';
             self::lay();
         }
@@ -154,6 +158,19 @@ final class Overlay
         self::makeFolder(self::$made);
         $made = new \RecursiveDirectoryIterator(self::$made, \FilesystemIterator::SKIP_DOTS);
         return iterator_count(new \RecursiveIteratorIterator($made));
+    }
+
+    /** Empties the folder if it has served another mutant. */
+    private static function reserve(string $folder): void
+    {
+        self::makeFolder($folder);
+        if (!is_file($mark = "$folder/" . self::$mutant)) {
+            $all = new \RecursiveDirectoryIterator($folder, \FilesystemIterator::SKIP_DOTS);
+            foreach (new \RecursiveIteratorIterator($all, \RecursiveIteratorIterator::CHILD_FIRST) as $path => $it) {
+                $it->isDir() && !$it->isLink() ? rmdir($path) : unlink($path);
+            }
+            touch($mark);
+        }
     }
 
     private static function apply(bool $hidesWorld = true, bool $isMaking = false): void
