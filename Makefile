@@ -42,9 +42,10 @@ sanitize: setup-demo
 	$(if $(ASIS),,cargo build --locked)
 	scripts/sanitize $(or $(ASIS),$(or $(CARGO_TARGET_DIR),target)/debug/asis)
 
+# The binary carries its C library, and so runs on any Linux, with glibc or musl.
 dist:
 	scripts/setup dist
-	cargo build --release --locked
+	cargo rustc --release --locked --bin asis -- -C target-feature=+crt-static
 	rm -rf $(or $(CARGO_TARGET_DIR),target)/dist
 	scripts/dist $(or $(CARGO_TARGET_DIR),target)/release/asis $(or $(CARGO_TARGET_DIR),target)/dist
 
@@ -68,6 +69,7 @@ apps:
 laravel symfony:
 	scripts/setup frameworks
 	cargo build --release --locked
+	bench/frameworks --asis $(or $(CARGO_TARGET_DIR),target)/release/asis --stages manual $@
 	bench/frameworks --asis $(or $(CARGO_TARGET_DIR),target)/release/asis $@ $(if $(filter laravel,$@),laravel-cached)
 
 differential: setup-test

@@ -1,23 +1,8 @@
-# Add to .gitlab-ci.yml, and set the variable ASIS_GIT to the repository of asis.
+# Add to .gitlab-ci.yml. The project requires asis/asis through Composer.
 # For sealed tests, add a masked variable ASIS_KEY with the environment scope "asis", holding one line of `asis key export`.
-asis-build:
-  stage: build
-  image: rust:1-bookworm
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  cache:
-    key: asis-1 # Raise the number to upgrade.
-    paths: [.asis/bin]
-  script:
-    - test -x .asis/bin/asis || cargo install --locked --root .asis --git "$ASIS_GIT" asis
-  artifacts:
-    paths: [.asis/bin]
-    expire_in: 1 day
-
 asis-check:
   stage: test
   image: php:8.3-cli-bookworm # It has cc and PHP's headers. Add the extensions that the project uses.
-  needs: [asis-build]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   environment: # So that ASIS_KEY reaches no other job.
@@ -25,10 +10,12 @@ asis-check:
     action: access
   parallel: 2
   before_script:
-    - apt-get update && apt-get install -y git
-    # Install the project's dependencies here.
+    - apt-get update && apt-get install -y git unzip
+    # The image bars Debian's PHP packages, and so its Composer.
+    - curl -fsSL https://getcomposer.org/download/latest-stable/composer.phar -o /usr/local/bin/composer && chmod +x /usr/local/bin/composer
   script:
-    - .asis/bin/asis check --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --junit asis.xml
+    - env -u ASIS_KEY composer install --no-interaction
+    - vendor/bin/asis check --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --junit asis.xml
   artifacts:
     when: always
     reports:

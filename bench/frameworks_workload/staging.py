@@ -68,6 +68,9 @@ class Staging:
         tables = self.query("SELECT name FROM sqlite_master WHERE type = 'table'")
         return re.sub(r"\$2y\$[^']+|\d\d:\d\d:\d\d", "", str([self.query(f"SELECT * FROM {it}") for it, in tables]))
 
+    def attaching(self, server: Server) -> list[str]:
+        return [str(self.asis), "attach", "--pid", str(server.pid())]
+
     @contextmanager
     def watched(self, server: Server) -> Iterator[None]:
         if not self.asis:
@@ -75,7 +78,7 @@ class Staging:
             return
         log = server.log.with_suffix(".attach.log")
         with log.open("w") as said:
-            command = [str(self.asis), "attach", "--pid", str(server.pid())]
+            command = self.attaching(server)
             tracer = subprocess.Popen(command, cwd=self.root, stdin=subprocess.DEVNULL, stdout=said, stderr=said)
         try:
             # Its first line comes once it is recording.

@@ -13,6 +13,7 @@ from wordpress_workload.process import WorkloadError
 from wordpress_workload.recording import search
 
 from .application import IMKE, MISTYPED, PASSWORD, TOMAS, Application, Change, Edits, edited
+from .manual import ManualStaging
 from .staging import Staging, commit, git
 
 SUITE = "tests/current-behaviour"
@@ -84,6 +85,19 @@ class Trial:
             "bugs_that_do_not_show": [name for name, changes in bugs.items() if behaviour(changes) == usual],
             "harmless_that_show": [name for name, changes in self.harmless.items() if behaviour(changes) != usual],
         }
+
+    def manual(self) -> Figures:
+        """Follows the framework's page, and checks the result in a clone that has only vendor/."""
+        remove(self.folder / "manual")
+        staging = ManualStaging(self.application, self.folder / "manual", self.logs, self.binary)
+        staging.check_out()
+        staging.deploy()
+        staging.follow()
+        printed = self.asis(staging.root, "manual generate", "generate", "--json").stdout
+        locked = [it["name"] for it in json.loads(printed or "{}").get("requests", []) if it["tests"]]
+        commit(staging.root, "Lock current behaviour")
+        is_green = self.asis(self.clone(staging.root, "manual-ci"), "manual check", "check").returncode == 0
+        return {"page_works": is_green and {"public/index.php", self.application.console} <= set(locked)}
 
     def record(self) -> Figures:
         staging = self.stage("staging/www/current", self.binary)
