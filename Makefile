@@ -94,7 +94,7 @@ wordpress-attach wordpress-lock: setup-test
 		$(if $(PHP_FPM),--php-fpm $(PHP_FPM))
 
 bench: setup-test
-	scripts/setup libraries xdebug
+	scripts/setup libraries frameworks xdebug
 	bench/wordpress install-deps
 	cargo build --release --locked
 	bench/cost --asis $(or $(CARGO_TARGET_DIR),target)/release/asis

@@ -17,8 +17,9 @@ XDEBUG = HERE.parent.parent / ".tools/xdebug.so"
 class Mode:
     name: str
     ini: list[str] = field(default_factory=list)
-    # The flags for `record` or `attach`, if it records.
-    flags: list[str] | None = None
+    # What records, if anything does, and its flags for `record` or `attach`.
+    asis: str | None = None
+    flags: list[str] = field(default_factory=list)
     # It does this share of the work, and its CPU time is scaled up.
     share: float = 1.0
 
@@ -61,11 +62,14 @@ def peak_bytes(status: Path) -> int:
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0])
 
 
-def all_modes(asis: str, scratch: Path) -> list[Mode]:
+def loading(asis: str) -> list[str]:
+    return ["extension=" + subprocess.check_output([asis, "ext", "path"], text=True).strip()]
+
+
+def all_modes(asis: str, other: str | None, is_brief: bool, scratch: Path) -> list[Mode]:
     floor, traces = scratch / "floor.so", scratch / "traces"
     includes = subprocess.check_output(["php-config", "--includes"], text=True).split()
     subprocess.check_call(["cc", "-O2", "-shared", "-fPIC", *includes, str(HERE / "floor.c"), "-o", str(floor)])
-    extension = subprocess.check_output([asis, "ext", "path"], text=True).strip()
     traces.mkdir()
     shutil.chown(traces, "www-data")
     trace = [
@@ -73,11 +77,15 @@ def all_modes(asis: str, scratch: Path) -> list[Mode]:
         f"xdebug.output_dir={traces}", "xdebug.trace_output_name=%u", "xdebug.trace_format=1",
         "xdebug.collect_return=1", "xdebug.var_display_max_depth=3", "xdebug.use_compression=0",
     ]
-    return [
+    modes = [
         Mode("untraced"),
         Mode("declining observer", [f"extension={floor}"]),
-        Mode("asleep", [f"extension={extension}"]),
-        Mode("recording", [f"extension={extension}"], []),
-        Mode("recording, `--overhead 5`", [f"extension={extension}"], ["--overhead", "5"]),
+        Mode("recording", loading(asis), asis),
+        *([Mode(f"recording with {Path(other).name}", loading(other), other)] if other else []),
+    ]
+    return modes if is_brief else [
+        *modes,
+        Mode("asleep", loading(asis)),
+        Mode("recording, `--overhead 5`", loading(asis), asis, ["--overhead", "5"]),
         Mode("Xdebug's trace", trace, share=0.02),
     ]

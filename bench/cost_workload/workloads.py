@@ -1,4 +1,4 @@
-"""A library under its traffic script, and WordPress under FPM.
+"""A library under its traffic script, and WordPress and the Laravel example under FPM.
 
 A virtual core's speed drifts by a third within a minute, so each runs its modes side by side.
 """
@@ -7,16 +7,21 @@ import math
 import os
 import subprocess
 import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+from frameworks_workload import laravel
+from frameworks_workload.browser import Browser
+from frameworks_workload.staging import Staging
 from wordpress_workload import recording, site, traffic
-from wordpress_workload.process import WorkloadError
+from wordpress_workload.process import Server, WorkloadError
 
 from .modes import HERE, Mode, Run, peak_bytes, wait
 
-SEED, CLIENTS, WARM_UP_REQUESTS, REQUESTS_IN_A_TURN = 2, 2, 24, 8
+SEED, CLIENTS, WARM_UP_REQUESTS = 2, 2, 24
 SETTINGS = ["opcache.enable_cli=1", "opcache.file_update_protection=0", "pcov.enabled=0"]
 
 
@@ -25,8 +30,8 @@ class Library:
 
     trial_units = 30
 
-    def __init__(self, asis: str, name: str, scratch: Path) -> None:
-        self.asis, self.name, self.scratch = asis, name, scratch
+    def __init__(self, name: str, scratch: Path) -> None:
+        self.name, self.scratch = name, scratch
 
     def run(self, modes: list[Mode], units: int) -> list[Run]:
         core = {max(os.sched_getaffinity(0))}
@@ -36,38 +41,33 @@ class Library:
     def _run(self, mode: Mode, units: int) -> Run:
         root = Path(tempfile.mkdtemp(dir=self.scratch))
         subprocess.check_call([HERE.parent / "libraries/prepare", self.name], cwd=root)
-        ini = [*SETTINGS, f"auto_append_file={HERE / 'peak.php'}", *(mode.ini if mode.flags is None else [])]
+        ini = [*SETTINGS, f"auto_append_file={HERE / 'peak.php'}", *([] if mode.asis else mode.ini)]
         command = ["php", *(f"-d{line}" for line in ini), "run.php", str(units)]
-        if mode.flags is not None:
-            command = [self.asis, "record", "--include", "src/**", *mode.flags, "--", *command]
+        if mode.asis:
+            command = [mode.asis, "record", "--include", "src/**", *mode.flags, "--", *command]
         quiet = subprocess.DEVNULL
         seconds = wait(subprocess.Popen(command, cwd=root, stdout=quiet, stderr=quiet, text=True))
         run = Run(seconds, peak_bytes(root / "status.txt"))
-        if mode.flags is not None:
-            run.take_recordings(self.asis, root)
+        if mode.asis:
+            run.take_recordings(mode.asis, root)
         return run
 
 
 class Visit:
-    """One site in one mode, while it is being measured."""
+    """One server in one mode, while it is being measured."""
 
-    def __init__(self, asis: str, wordpress: site.Site, mode: Mode) -> None:
-        self.asis, self.site, self.mode = asis, wordpress, mode
-        self.port = wordpress.up(None, mode.ini, None)["port"]
-        traffic.run(wordpress, math.ceil(WARM_UP_REQUESTS * mode.share), SEED, CLIENTS)
-        wordpress.sql(traffic.RESET_SQL)
-        self.cookies = traffic.send(self.port, traffic.LOGIN).cookies
-        self.tracer = None if mode.flags is None else recording.Tracer(asis, wordpress, mode.flags)
-        self.cpu_before = wordpress.fpm.cpu_seconds()
+    def __init__(self, fpm: Server, root: Path, mode: Mode) -> None:
+        self.fpm, self.root, self.mode = fpm, root, mode
+        self.tracer = recording.Tracer(mode.asis, fpm, root, mode.flags) if mode.asis else None
+        self.cpu_before = fpm.cpu_seconds()
         self.responses: list[traffic.Response] = []
         self.peaks: list[int] = []
 
-    def send(self, requests: list[traffic.Request]) -> None:
-        with ThreadPoolExecutor(CLIENTS) as pool:
-            self.responses += pool.map(lambda request: traffic.send(self.port, request, self.cookies), requests)
+    def note(self, responses: Iterable[traffic.Response]) -> None:
+        self.responses += responses
         if problems := [response.problem for response in self.responses if response.problem]:
             raise WorkloadError(f"{self.mode.name}: {problems[0]}")
-        master = self.site.fpm.pid()
+        master = self.fpm.pid()
         workers = Path(f"/proc/{master}/task/{master}/children").read_text().split()
         self.peaks.append(max(peak_bytes(Path(f"/proc/{pid}/status")) for pid in workers))
 
@@ -76,36 +76,97 @@ class Visit:
             self.tracer.leave()
 
     def result(self) -> Run:
-        p50, p99 = (traffic.percentile_ms(self.responses, share) for share in (0.5, 0.99))
         growth = self.peaks[-1] - self.peaks[len(self.peaks) // 2]
-        run = Run(self.site.fpm.cpu_seconds() - self.cpu_before, self.peaks[-1], growth, p50, p99)
-        if self.tracer:
+        run = Run(self.fpm.cpu_seconds() - self.cpu_before, self.peaks[-1], growth)
+        if self.responses:
+            run.p50_ms, run.p99_ms = (traffic.percentile_ms(self.responses, share) for share in (0.5, 0.99))
+        if self.tracer and self.mode.asis:
             run.cpu_seconds += wait(self.tracer.child)
-            run.take_recordings(self.asis, self.site.docroot)
+            run.take_recordings(self.mode.asis, self.root)
         return run
 
 
-class WordPress:
-    """One unit of work is one request. Each mode has its own site, and they take short turns."""
+# Sends a server the units of work in this range, and returns the responses that it timed.
+Sender = Callable[[range], Iterable[traffic.Response]]
 
-    name, trial_units = "WordPress", 40
 
-    def __init__(self, asis: str, scratch: Path) -> None:
-        self.asis, self.scratch = asis, scratch
+class Served(ABC):
+    """Each mode has its own server, and they take short turns."""
+
+    name: str
+    trial_units: int
+    units_in_a_turn: int
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+
+    @abstractmethod
+    def start(self, folder: Path, mode: Mode, units: int, servers: ExitStack) -> tuple[Visit, Sender]:
+        """Leaves the server warm."""
 
     def run(self, modes: list[Mode], units: int) -> list[Run]:
-        requests, turns = traffic.plan(units, SEED), math.ceil(units / REQUESTS_IN_A_TURN)
-        with ExitStack() as sites:
+        turns = math.ceil(units / self.units_in_a_turn)
+        with ExitStack() as servers:
             with ExitStack() as tracers:
                 visits = []
                 for number, mode in enumerate(modes):
-                    wordpress = site.Site(self.scratch / f"wordpress{number}")
-                    sites.callback(wordpress.down)
-                    visits.append(Visit(self.asis, wordpress, mode))
-                    tracers.callback(visits[-1].leave)
+                    visits.append(self.start(self.scratch / f"{self.name}{number}", mode, units, servers))
+                    tracers.callback(visits[-1][0].leave)
                 for turn in range(turns):
-                    for visit in visits[:: -1 if turn % 2 else 1]:
+                    for visit, send in visits[:: -1 if turn % 2 else 1]:
                         part = visit.mode.part_of(units)
-                        visit.send(requests[part * turn // turns : part * (turn + 1) // turns])
-            runs = [visit.result() for visit in visits]
+                        visit.note(send(range(part * turn // turns, part * (turn + 1) // turns)))
+            runs = [visit.result() for visit, _ in visits]
         return runs
+
+
+class WordPress(Served):
+    """One unit of work is one request."""
+
+    name, trial_units, units_in_a_turn = "WordPress", 40, 8
+
+    def start(self, folder: Path, mode: Mode, units: int, servers: ExitStack) -> tuple[Visit, Sender]:
+        wordpress, requests = site.Site(folder), traffic.plan(units, SEED)
+        servers.callback(wordpress.down)
+        port = wordpress.up(None, mode.ini, None)["port"]
+        traffic.run(wordpress, math.ceil(WARM_UP_REQUESTS * mode.share), SEED, CLIENTS)
+        wordpress.sql(traffic.RESET_SQL)
+        cookies = traffic.send(port, traffic.LOGIN).cookies
+
+        def send(numbers: range) -> list[traffic.Response]:
+            with ThreadPoolExecutor(CLIENTS) as pool:
+                return list(pool.map(lambda number: traffic.send(port, requests[number], cookies), numbers))
+
+        return Visit(wordpress.fpm, wordpress.docroot, mode), send
+
+
+class Laravel(Served):
+    """One unit of work is all the visits of bench/frameworks, from the same database."""
+
+    name, trial_units, units_in_a_turn = "Laravel", 2, 1
+
+    def start(self, folder: Path, mode: Mode, units: int, servers: ExitStack) -> tuple[Visit, Sender]:
+        staging = Staging(laravel.PLAIN, folder / "shop", folder, None)
+        if not folder.exists():
+            staging.check_out()
+        staging.deploy()
+        staging.settings += [f"-d{line}" for line in ["opcache.file_update_protection=0", *mode.ini]]
+        fpm, socket = servers.enter_context(staging.fpm())
+        database = staging.root / laravel.PLAIN.database
+        seeded = database.read_bytes()
+
+        def send(numbers: range) -> list[traffic.Response]:
+            for _ in numbers:
+                database.write_bytes(seeded)
+                browser = Browser(socket, staging.root)
+                for visit in laravel.PLAIN.visits:
+                    visit(browser)
+                if browser.surprises:
+                    raise WorkloadError(f"{mode.name}: {browser.surprises[0]}")
+            return []
+
+        send(range(1))
+        return Visit(fpm, staging.root, mode), send
+
+
+Workload = Library | Served

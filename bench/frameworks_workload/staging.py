@@ -90,7 +90,9 @@ class Staging:
         if tracer.returncode != 0:
             raise WorkloadError(f"asis attach exited {tracer.returncode}:\n{log.read_text()}")
 
-    def serve(self, visits: int) -> Browser:
+    @contextmanager
+    def fpm(self) -> Iterator[tuple[Server, Path]]:
+        """The server, and its socket."""
         fpm = Server(self.logs / "fpm.process", self.logs / "fpm.log")
         # A socket's path must be short.
         with tempfile.TemporaryDirectory() as folder:
@@ -99,14 +101,17 @@ class Staging:
                 f"[global]\nerror_log = {fpm.log}\n[www]\nlisten = {socket}\npm = static\npm.max_children = 2\n"
                 + ("user = root\n" if os.geteuid() == 0 else "")
             )
-            browser = Browser(socket, self.root)
             try:
                 fpm.start([find_fpm(None), "--nodaemonize", "-R", "-y", str(pool), *self.settings], socket.exists)
-                with self.watched(fpm):
-                    for visit in self.application.visits[:visits]:
-                        visit(browser)
+                yield fpm, socket
             finally:
                 fpm.stop()
+
+    def serve(self, visits: int) -> Browser:
+        with self.fpm() as (fpm, socket), self.watched(fpm):
+            browser = Browser(socket, self.root)
+            for visit in self.application.visits[:visits]:
+                visit(browser)
         return browser
 
     def work_off_queue(self) -> None:

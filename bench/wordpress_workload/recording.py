@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from . import site, traffic
-from .process import WorkloadError
+from .process import Server, WorkloadError
 
 
 class Tracer:
     """`asis attach`, from the moment that it is recording."""
 
-    def __init__(self, asis: str, wordpress: site.Site, flags: Sequence[str] = ()) -> None:
+    def __init__(self, asis: str, fpm: Server, root: Path, flags: Sequence[str] = ()) -> None:
         self.child = subprocess.Popen(
-            [asis, "attach", "--json", *flags, "--pid", str(wordpress.fpm.pid())],
-            cwd=wordpress.docroot, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+            [asis, "attach", "--json", *flags, "--pid", str(fpm.pid())],
+            cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
         )
         assert self.child.stderr
         self.said = self.child.stderr
@@ -47,7 +47,7 @@ def start_asleep(asis: str, wordpress: site.Site, fpm: str) -> dict[str, str]:
 
 
 def one_attach(asis: str, wordpress: site.Site, requests: int, seed: int) -> dict[str, Any]:
-    tracer = Tracer(asis, wordpress)
+    tracer = Tracer(asis, wordpress.fpm, wordpress.docroot)
     try:
         report = traffic.run(wordpress, requests, seed, 2)
     finally:
