@@ -104,3 +104,13 @@ fn an_ordinary_test_may_read() {
     locked.project.write(&format!("{SUITE}/CurrentBehaviour/OwnTest.php"), test);
     locked.fenced().success().prints("OK (2 tests");
 }
+
+#[test]
+fn a_fork_is_limited_by_its_cpu_time_and_one_that_only_waits_still_ends() {
+    let endings = r"foreach ([[fn () => usleep(700000), 500], [function () { while (true); }, 100], [fn () => sleep(600), 20]] as [$code, $ms]) {
+        echo Asis\Engine\isolate($code, $ms)[0], ' ';
+    }";
+    let locked = Locked::rate();
+    let ran = locked.project.asis(&["exec", "--", "php", "-r", endings]).assert();
+    ran.success().prints("returned timeout timeout");
+}

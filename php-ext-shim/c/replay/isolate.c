@@ -59,20 +59,41 @@ static ZEND_NORETURN void be_child(zend_fcall_info *code, zend_fcall_info_cache 
 	_exit(CHILD_BROKE);
 }
 
-/* Reads to the end, and returns false if the child fell silent for too long. */
-static bool receive(int pipe, int timeout_ms, smart_str *received)
+#define TICK_MS 50
+/* A child that waits uses no CPU, so it has this many times its limit by the clock. */
+#define WAITING_FACTOR 10
+
+static int64_t cpu_ms(pid_t process)
+{
+	clockid_t clock;
+	struct timespec used = {0};
+	if (clock_getcpuclockid(process, &clock) == 0) {
+		clock_gettime(clock, &used);
+	}
+	return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+/* Reads to the end, and returns false if the child used too much CPU time between two reports. How busy the
+ * machine is must not decide that. */
+static bool receive(int pipe, pid_t child, int64_t limit_ms, smart_str *received)
 {
 	char chunk[1 << 16];
-	for (;;) {
-		int ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, timeout_ms);
-		ssize_t count = ready > 0 ? read(pipe, chunk, sizeof chunk) : -1;
-		if (ready == 0 || count == 0) {
-			return ready != 0;
+	for (int64_t ticks = 0, started_ms = 0;;) {
+		int ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, TICK_MS);
+		if (ready == 0) {
+			int64_t now_ms = cpu_ms(child);
+			started_ms = ticks++ ? started_ms : now_ms;
+			if (now_ms - started_ms > limit_ms || ticks * TICK_MS / WAITING_FACTOR > limit_ms) {
+				return false;
+			}
+			continue;
 		}
+		ssize_t count = ready > 0 ? read(pipe, chunk, sizeof chunk) : -1;
 		if (count > 0) {
 			smart_str_appendl(received, chunk, count);
-		} else if (errno != EINTR) {
-			return false;
+			ticks = 0;
+		} else if (count == 0 || errno != EINTR) {
+			return count == 0;
 		}
 	}
 }
@@ -94,7 +115,7 @@ static void split_reports(const zend_string *received, zval *list)
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(isolate_signature, 0, 2, IS_ARRAY, 0)
 	ZEND_ARG_TYPE_INFO(0, code, IS_CALLABLE, 0)
-	ZEND_ARG_TYPE_INFO(0, patienceMs, IS_LONG, 0)
+	ZEND_ARG_TYPE_INFO(0, cpuMs, IS_LONG, 0)
 ZEND_END_ARG_INFO()
 
 /* Returns how the child ended ("returned", "fatal", "timeout" or "crash") and its reports. */
@@ -121,7 +142,7 @@ static ZEND_NAMED_FUNCTION(isolate)
 	}
 	close(ends[1]);
 	smart_str received = {0};
-	bool is_in_time = receive(ends[0], (int) MIN(timeout_ms, INT_MAX), &received);
+	bool is_in_time = receive(ends[0], child, timeout_ms, &received);
 	close(ends[0]);
 	if (!is_in_time) {
 		kill(child, SIGKILL);

@@ -15,7 +15,7 @@ use Asis\Source\Outline;
 /** Some work that was done in a fork of the worker: what it reported, and how it ended. */
 final class Fork
 {
-    /** How long a fork may go without a report, unless its job gives it longer. */
+    /** How much CPU time a fork may use without a report, unless its job gives it more. */
     public static int $timeoutMs;
 
     /** @var list<self> The passes before this one, which only made caches. */
