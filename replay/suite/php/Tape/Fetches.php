@@ -7,15 +7,18 @@ namespace Asis\Tape;
 /** The recorded fetches and seeks of each stream or result, and how far the code has come in them. */
 final class Fetches
 {
-    /** @var array<int, array<int, Exchange>> Those that are still to come, by handle and position. */
-    private array $ahead = [];
+    /** @var array<int, list<Exchange>> By handle. */
+    private array $all = [];
+
+    /** @var array<int, int> How many of each handle's lie behind. */
+    private array $done = [];
 
     /** @var array<int, int> For each handle, the position of the last exchange that moved it. */
     private array $cursors = [];
 
     public function add(Exchange $fetch): void
     {
-        $this->ahead[$fetch->key->handle][$fetch->position] = $fetch;
+        $this->all[$fetch->key->handle][] = $fetch;
     }
 
     public function cursor(int $handle): int
@@ -25,8 +28,7 @@ final class Fetches
 
     public function next(int $handle): ?Exchange
     {
-        // The array's own pointer stays at the first entry, where a search would pass every gap.
-        return current($this->ahead[$handle] ?? []) ?: null;
+        return $this->all[$handle][$this->done[$handle] ?? 0] ?? null;
     }
 
     /** Notes that the code has made this call. */
@@ -36,7 +38,7 @@ final class Fetches
         foreach (array_keys($moved) as $handle) {
             $this->cursors[$handle] = $exchange->position;
             while (($next = $this->next($handle)) !== null && $next->position <= $exchange->position) {
-                unset($this->ahead[$handle][$next->position]);
+                $this->done[$handle] = ($this->done[$handle] ?? 0) + 1;
             }
         }
     }
