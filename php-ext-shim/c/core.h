@@ -20,7 +20,11 @@ typedef struct asis_capture asis_capture;
 
 #define ASIS_CALLS_PER_CHECK (1 << 16)
 
-#define ASIS_THROTTLE_CALLS 23
+#define ASIS_MOST_SKIPPED 250
+
+#define ASIS_FUNCTION_COUNTERS 5
+
+#define ASIS_ANY_SHAPE 0
 
 #define ASIS_UNTAPED 0
 
@@ -93,39 +97,35 @@ typedef enum asis_condition asis_condition;
 typedef uint8_t asis_condition;
 #endif // __STDC_VERSION__ >= 202311L
 
+enum asis_stretch
+#if __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // __STDC_VERSION__ >= 202311L
+ {
+  ASIS_STRETCH_WATCH,
+  ASIS_STRETCH_PAUSE,
+  ASIS_STRETCH_STOP,
+};
+#if __STDC_VERSION__ >= 202311L
+typedef enum asis_stretch asis_stretch;
+#else
+typedef uint32_t asis_stretch;
+#endif // __STDC_VERSION__ >= 202311L
+
 enum asis_entry
 #if __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // __STDC_VERSION__ >= 202311L
  {
   ASIS_ENTRY_PASS,
-  ASIS_ENTRY_SHAPE,
   ASIS_ENTRY_HASH,
   ASIS_ENTRY_COPY,
   ASIS_ENTRY_STOP,
-  ASIS_ENTRY_PAUSE,
-  ASIS_ENTRY_THROTTLE,
-  ASIS_ENTRY_THROTTLE_LONGER,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_entry asis_entry;
 #else
 typedef uint32_t asis_entry;
-#endif // __STDC_VERSION__ >= 202311L
-
-enum asis_hash_extent
-#if __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // __STDC_VERSION__ >= 202311L
- {
-  ASIS_HASH_EXTENT_OBJECTS,
-  ASIS_HASH_EXTENT_VALUES,
-  ASIS_HASH_EXTENT_WHOLE,
-};
-#if __STDC_VERSION__ >= 202311L
-typedef enum asis_hash_extent asis_hash_extent;
-#else
-typedef uint32_t asis_hash_extent;
 #endif // __STDC_VERSION__ >= 202311L
 
 enum asis_exit
@@ -134,9 +134,11 @@ enum asis_exit
 #endif // __STDC_VERSION__ >= 202311L
  {
   ASIS_EXIT_DONE,
+  ASIS_EXIT_ROUTINE,
+  ASIS_EXIT_HAND_UP,
+  ASIS_EXIT_ESCAPED,
   ASIS_EXIT_COPY_OUTCOME,
   ASIS_EXIT_COPY_LATE,
-  ASIS_EXIT_UNTHROTTLE,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum asis_exit asis_exit;
@@ -434,6 +436,25 @@ typedef struct {
   uint32_t flags;
 } asis_function;
 
+typedef struct {
+  uint64_t awaited;
+  bool is_copying;
+} asis_status;
+
+typedef struct {
+  uint16_t index;
+  uint8_t calls_to_skip;
+  uint8_t bit;
+  bool is_counted;
+  bool has_secrets;
+} asis_traits;
+
+typedef struct {
+  uint64_t address;
+  uint64_t shape;
+  size_t function;
+} asis_invocation;
+
 void asis_core_startup(void);
 
 void asis_listen_as_server(void);
@@ -544,7 +565,11 @@ asis_bytes asis_take_survey(void);
 
 bool asis_start_request(asis_bytes session);
 
-void asis_end_request(void);
+bool asis_starts_afresh(void);
+
+uint32_t *asis_function_counters(void);
+
+void asis_end_request(uint32_t calls);
 
 void asis_stop_recording(void);
 
@@ -560,23 +585,27 @@ void asis_declare_untraced(uint32_t index, const asis_function *function);
 
 void asis_report_source(uint8_t cause, asis_bytes file, asis_bytes class_name);
 
+void asis_note_loaded(uint64_t file_key);
+
 void asis_report_contents(asis_bytes file);
 
 void asis_report_evaluated(asis_bytes class_name, asis_bytes code);
 
-bool asis_pass(uint32_t function, uint64_t frame);
+asis_status asis_current_status(void);
 
-asis_entry asis_enter(uint32_t function, uint64_t frame);
+asis_stretch asis_check(void);
 
-asis_entry asis_shaped(uint64_t shape);
+bool asis_meet_function(uint64_t key, asis_traits *traits);
 
-asis_entry asis_hashed(uint64_t hash, asis_hash_extent extent);
+asis_entry asis_look(const asis_invocation *call, uint8_t *calls_to_skip);
+
+asis_entry asis_hashed(const asis_invocation *call, uint64_t hash, bool is_whole);
 
 void asis_copied(void);
 
-bool asis_leave_routinely(uint64_t frame, uint64_t way_out);
+asis_exit asis_leave(const asis_invocation *call, uint64_t way_out, uint64_t callees);
 
-asis_exit asis_leave(uint64_t frame, uint64_t way_out);
+void asis_hand_up(const asis_invocation *caller);
 
 void asis_finish(bool is_complete);
 
@@ -586,7 +615,7 @@ asis_capture *asis_open_capture(uint32_t index);
 
 void asis_retire_generator(uint64_t frame);
 
-void asis_resume_generator(uint32_t function, uint64_t frame);
+asis_capture *asis_resume_generator(uint32_t function, uint64_t frame);
 
 void asis_park_generator(uint64_t frame);
 
@@ -617,8 +646,6 @@ asis_bytes asis_site_label(uint64_t address, uint32_t line);
 void asis_forget_sites(void);
 
 asis_mention asis_note_mention(uint32_t index, const asis_variable *variable, bool has_value);
-
-bool asis_is_copying(void);
 
 uint32_t asis_capture_depth(void);
 

@@ -1,7 +1,7 @@
 //! Hashing for tables on the path of every traced call, whose keys are addresses or hashes already.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasherDefault, DefaultHasher, Hasher};
+use std::hash::{BuildHasherDefault, Hasher};
 
 pub type WordMap<V> = HashMap<u64, V, BuildHasherDefault<WordHasher>>;
 pub type WordSet = HashSet<u64, BuildHasherDefault<WordHasher>>;
@@ -12,16 +12,10 @@ pub fn mix(first: u64, second: u64) -> u64 {
 }
 
 pub fn of_bytes(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
-}
-
-/// Quicker than [`of_bytes`] for the short texts that keys and names are.
-pub fn of_name(name: &[u8]) -> u64 {
-    name.chunks(8).fold(name.len() as u64, |hash, chunk| {
-        mix(hash, chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
-    })
+    let (words, rest) = bytes.as_chunks();
+    let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let words = words.iter().map(|word| u64::from_le_bytes(*word));
+    words.chain([last]).fold(mix(0, bytes.len() as u64), mix)
 }
 
 #[derive(Default)]

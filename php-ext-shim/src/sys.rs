@@ -126,13 +126,3 @@ pub fn hold(file: &File) -> Option<()> {
 pub fn is_held(file: &File) -> bool {
     record_lock(file, F_OFD_GETLK, F_WRLCK) != Some(F_UNLCK)
 }
-
-/// Starts to bring `address` into the cache, without waiting for it.
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is only a hint.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    let _ = address;
-}

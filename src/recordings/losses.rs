@@ -58,7 +58,7 @@ fn wording(loss: Loss) -> (&'static str, &'static str, &'static str, &'static st
         Loss::UntracedFunction => {
             ("untraced_function", "function", "went over the number that a process traces", NARROW)
         }
-        Loss::LostSource => ("lost_source", "note", "of a loaded file found the ring full", RING),
+        Loss::LostSource => ("lost_source", "note", "of a loaded file found no room", RING),
         Loss::OverCap => (
             "over_cap",
             "sample",

@@ -12,6 +12,7 @@ const SITE: &str = r#"<?php
     parse_str($_SERVER['QUERY_STRING'], $query);
     for ($n = 1; $n <= 30; $n++) { units($n); }
     if ($query['n'] === '40') { refund(7); }
+    if ($query['n'] > 100) { include __DIR__ . '/offers.php'; }
     header('X-Shop: open');
     echo square((int) $query['n']), ' ', getmypid();"#;
 
@@ -42,6 +43,20 @@ fn workers_send_only_requests_with_news_and_replay_carves_the_calls() {
     locked.fenced().success();
     locked.project.write("index.php", SITE.replace("open", "shut"));
     locked.fenced().failure();
+}
+
+#[test]
+fn a_new_kind_of_request_is_recorded_by_its_third_time_though_no_function_shows_anything_new() {
+    let fpm = site();
+    fpm.project.write("offers.php", "<?php header('X-Offers: none');");
+    let tracer = fpm.project.attach(fpm.pid(), &[]);
+    (1..=30).chain(101..=103).for_each(|n| _ = fpm.get(n));
+    assert_eq!(tracer.stop().losses(), []);
+    let offers = fpm.project.calls("index.php").into_iter().filter(|request| {
+        let stored = asis_tracer::recording::encode_call(request);
+        stored.windows(8).any(|it| it == b"X-Offers")
+    });
+    assert_eq!(offers.count(), 1);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use crate::common::Printed;
 use crate::locked::{Locked, program};
+use asis_tracer::model::{Ending, Value};
 
 #[test]
 fn a_rare_ending_after_many_ordinary_calls_gets_a_test() {
@@ -74,4 +75,47 @@ fn values_past_a_limit_are_counted_and_never_asserted() {
         .says("1 sample passed the size limit")
         .says("1 sample passed the depth limit");
     Locked::generate(project).skips("big", "too-large", "").skips("deep", "too-large", "");
+}
+
+#[test]
+fn a_behaviour_that_comes_with_a_rare_kind_of_input_is_recorded_by_its_third_time_however_rare() {
+    let code = "function rate(?string $code): int { global $rates; if ($code === null) { $code = ''; return $rates['none']; } return $rates['any']; }";
+    let traffic = "$rates = ['none' => 1, 'any' => 2]; for ($n = 1; $n <= 1300000; $n++) { rate($n > 1000000 && $n % 100000 === 0 ? null : 'a'); }";
+    let project = program(code, traffic);
+    project.record();
+    assert!(
+        project.calls("rate").iter().any(|it| it.outcome.ending == Ending::Return(Value::Int(1)))
+    );
+}
+
+#[test]
+fn a_call_that_leaves_out_a_callee_is_new_even_in_private_code() {
+    let code = "function audit(): int { return 1; }
+        class Till { public function take(int $n): int { return $this->book($n); } private function book(int $n): int { if ($n !== 900001) { audit(); } return $n; } }";
+    let project =
+        program(code, "$till = new Till(); for ($n = 1; $n <= 1000000; $n++) { $till->take($n); }");
+    project.record();
+    assert!(
+        project
+            .calls("Till::take")
+            .iter()
+            .any(|it| it.outcome.ending == Ending::Return(Value::Int(900_001)))
+    );
+    assert_eq!(project.list()["functions"][0]["calls"], 1_000_000);
+}
+
+#[test]
+fn classes_that_the_program_writes_as_it_runs_are_not_traced() {
+    let code = r#"function render(int $n): string {
+        file_put_contents($file = __DIR__ . "/Page$n.php", "<?php class Page$n { function show(int \$line): string { return 'page $n, ' . \$line; } }");
+        touch($file, time() - 60);
+        require $file;
+        return implode(array_map([new ("Page$n")(), 'show'], range(1, 40)));
+    }"#;
+    // The kernel stamps files with a clock that may be a tick behind.
+    let project = program(code, "usleep(20000); for ($n = 0; $n < 200; $n++) { render($n); }");
+    project.record();
+    let listing = project.list();
+    assert_eq!(listing["functions"].as_array().unwrap().len(), 1, "{listing:#}");
+    assert_eq!(listing["functions"][0]["calls"], 200);
 }

@@ -20,6 +20,9 @@ _Static_assert(sizeof(asis_variable) == 24, "must match Variable");
 _Static_assert(sizeof(asis_identity) == 24, "must match Identity");
 _Static_assert(sizeof(asis_parameter) == 24, "must match Parameter");
 _Static_assert(sizeof(asis_function) == 56, "must match Function");
+_Static_assert(sizeof(asis_traits) == 6, "must match Traits");
+_Static_assert(sizeof(asis_invocation) == 24, "must match Invocation");
+_Static_assert(sizeof(asis_status) == 16, "must match Status");
 _Static_assert(sizeof(asis_rule) == 8, "must match Rule");
 
 #define ASIS_ADDRESS(pointer) ((uint64_t) (uintptr_t) (pointer))
@@ -117,6 +120,8 @@ bool asis_arguments_are_intact(zend_execute_data *frame);
 void asis_append(asis_name *name, asis_bytes part);
 void asis_append_function(asis_name *name, const zend_function *function);
 void asis_name_closures_of(const zend_op_array *owner);
+asis_bytes asis_closure_name(const zend_op_array *closure);
+void asis_forget_names(void);
 asis_bytes asis_class_name(const zend_class_entry *class);
 
 #endif

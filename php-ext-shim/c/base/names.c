@@ -57,13 +57,8 @@ static void add_closures(const zend_op_array *code)
 	}
 }
 
-/* `owner` is a function or a file that is about to run, and so to make its closures. */
-void asis_name_closures_of(const zend_op_array *owner)
+static void name_closures_now(const zend_op_array *owner)
 {
-	bool is_closure = (owner->fn_flags & ZEND_ACC_CLOSURE) && !(owner->fn_flags & ZEND_ACC_FAKE_CLOSURE);
-	if (!owner->num_dynamic_func_defs || is_closure) {
-		return;
-	}
 	asis_name name;
 	name.length = 0;
 	if (!owner->function_name) {
@@ -73,6 +68,47 @@ void asis_name_closures_of(const zend_op_array *owner)
 	}
 	add_closures(owner);
 	asis_name_closures((asis_bytes){name.text, name.length});
+}
+
+/* Functions whose closures have no names yet. Most requests never ask for one. */
+static const zend_op_array *waiting[1024];
+static size_t waiting_count;
+
+static void name_waiting_closures(void)
+{
+	while (waiting_count) {
+		name_closures_now(waiting[--waiting_count]);
+	}
+}
+
+/* `owner` is a function or a file that is about to run, and so to make its closures. */
+void asis_name_closures_of(const zend_op_array *owner)
+{
+	bool is_closure = (owner->fn_flags & ZEND_ACC_CLOSURE) && !(owner->fn_flags & ZEND_ACC_FAKE_CLOSURE);
+	if (!owner->num_dynamic_func_defs || is_closure) {
+		return;
+	}
+	/* These two may be freed before the request ends. */
+	if (!owner->function_name || (owner->fn_flags & ZEND_ACC_CLOSURE)) {
+		return name_closures_now(owner);
+	}
+	if (waiting_count == sizeof waiting / sizeof *waiting) {
+		name_waiting_closures();
+	}
+	waiting[waiting_count++] = owner;
+}
+
+/* Gives no bytes for a closure whose owner was not seen to run. */
+asis_bytes asis_closure_name(const zend_op_array *closure)
+{
+	name_waiting_closures();
+	return asis_site_label(ASIS_ADDRESS(closure->opcodes), closure->line_start);
+}
+
+void asis_forget_names(void)
+{
+	waiting_count = 0;
+	asis_forget_sites();
 }
 
 static bool encloses(const zend_function *function, const zend_class_entry *class)

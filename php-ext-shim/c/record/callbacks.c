@@ -77,7 +77,7 @@ static asis_bytes name_of(const zend_execute_data *frame, asis_name *name)
 {
 	const zend_op_array *code = &frame->func->op_array;
 	name->length = 0;
-	asis_append(name, is_closure(frame) ? asis_site_label(ASIS_ADDRESS(code->opcodes), code->line_start) : (asis_bytes){NULL, 0});
+	asis_append(name, is_closure(frame) ? asis_closure_name(code) : (asis_bytes){NULL, 0});
 	if (!name->length) {
 		asis_append_function(name, frame->func);
 	}

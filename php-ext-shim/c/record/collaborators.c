@@ -29,7 +29,7 @@ void asis_collaborators_start_over(void)
 /* The script that drives a recording is often gone by the time that tests run. */
 static bool is_foreign_file(zend_string *file)
 {
-	return (asis_driver && zend_string_equals(file, asis_driver)) || !asis_is_traced(zend_string_hash_val(file), asis_string(file));
+	return (asis_driver && zend_string_equals(file, asis_driver)) || !asis_traces_file(file);
 }
 
 bool asis_is_foreign_class(const zend_class_entry *class)

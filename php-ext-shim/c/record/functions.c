@@ -2,6 +2,63 @@
 #include "internal.h"
 #include "zend_attributes.h"
 
+#define REMEMBERED 2048
+
+/* Recent answers of the core, by the hash of a file's or a parameter's name. */
+typedef struct {
+	uint64_t hash : 63;
+	uint64_t is_so : 1;
+} answer;
+static answer traced_files[REMEMBERED], secret_names[REMEMBERED];
+
+void asis_functions_start_over(void)
+{
+	memset(traced_files, 0, sizeof traced_files);
+	memset(secret_names, 0, sizeof secret_names);
+}
+
+static answer *place_of(answer *answers, uint64_t hash)
+{
+	return &answers[(asis_mix(0, hash) >> 32) % REMEMBERED];
+}
+
+/* PHP sets the highest bit of every hash. */
+static bool is_about(const answer *known, uint64_t hash)
+{
+	return known->hash == hash << 1 >> 1;
+}
+
+bool asis_traces_file(zend_string *file)
+{
+	uint64_t hash = zend_string_hash_val(file);
+	answer *known = place_of(traced_files, hash);
+	if (!is_about(known, hash)) {
+		*known = (answer){hash, asis_is_traced(hash, asis_string(file))};
+	}
+	return known->is_so;
+}
+
+static bool is_marked_sensitive(const zend_op_array *function, uint32_t position)
+{
+	return function->attributes && zend_get_parameter_attribute_str(function->attributes, ZEND_STRL("sensitiveparameter"), position);
+}
+
+/* Most functions fail this, and so nothing is kept of those that are not traced. */
+static bool may_take_secrets(const zend_op_array *function)
+{
+	for (uint32_t i = 0; i < function->num_args + !!(function->fn_flags & ZEND_ACC_VARIADIC); i++) {
+		uint64_t hash = zend_string_hash_val(function->arg_info[i].name);
+		answer *known = place_of(secret_names, hash);
+		if (!is_about(known, hash)) {
+			*known = (answer){hash, asis_is_secret_name(asis_string(function->arg_info[i].name))};
+		}
+		if (known->is_so || is_marked_sensitive(function, i)) {
+			return true;
+		}
+	}
+	return false;
+}
+
 static uint64_t key_of(const zend_op_array *function)
 {
 	uint64_t key = asis_mix(zend_string_hash_val(function->filename), function->line_start);
@@ -61,7 +118,7 @@ static uint32_t declare(uint64_t key, const zend_op_array *function, uint32_t un
 		return ASIS_NO_FUNCTION;
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		bool is_sensitive = zend_get_parameter_attribute_str(function->attributes, ZEND_STRL("sensitiveparameter"), i);
+		bool is_sensitive = is_marked_sensitive(function, i);
 		parameters[i].name = asis_string(function->arg_info[i].name);
 		parameters[i].flags = (i == function->num_args ? ASIS_PARAMETER_VARIADIC : 0) | (is_sensitive ? ASIS_PARAMETER_SENSITIVE : 0);
 	}
@@ -86,16 +143,6 @@ static uint32_t declare(uint64_t key, const zend_op_array *function, uint32_t un
 	return index;
 }
 
-uint32_t asis_function_index(const zend_op_array *function)
-{
-	uint64_t key = key_of(function);
-	uint32_t index = asis_find_function(key);
-	if (index == ASIS_NO_FUNCTION && asis_is_traced(zend_string_hash_val(function->filename), asis_string(function->filename))) {
-		return declare(key, declared_form(function), 0);
-	}
-	return index;
-}
-
 /* Stands for a function that is not traced, where secrets are concerned. No traced one has it. */
 uint32_t asis_untraced_index(const zend_op_array *function)
 {
@@ -104,4 +151,18 @@ uint32_t asis_untraced_index(const zend_op_array *function)
 		declare(0, function, index);
 	}
 	return index;
+}
+
+/* For a function's first call in a request. Returns whether it is traced; if not, only its secrets are told. */
+bool asis_meet(const zend_op_array *function, asis_traits *traits)
+{
+	if (asis_traces_file(function->filename)) {
+		uint64_t key = key_of(function);
+		if (asis_meet_function(key, traits)
+				|| (declare(key, declared_form(function), 0) != ASIS_NO_FUNCTION && asis_meet_function(key, traits))) {
+			return true;
+		}
+	}
+	*traits = (asis_traits){.has_secrets = may_take_secrets(function) && asis_has_secret_parameters(asis_untraced_index(function))};
+	return false;
 }

@@ -25,8 +25,7 @@ void asis_generator_resume(uint32_t function, zend_execute_data *frame)
 	if (EG(exception) || (generator->flags & ZEND_GENERATOR_FORCED_CLOSE)) {
 		asis_retire_generator(ASIS_ADDRESS(frame));
 	}
-	asis_resume_generator(function, ASIS_ADDRESS(frame));
-	asis_capture *capture = asis_top_capture();
+	asis_capture *capture = asis_resume_generator(function, ASIS_ADDRESS(frame));
 	if (capture && asis_has_memory(capture)) {
 		asis_put_code(capture, ASIS_ITEM_SEND);
 		asis_put_value(capture, generator->send_target ?: &EG(uninitialized_zval));

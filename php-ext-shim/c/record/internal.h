@@ -4,6 +4,9 @@
 
 #include "record.h"
 
+/* The paths of every call read these without a detour through the table of offsets. */
+#pragma GCC visibility push(hidden)
+
 /* What a sampled call found on entry. It lives in the capture's scratch space. */
 typedef struct {
 	asis_copy_options options;
@@ -76,7 +79,9 @@ void asis_note_surroundings(asis_call *call);
 void asis_copy_output(asis_capture *capture);
 
 /* functions.c */
-uint32_t asis_function_index(const zend_op_array *function);
+void asis_functions_start_over(void);
+bool asis_traces_file(zend_string *file);
+bool asis_meet(const zend_op_array *function, asis_traits *traits);
 uint32_t asis_untraced_index(const zend_op_array *function);
 
 /* generators.c */
@@ -127,7 +132,7 @@ void asis_session_startup(void);
 
 /* shapes.c */
 uint64_t asis_shape(zend_execute_data *frame);
-uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, asis_hash_extent *extent);
+uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, bool *is_whole);
 uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 
 /* tape.c */
@@ -145,5 +150,7 @@ void asis_resume_exchange(const asis_interruption *interruption);
 const asis_wrapper *asis_wrapper_of(const zend_function *builtin);
 bool asis_wrap(zend_function *function);
 void asis_wrap_like(zend_function *function, const zend_function *model);
+
+#pragma GCC visibility pop
 
 #endif

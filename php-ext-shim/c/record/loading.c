@@ -78,7 +78,7 @@ static bool is_needed_from_the_start(const zend_op_array *code, bool has_functio
 	if (asis_autoload_depth && asis_is_in_project(path)) {
 		return has_functions || declares_constants(code);
 	}
-	return has_functions && !asis_is_traced(zend_string_hash_val(code->filename), path);
+	return has_functions && !asis_traces_file(code->filename);
 }
 
 /* A generated subclass of a traced one, such as a proxy, may be gone by the time of replay. */
@@ -93,7 +93,7 @@ static const zend_class_entry *subclass_of_traced(uint32_t known_classes)
 		const zend_class_entry *parent = !class->parent || (class->ce_flags & ZEND_ACC_RESOLVED_PARENT) ? class->parent
 			: zend_hash_find_ptr_lc(EG(class_table), class->parent_name);
 		if (parent && parent->type == ZEND_USER_CLASS && !(class->ce_flags & ZEND_ACC_ANON_CLASS)
-				&& asis_is_traced(zend_string_hash_val(parent->info.user.filename), asis_string(parent->info.user.filename))) {
+				&& asis_traces_file(parent->info.user.filename)) {
 			return class;
 		}
 	} ZEND_HASH_FOREACH_END();
@@ -164,10 +164,13 @@ static zend_op_array *on_compile(zend_file_handle *file, int type)
 		asis_learn_class_needs(asis_is_recording());
 	}
 	if (code && asis_is_recording()) {
+		/* Whether the program has just written it shows only now. */
+		asis_traces_file(code->filename);
 		asis_name_closures_of(code);
 		report(file, code, zend_hash_num_elements(EG(function_table)) > functions);
 		report_contents(file, code, classes, zend_hash_num_elements(EG(function_table)) - functions);
 		asis_request_compiled(code, is_entry_script(file));
+		asis_note_loaded(zend_string_hash_val(code->filename));
 	}
 	return code;
 }

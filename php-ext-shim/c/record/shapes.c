@@ -97,28 +97,23 @@ static uint64_t hash_value(uint64_t hash, const zval *value, int *budget)
 	return hash;
 }
 
-uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, asis_hash_extent *extent)
+uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, bool *is_whole)
 {
 	uint32_t count = ZEND_CALL_NUM_ARGS(frame);
 	uint64_t hash = shape, named = 0;
-	bool is_whole = count <= 16 && !(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS);
-	bool has_value = false, misses_object = false;
+	*is_whole = count <= 16 && !(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS);
 	if (Z_TYPE(frame->This) == IS_OBJECT) {
 		int budget = 16;
 		hash = hash_value(hash, &frame->This, &budget);
-		is_whole = false;
-		misses_object = budget < 0;
+		*is_whole = false;
 	}
 	for (uint32_t i = 0; i < MIN(count, 16); i++) {
 		const zval *argument = asis_argument(frame, i);
 		int budget = 16;
 		hash = hash_value(hash, argument, &budget);
 		/* What an array or object holds may be aliased, which only a copy shows. */
-		is_whole &= budget == 16 && Z_TYPE_P(argument) < IS_OBJECT;
-		has_value |= Z_TYPE_P(argument) != IS_OBJECT;
-		misses_object |= Z_TYPE_P(argument) == IS_OBJECT && budget < 0;
+		*is_whole &= budget == 16 && Z_TYPE_P(argument) < IS_OBJECT;
 	}
-	*extent = is_whole ? ASIS_HASH_EXTENT_WHOLE : has_value && !misses_object ? ASIS_HASH_EXTENT_VALUES : ASIS_HASH_EXTENT_OBJECTS;
 	asis_named_arguments(frame, &named);
 	const char *zone = asis_default_timezone();
 	hash = asis_mix(asis_mix(hash, zend_hash_func(zone, strlen(zone))), EG(precision) << 8 ^ PG(serialize_precision));

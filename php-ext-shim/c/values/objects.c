@@ -169,7 +169,7 @@ static void put_closure(asis_capture *capture, zend_object *object)
 		asis_append_function(&name, function);
 		asis_append(&name, asis_c_string("(...)"));
 	} else {
-		asis_append(&name, asis_site_label(ASIS_ADDRESS(function->op_array.opcodes), function->op_array.line_start));
+		asis_append(&name, asis_closure_name(&function->op_array));
 	}
 	if (!name.length) {
 		return put_opaque(capture, object);

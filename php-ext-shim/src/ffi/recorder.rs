@@ -1,7 +1,7 @@
 //! The life of the process's one recorder, and the events that it follows.
 
 use super::{Bytes, FAULTED, Global, attach};
-use crate::abi::{Entry, Exit, HashExtent, NO_FUNCTION};
+use crate::abi::{Entry, Exit, Invocation, NO_FUNCTION, Status, Stretch, Traits};
 use crate::record::capture::Capture;
 use crate::record::functions::Declaration;
 use crate::record::link::Link;
@@ -66,11 +66,23 @@ extern "C" fn asis_start_request(session: Bytes) -> bool {
     })
 }
 
+/// Whether C must forget what it remembers from earlier requests.
 #[unsafe(no_mangle)]
-extern "C" fn asis_end_request() {
+extern "C" fn asis_starts_afresh() -> bool {
+    with_recorder(true, |recorder| std::mem::take(&mut recorder.is_fresh))
+}
+
+/// C counts calls there, until the recorder is next started or stopped.
+#[unsafe(no_mangle)]
+extern "C" fn asis_function_counters() -> *mut u32 {
+    with_recorder(null_mut(), |recorder| recorder.ring.memory.function_counters())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_end_request(calls: u32) {
     RECORDER.with(None, |recorder| {
         recorder.take_if(|recorder| {
-            recorder.end_request();
+            recorder.end_request(calls);
             recorder.ring.memory.set_busy(false);
             recorder.ring.memory.is_closed()
         })
@@ -132,12 +144,19 @@ extern "C" fn asis_declare_function(key: u64, function: &Function) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn asis_declare_untraced(index: u32, function: &Function) {
-    with_recorder((), |recorder| recorder.secrets.declare(index as usize, &declaration(function)));
+    with_recorder((), |recorder| {
+        _ = recorder.secrets.declare(index as usize, &declaration(function))
+    });
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn asis_report_source(cause: u8, file: Bytes, class_name: Bytes) {
     with_recorder((), |recorder| recorder.report_source(cause, file.get(), class_name.get()));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_note_loaded(file_key: u64) {
+    with_recorder((), |recorder| recorder.requests.on_file(file_key));
 }
 
 #[unsafe(no_mangle)]
@@ -151,26 +170,35 @@ extern "C" fn asis_report_evaluated(class_name: Bytes, code: Bytes) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_pass(function: u32, frame: u64) -> bool {
-    with_recorder(false, |recorder| recorder.pass(function as usize, frame))
+extern "C" fn asis_current_status() -> Status {
+    with_recorder(Status::default(), |recorder| recorder.status())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_enter(function: u32, frame: u64) -> Entry {
+extern "C" fn asis_check() -> Stretch {
+    with_recorder(Stretch::Stop, Recorder::check)
+}
+
+/// Returns false unless a function with this key has been declared.
+#[unsafe(no_mangle)]
+extern "C" fn asis_meet_function(key: u64, traits: &mut Traits) -> bool {
+    let met = with_recorder(None, |it| it.functions.find(key).map(|index| it.meet(index)));
+    met.map(|met| *traits = met).is_some()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn asis_look(call: &Invocation, calls_to_skip: &mut u8) -> Entry {
     if FAULTED.load(Ordering::Relaxed) {
         return Entry::Stop;
     }
-    with_recorder(Entry::Stop, |recorder| recorder.enter(function as usize, frame))
+    let entry;
+    (entry, *calls_to_skip) = with_recorder((Entry::Stop, 0), |recorder| recorder.look(*call));
+    entry
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_shaped(shape: u64) -> Entry {
-    with_recorder(Entry::Stop, |recorder| recorder.shaped(shape))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn asis_hashed(hash: u64, extent: HashExtent) -> Entry {
-    with_recorder(Entry::Stop, |recorder| recorder.hashed(hash, extent))
+extern "C" fn asis_hashed(call: &Invocation, hash: u64, is_whole: bool) -> Entry {
+    with_recorder(Entry::Stop, |recorder| recorder.hashed(*call, hash, is_whole))
 }
 
 #[unsafe(no_mangle)]
@@ -179,13 +207,13 @@ extern "C" fn asis_copied() {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_leave_routinely(frame: u64, way_out: u64) -> bool {
-    with_recorder(false, |recorder| recorder.leave_routinely(frame, way_out))
+extern "C" fn asis_leave(call: &Invocation, way_out: u64, callees: u64) -> Exit {
+    with_recorder(Exit::Done, |recorder| recorder.leave(*call, way_out, callees))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_leave(frame: u64, way_out: u64) -> Exit {
-    with_recorder(Exit::Done, |recorder| recorder.leave(frame, way_out))
+extern "C" fn asis_hand_up(caller: Option<&Invocation>) {
+    with_recorder((), |recorder| recorder.hand_up(caller.copied()));
 }
 
 #[unsafe(no_mangle)]
@@ -212,8 +240,10 @@ extern "C" fn asis_retire_generator(frame: u64) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_resume_generator(function: u32, frame: u64) {
-    with_recorder((), |recorder| recorder.resume_generator(function as usize, frame));
+extern "C" fn asis_resume_generator(function: u32, frame: u64) -> *mut Capture {
+    with_recorder(null_mut(), |recorder| {
+        recorder.resume_generator(function as usize, frame).map_or(null_mut(), |it| it)
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -29,11 +29,6 @@ extern "C" fn asis_note_mention(index: u32, variable: &Variable, has_value: bool
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn asis_is_copying() -> bool {
-    with_recorder(false, |recorder| recorder.stacks.has_whole_capture())
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn asis_capture_depth() -> u32 {
     with_recorder(0, |recorder| recorder.depth() as u32)
 }

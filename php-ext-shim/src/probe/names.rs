@@ -15,7 +15,7 @@ pub struct Names {
 
 impl Names {
     pub fn touch(&mut self, name: &[u8]) {
-        self.used.entry(hash::of_name(name)).or_insert_with(|| (0, name.into())).0 = self.period;
+        self.used.entry(hash::of_bytes(name)).or_insert_with(|| (0, name.into())).0 = self.period;
     }
 
     pub fn start_period(&mut self) -> u64 {

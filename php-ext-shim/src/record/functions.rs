@@ -1,12 +1,14 @@
-//! The functions and files that this process has met, and what the tracer has been told of them.
+//! The functions and sources that this process has met, and what the tracer has been told of them.
 
 use super::link::Ring;
 use super::sampler::Sampler;
-use crate::hash::{self, WordMap, WordSet};
-use crate::ring::{FUNCTION_SLOTS, FunctionCounter, ProcessCounter};
-use crate::session::Settings;
+use crate::hash::{self, WordMap, WordSet, mix};
+use crate::ring::{FUNCTION_SLOTS, ProcessCounter};
 use crate::wire::{self, Message, function_flags};
 use std::sync::atomic::{AtomicU32, Ordering};
+
+/// What [`Function::looks_left`] starts at.
+const LOOKS: u8 = 32;
 
 /// Adds one to a counter that only this process writes.
 pub fn bump(counter: &AtomicU32) {
@@ -23,8 +25,7 @@ pub struct Declaration<'a> {
     pub parameters: Vec<(&'a [u8], u32)>,
 }
 
-/// In the order in which a call needs them.
-#[repr(C, align(64))]
+/// It is small, since each request meets it anew.
 pub struct Function {
     /// The same in every process.
     pub key: u64,
@@ -32,33 +33,26 @@ pub struct Function {
     pub last_request: u32,
     /// Whether its calls can be copied. Other code is reached through its callers.
     pub is_public: bool,
-    /// Within a request that is being taped, its calls are not copied.
-    pub is_left_to_carving: bool,
+    /// How many more of its calls are looked at in the taped requests of a large application.
+    pub looks_left: u8,
     is_announced: bool,
     /// Only then are its calls counted.
     pub has_name: bool,
-    pub sampler: Sampler,
+    pub has_secrets: bool,
+    pub sampler: Box<Sampler>,
     /// The message that announces it; empty for a closure.
-    announcement: Vec<u8>,
+    announcement: Box<[u8]>,
 }
 
 impl Function {
-    /// Counts a call, and returns whether the tracer knows of the function.
-    pub fn count_call(&mut self, index: usize, ring: &mut Ring) -> bool {
+    /// Returns whether the tracer knows of the function.
+    pub fn announce(&mut self, index: usize, ring: &mut Ring) -> bool {
         if !self.is_announced {
-            self.announce(index, ring);
-        }
-        if self.has_name {
-            bump(ring.memory.function_counter(index, FunctionCounter::Calls));
+            self.is_announced = !self.has_name || ring.push(&[&self.announcement]);
+            let used = ring.memory.process_counter(ProcessCounter::Functions);
+            used.fetch_max(index as u32 + 1, Ordering::Relaxed);
         }
         self.is_announced
-    }
-
-    #[cold]
-    fn announce(&mut self, index: usize, ring: &mut Ring) {
-        self.is_announced = !self.has_name || ring.push(&[&self.announcement]);
-        let used = ring.memory.process_counter(ProcessCounter::Functions);
-        used.fetch_max(index as u32 + 1, Ordering::Relaxed);
     }
 }
 
@@ -66,18 +60,12 @@ impl Function {
 pub struct Functions {
     pub all: Vec<Function>,
     indexes: WordMap<usize>,
-    traced_files: WordMap<bool>,
     reported_sources: WordSet,
 }
 
 impl Functions {
     pub fn find(&self, key: u64) -> Option<usize> {
         self.indexes.get(&key).copied()
-    }
-
-    pub fn is_traced(&mut self, settings: &Settings, file_key: u64, file: &[u8]) -> bool {
-        let admits = || settings.filter.admits(&settings.root, file);
-        *self.traced_files.entry(file_key).or_insert_with(admits)
     }
 
     pub fn add(&mut self, key: u64, declaration: &Declaration, ring: &Ring) -> Option<usize> {
@@ -88,12 +76,13 @@ impl Functions {
         }
         let hidden = function_flags::PROTECTED | function_flags::PRIVATE | function_flags::UNNAMED;
         self.all.push(Function {
-            sampler: Sampler::default(),
+            sampler: Box::default(),
             key: hash::of_bytes(declaration.name),
             is_public: declaration.flags & hidden == 0,
-            is_left_to_carving: false,
+            looks_left: LOOKS,
+            has_secrets: false,
             last_request: 0,
-            announcement: announcement(index, declaration),
+            announcement: announcement(index, declaration).into(),
             is_announced: false,
             has_name: declaration.flags & function_flags::UNNAMED == 0,
         });
@@ -102,14 +91,14 @@ impl Functions {
     }
 
     pub fn report_source(&mut self, ring: &mut Ring, cause: u8, file: &[u8], class: &[u8]) {
+        let key = mix(mix(hash::of_bytes(file), hash::of_bytes(class)), cause.into());
+        if self.reported_sources.len() == FUNCTION_SLOTS || !self.reported_sources.insert(key) {
+            return;
+        }
         let mut message = vec![Message::Source as u8, cause];
         wire::put_text(&mut message, file);
         wire::put_text(&mut message, class);
-        let has_room = self.reported_sources.len() < FUNCTION_SLOTS;
-        if has_room
-            && self.reported_sources.insert(hash::of_bytes(&message))
-            && !ring.push(&[&message])
-        {
+        if !ring.push(&[&message]) {
             bump(ring.memory.process_counter(ProcessCounter::LostSources));
         }
     }

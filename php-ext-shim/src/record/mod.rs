@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod carving;
 mod contents;
+mod files;
 pub mod functions;
 pub mod link;
 mod overhead;

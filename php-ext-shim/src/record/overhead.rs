@@ -6,7 +6,7 @@
 
 use crate::sys;
 
-const CALL_NS: u64 = 130;
+const CALL_NS: u64 = 25;
 const EXCHANGE_NS: u64 = 2_000;
 const FUNCTION_NS: u64 = 20_000;
 const COPY_NS: u64 = 5_000;

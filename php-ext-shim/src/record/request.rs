@@ -4,10 +4,11 @@ use super::capture::Capture;
 use super::functions::Function;
 use super::sampler::Feature;
 use super::shared_set::SharedSet;
-use crate::hash::{WordMap, mix};
+use crate::hash::{WordMap, WordSet, mix};
 
 /// Of requests that call the same functions and end alike, a process sends the first, and up to
-/// so many if they show something new in some function.
+/// so many if they show something new in some function. In a large application, one that shows
+/// nothing new is sent when its kind has come so often.
 const SENT_OF_A_KIND: u8 = 3;
 /// The branches of a script's own code show in no function, so this many of its runs are sent anyway.
 const FIRST_RUNS: u8 = 32;
@@ -22,11 +23,10 @@ pub struct Requests {
     pub news: Vec<(usize, Feature, u64)>,
     pub is_web: bool,
     number: u32,
-    /// Stands for the set of functions that this request has called.
+    /// Stands for the set of functions that this request has called, and of the files that it has loaded.
     functions: u64,
+    files: WordSet,
     sent: WordMap<u8>,
-    /// Counts the requests of a new kind that showed nothing new, and says which is sent next.
-    unremarkable: (u32, u32),
 }
 
 impl Requests {
@@ -34,6 +34,7 @@ impl Requests {
         (self.open, self.is_web) = (Some((script, capture)), is_web);
         (self.has_news, self.functions) = (false, 0);
         self.news.clear();
+        self.files.clear();
         self.number = self.number.wrapping_add(1);
     }
 
@@ -46,6 +47,13 @@ impl Requests {
         self.open.as_mut().map(|open| &mut *open.1)
     }
 
+    /// A template has no functions, so the files that a request loads count too.
+    pub fn on_file(&mut self, key: u64) {
+        if self.files.insert(key) {
+            self.functions = self.functions.wrapping_add(mix(key, 0));
+        }
+    }
+
     pub fn on_call(&mut self, function: &mut Function) {
         if function.last_request != self.number {
             function.last_request = self.number;
@@ -54,7 +62,7 @@ impl Requests {
     }
 
     /// The signature of the request that has ended, if it is worth sending.
-    pub fn judge(&mut self, ending: u64, shared_set: Option<&SharedSet>) -> Option<u64> {
+    pub fn judge(&self, ending: u64, shared_set: Option<&SharedSet>) -> Option<u64> {
         let signature = mix(self.functions, ending);
         let sent = self.sent.get(&signature).copied();
         let is_new_kind = sent.is_none() && self.sent.len() < MOST_KINDS;
@@ -67,18 +75,12 @@ impl Requests {
         if let Some(news) = self.news.iter().find(|news| !shared_set.has(news.2)) {
             return Some(mix(signature, news.2));
         }
+        // Each time that a kind comes, it claims one more key.
+        let has_come_often =
+            || !(1..SENT_OF_A_KIND).any(|nth| shared_set.claim(mix(signature, nth.into())));
         let is_notable = self.has_news || !shared_set.has(ending);
-        (is_notable || (is_new_kind && !shared_set.has(signature) && self.is_due()))
+        (is_notable || (is_new_kind && !shared_set.has(signature) && has_come_often()))
             .then_some(signature)
-    }
-
-    /// Templates show no features, so some requests are sent for their mix of functions alone.
-    fn is_due(&mut self) -> bool {
-        let (count, due) = &mut self.unremarkable;
-        *count += 1;
-        let is_due = count > due;
-        *due = if is_due { count.saturating_mul(2) } else { *due };
-        is_due
     }
 
     pub fn remember(&mut self, signature: u64, ending: u64, shared_set: Option<&SharedSet>) {

@@ -4,27 +4,24 @@
 //! first distinct inputs are all copied; after that, a call that ends in a new way starts retries:
 //! later calls like it are copied in case one ends that way too. Every table and effort is bounded.
 
-use crate::abi::{HashExtent, THROTTLE_CALLS};
-use crate::hash::{WordMap, WordSet, mix};
+use crate::abi::{ANY_SHAPE, MOST_SKIPPED};
+use crate::hash::{WordMap, WordSet};
 
-/// So many distinct inputs are kept whatever comes of them.
+/// So many distinct inputs are kept whatever comes of them, and so many shapes and sets of callees.
 const FIRST_INPUTS: usize = 32;
-/// Bytes that may go into copies of repeated input before the attempts thin out.
+/// The same for what is told apart more finely: hashes of input, and ways out.
+const FINE_SIGNS: usize = 4 * FIRST_INPUTS;
+/// Bytes of fruitless copies: of repeated input before the attempts thin out, and in the retries for one shape.
 const WASTE_BYTES: usize = 128 << 10;
-/// Bytes of fruitless copies in the retries for one shape, and in all of a function's.
-const RETRY_BYTES: usize = 128 << 10;
-const ALL_RETRIES_BYTES: usize = 1 << 20;
-/// What an attempt counts as at least, and at most as a retry.
-const ATTEMPT_BYTES: (usize, usize) = (48, RETRY_BYTES / 8);
-const SHAPES: usize = 32;
+/// The same in all of a function's retries.
+const ALL_RETRIES_BYTES: usize = 8 * WASTE_BYTES;
+/// What an attempt counts as at least.
+const ATTEMPT_BYTES: usize = 48;
 const RETRIED_SHAPES: usize = 4;
 /// How often a feature may escape before it stops counting as new.
 const ESCAPES: u8 = 8;
-/// After so many inputs in a row that were nothing new, a function may be throttled.
-const STALE_INPUTS: u16 = 1024;
-
-/// Stands for the shape of a call whose input was not looked at.
-pub const ANY_SHAPE: u64 = 0;
+/// After so many inputs in a row that were nothing new, the looks thin out.
+const STALE_INPUTS: u32 = 1024;
 
 /// Why a call is being copied.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,29 +61,19 @@ impl Feature {
     }
 }
 
-/// What every call looks at comes first, so as to lie together in memory.
 #[derive(Default)]
-#[repr(C)]
 pub struct Sampler {
-    /// Fingerprints of recent pairs of features that were not new. They spare most calls the tables.
-    routine: [u16; 16],
-    /// The next call starts a run of calls that pass without a look at their input.
-    is_throttle_due: bool,
-    /// It showed something new while it was throttled, and is not throttled again.
-    is_never_throttled: bool,
-    /// Looks since the last new input.
-    stale: u16,
-    has_all_inputs: bool,
-    has_all_hashes: bool,
-    /// Its first distinct inputs are promised however late they come, if a hash can tell them apart.
-    takes_values: bool,
     /// A call has read state or reached outside, so equal arguments no longer mean equal input.
     pub is_impure: bool,
+    /// A call that passed without a look ended in a new way, so none passes until one like it is copied.
+    pub is_waiting: bool,
+    /// Looks since the last new input.
+    stale: u32,
     calls: u64,
     /// The call at which the next attempt is due.
     due: u64,
-    /// Fingerprints of recent shapes that were not new.
-    routine_shapes: [u16; 16],
+    /// The distance from one attempt to the next.
+    stride: u64,
     /// Shapes of input, each with the bytes left to spend on it.
     retries: Vec<(u64, usize)>,
     inputs: WordSet,
@@ -97,45 +84,36 @@ pub struct Sampler {
     callees: WordMap<u8>,
     retried_bytes: usize,
     wasted_bytes: usize,
-    /// The distance from one attempt to the next.
-    stride: u64,
-}
-
-fn fingerprint(hash: u64) -> (usize, u16) {
-    (hash as usize % 16, ((hash >> 48) as u16).max(1))
 }
 
 impl Sampler {
-    /// Whether this call and the next ones pass without a look at their input. Such a call is over
-    /// for the sampler unless it ends in a new way.
-    pub fn takes_throttle(&mut self) -> bool {
-        std::mem::take(&mut self.is_throttle_due)
+    /// How many of the next calls pass without a look at their input: the more, the longer that has
+    /// been all the same. Their endings are still seen.
+    pub fn skip(&mut self) -> u8 {
+        if self.is_waiting || !self.retries.is_empty() {
+            return 0;
+        }
+        let calls = (self.stale.saturating_sub(STALE_INPUTS) / 16).min(MOST_SKIPPED.into());
+        self.calls += u64::from(calls);
+        calls as u8
     }
 
-    /// After a look: lets the next calls pass, if input has long been all the same.
-    pub fn throttle(&mut self) {
-        let is_owed = self.takes_values && !self.has_all_inputs && !self.has_all_hashes;
-        if self.stale >= STALE_INPUTS
-            && !self.is_never_throttled
-            && !is_owed
-            && self.retries.is_empty()
-        {
-            self.is_throttle_due = true;
-            self.calls += THROTTLE_CALLS - 1;
-        }
+    pub fn has_an_input(&self) -> bool {
+        !self.inputs.is_empty()
     }
 
     /// `shape` stands for the types, signs and emptiness of the input.
     pub fn on_entry(&mut self, shape: u64) -> Decision {
         self.calls += 1;
-        self.stale = self.stale.saturating_add(1);
-        let (slot, print) = fingerprint(mix(shape, 0));
-        let new_shape = self.routine_shapes[slot] != print && self.is_new_shape(shape);
-        if !self.has_all_inputs && (!self.has_all_hashes || self.calls >= self.due) {
+        let is_new_shape = self.shapes.len() < FIRST_INPUTS && !self.shapes.contains(&shape);
+        self.shapes.extend(is_new_shape.then_some(shape));
+        self.stale = if is_new_shape { 0 } else { self.stale.saturating_add(1) };
+        let is_due = self.calls >= self.due;
+        if self.inputs.len() < FIRST_INPUTS && (self.hashes.len() < FINE_SIGNS || is_due) {
             Decision::Hash
-        } else if new_shape {
+        } else if is_new_shape {
             Decision::Copy(Reason::NewShape)
-        } else if self.calls >= self.due {
+        } else if is_due {
             self.due = self.calls + self.calls / 2;
             Decision::Copy(Reason::Periodic)
         } else if self.is_retrying(shape) {
@@ -145,32 +123,18 @@ impl Sampler {
         }
     }
 
-    #[cold]
-    fn is_new_shape(&mut self, shape: u64) -> bool {
-        let (slot, print) = fingerprint(mix(shape, 0));
-        self.routine_shapes[slot] = print;
-        let is_new = self.shapes.len() < SHAPES && !self.shapes.contains(&shape);
-        if is_new {
-            self.shapes.push(shape);
-            self.stale = 0;
-        }
-        is_new
-    }
-
-    /// `hash` is of the input's surface.
-    pub fn on_hash(&mut self, shape: u64, hash: u64, extent: HashExtent) -> Option<Reason> {
-        self.takes_values |= extent != HashExtent::Objects;
-        let has_room = !self.has_all_hashes;
+    /// `hash` is of the input's surface, and `is_whole` if that is all there is.
+    pub fn on_hash(&mut self, shape: u64, hash: u64, is_whole: bool) -> Option<Reason> {
         let is_new = !self.hashes.contains(&hash);
-        let is_whole = extent == HashExtent::Whole && !self.is_impure;
-        if (is_new && has_room) || ((is_new || !is_whole) && self.calls >= self.due) {
-            if has_room {
-                self.stale = if self.hashes.insert(hash) { 0 } else { self.stale };
-                self.has_all_hashes = self.hashes.len() >= 4 * FIRST_INPUTS;
-            }
-            return Some(Reason::FirstInputs(hash));
+        if is_new && self.hashes.len() < FINE_SIGNS {
+            self.hashes.insert(hash);
+            self.stale = 0;
+            Some(Reason::FirstInputs(hash))
+        } else if (is_new || !is_whole || self.is_impure) && self.calls >= self.due {
+            Some(Reason::FirstInputs(hash))
+        } else {
+            self.is_retrying(shape).then_some(Reason::Retry)
         }
-        self.is_retrying(shape).then_some(Reason::Retry)
     }
 
     fn is_retrying(&self, shape: u64) -> bool {
@@ -187,7 +151,6 @@ impl Sampler {
     /// Counts one of the first inputs, unless it is a repeat.
     pub fn is_distinct(&mut self, digest: u64, bytes: usize) -> bool {
         let is_new = self.inputs.insert(digest);
-        self.has_all_inputs = self.inputs.len() >= FIRST_INPUTS;
         if is_new {
             self.stride /= 2;
         } else {
@@ -198,16 +161,11 @@ impl Sampler {
 
     /// A copy came to nothing: its input was known, or it passed a limit.
     pub fn on_wasted(&mut self, bytes: usize) {
-        self.wasted_bytes += bytes.max(ATTEMPT_BYTES.0);
+        self.wasted_bytes += bytes.max(ATTEMPT_BYTES);
         if self.wasted_bytes > WASTE_BYTES {
             self.stride += self.stride / 2 + 1;
             self.due = self.due.max(self.calls + self.stride);
         }
-    }
-
-    /// Another process has copied an input with this hash.
-    pub fn on_taken_elsewhere(&mut self, hash: u64) {
-        self.is_distinct(hash, WASTE_BYTES / 8);
     }
 
     /// The ring had no room for one of the first inputs, so it may be tried again.
@@ -216,26 +174,14 @@ impl Sampler {
         if self.wasted_bytes <= ALL_RETRIES_BYTES {
             self.hashes.remove(&hash);
             self.inputs.remove(&digest);
-            self.has_all_inputs = self.inputs.len() >= FIRST_INPUTS;
-            self.has_all_hashes = self.hashes.len() >= 4 * FIRST_INPUTS;
         }
     }
 
     fn table(&mut self, feature: Feature) -> (&mut WordMap<u8>, u64, usize) {
         match feature {
-            Feature::WayOut(key) => (&mut self.ways_out, key, 128),
-            Feature::Callees(key) => (&mut self.callees, key, 32),
+            Feature::WayOut(key) => (&mut self.ways_out, key, FINE_SIGNS),
+            Feature::Callees(key) => (&mut self.callees, key, FIRST_INPUTS),
         }
-    }
-
-    pub fn is_routine(&self, way_out: u64, callees: u64) -> bool {
-        let (slot, print) = fingerprint(mix(way_out, callees));
-        self.routine[slot] == print
-    }
-
-    pub fn note_routine(&mut self, way_out: u64, callees: u64) {
-        let (slot, print) = fingerprint(mix(way_out, callees));
-        self.routine[slot] = print;
     }
 
     pub fn is_new(&mut self, feature: Feature) -> bool {
@@ -253,33 +199,34 @@ impl Sampler {
     pub fn unsettle(&mut self, feature: Feature) {
         let (table, key, _) = self.table(feature);
         table.remove(&key);
-        self.routine.fill(0);
     }
 
-    /// A call with this feature was not copied. Returns whether it was the first.
-    pub fn on_escape(&mut self, feature: Feature) -> bool {
+    pub fn has_met(&mut self, feature: Feature) -> bool {
+        let (table, key, _) = self.table(feature);
+        table.contains_key(&key)
+    }
+
+    /// A call with this feature was not sent.
+    pub fn on_escape(&mut self, feature: Feature) {
         let (table, key, _) = self.table(feature);
         let escapes = table.entry(key).or_default();
         *escapes = escapes.saturating_add(1);
-        *escapes == 1
     }
 
     pub fn start_retries(&mut self, shape: u64) {
-        self.is_never_throttled |= shape == ANY_SHAPE && self.stale >= STALE_INPUTS;
-        self.is_throttle_due = false;
         self.retries.retain(|retry| retry.0 != shape);
         if self.retried_bytes < ALL_RETRIES_BYTES {
             self.retries.truncate(RETRIED_SHAPES - 1);
-            self.retries.insert(0, (shape, RETRY_BYTES));
+            self.retries.insert(0, (shape, WASTE_BYTES));
         }
     }
 
     /// A retry showed nothing new.
     pub fn on_miss(&mut self, shape: u64, bytes: usize) {
-        self.retried_bytes += bytes.max(ATTEMPT_BYTES.0);
+        self.retried_bytes += bytes.max(ATTEMPT_BYTES);
         let exhausted = self.retried_bytes >= ALL_RETRIES_BYTES;
         for retry in self.retries.iter_mut().filter(|retry| [shape, ANY_SHAPE].contains(&retry.0)) {
-            retry.1 = retry.1.saturating_sub(bytes.clamp(ATTEMPT_BYTES.0, ATTEMPT_BYTES.1));
+            retry.1 = retry.1.saturating_sub(bytes.clamp(ATTEMPT_BYTES, WASTE_BYTES / 8));
         }
         self.retries.retain(|retry| retry.1 > 0 && !exhausted);
     }
@@ -293,7 +240,7 @@ mod tests {
     fn offer(sampler: &mut Sampler, shape: u64, input: u64) -> Option<Reason> {
         let reason = match sampler.on_entry(shape) {
             Decision::Pass => None,
-            Decision::Hash => sampler.on_hash(shape, input, HashExtent::Whole),
+            Decision::Hash => sampler.on_hash(shape, input, true),
             Decision::Copy(reason) => Some(reason),
         }?;
         sampler.on_copied(reason, input, 10).then_some(reason)
@@ -318,25 +265,23 @@ mod tests {
     fn looks(sampler: &mut Sampler, mut inputs: impl Iterator<Item = u64>) -> usize {
         let mut looks = 0;
         while let Some(input) = inputs.next() {
-            if sampler.takes_throttle() {
-                inputs.nth(THROTTLE_CALLS as usize - 3);
-            } else {
-                offer(sampler, 1, input);
-                sampler.throttle();
-                looks += 1;
-            }
+            offer(sampler, 1, input);
+            inputs.by_ref().take(sampler.skip().into()).for_each(drop);
+            looks += 1;
         }
         looks
     }
 
     #[test]
-    fn a_function_is_throttled_once_it_has_its_inputs_and_until_it_shows_something_new() {
+    fn looks_thin_out_while_input_is_stale_unless_a_new_ending_is_awaited() {
         let mut sampler = Sampler::default();
-        assert_eq!(looks(&mut sampler, std::iter::repeat_n(7, 10_000)), 10_000);
-        assert!(looks(&mut sampler, 0..100_000) < 6_000);
+        assert_eq!(looks(&mut sampler, std::iter::repeat_n(7, 1_000)), 1_000);
+        assert!(looks(&mut sampler, 0..1_000_000) < 10_000);
         sampler.start_retries(ANY_SHAPE);
-        assert_eq!(offer(&mut sampler, 1, 0), Some(Reason::Retry));
+        assert_eq!(sampler.skip(), 0);
         (0..10_000).for_each(|_| sampler.on_miss(1, 10));
+        assert_eq!(sampler.skip(), MOST_SKIPPED);
+        sampler.is_waiting = true;
         assert_eq!(looks(&mut sampler, 0..10_000), 10_000);
     }
 
@@ -351,6 +296,6 @@ mod tests {
                 attempts += 1;
             }
         }
-        assert_eq!(attempts, RETRY_BYTES.div_ceil(ATTEMPT_BYTES.0));
+        assert_eq!(attempts, WASTE_BYTES.div_ceil(ATTEMPT_BYTES));
     }
 }

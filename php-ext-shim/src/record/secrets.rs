@@ -40,8 +40,9 @@ impl Secrets {
         self.names.is_some()
     }
 
-    pub fn declare(&mut self, index: usize, function: &Declaration) {
-        let Some(names) = &self.names else { return };
+    /// Returns whether it has parameters for secrets.
+    pub fn declare(&mut self, index: usize, function: &Declaration) -> bool {
+        let Some(names) = &self.names else { return false };
         let mut parameters = Vec::new();
         for (position, &(name, flags)) in (0..).zip(&function.parameters) {
             let is_marked = flags & parameter_flags::SENSITIVE != 0;
@@ -50,12 +51,17 @@ impl Secrets {
                 parameters.push((position, name.to_vec(), is_marked));
             }
         }
-        if !parameters.is_empty() {
+        let has_any = !parameters.is_empty();
+        if has_any {
             self.watched.insert(index as u64, Watched { name: function.name.into(), parameters });
         }
+        has_any
     }
 
     pub fn is_untraced_new(&mut self, index: u32) -> bool {
+        if self.untraced.len() == REMEMBERED {
+            self.untraced.clear();
+        }
         self.are_wanted() && self.untraced.insert(index.into())
     }
 

@@ -11,7 +11,7 @@ const SMALL_BYTES: usize = 4 << 10;
 const ALLOWANCE_BYTES: usize = 16 << 20;
 /// What one function may then have had in large copies, and if it has shown something new.
 const SHARE_BYTES: usize = 128 << 10;
-const SHARE_FOR_NEWS_BYTES: usize = 1 << 20;
+const SHARE_FOR_NEWS_BYTES: usize = 4 * SHARE_BYTES;
 
 #[derive(Default)]
 pub struct SizeCap {
@@ -28,15 +28,15 @@ impl SizeCap {
         }
     }
 
-    /// The size at which the function's next copy is given up, if it has had its share.
-    pub fn limit(&self, function: usize, reason: Reason) -> Option<usize> {
+    /// The size at which the function's next copy is given up. Its first may be larger than its share.
+    pub fn limit(&self, function: usize, reason: Reason, is_first: bool) -> Option<usize> {
         let share = match reason {
-            Reason::Late => SHARE_FOR_NEWS_BYTES,
-            Reason::Retry => 2 * SHARE_BYTES,
+            Reason::Late | Reason::Retry => SHARE_FOR_NEWS_BYTES,
             _ => SHARE_BYTES,
         };
-        let spent = self.by_function.get(function).copied().unwrap_or(0);
-        (self.total > ALLOWANCE_BYTES && spent > share).then_some(SMALL_BYTES)
+        let has_had_share = self.by_function.get(function).is_some_and(|&spent| spent > share);
+        let limit = if has_had_share { Some(SMALL_BYTES) } else { (!is_first).then_some(share) };
+        limit.filter(|_| self.total > ALLOWANCE_BYTES)
     }
 }
 
@@ -45,14 +45,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_function_that_had_its_share_in_a_process_past_its_allowance_is_capped() {
+    fn only_a_process_past_its_allowance_holds_functions_to_their_shares() {
         let mut size_cap = SizeCap::default();
         size_cap.spend(1, 2 * SHARE_BYTES);
         (0..100_000).for_each(|_| size_cap.spend(2, SMALL_BYTES));
-        assert_eq!(size_cap.limit(1, Reason::Periodic), None);
+        assert_eq!(size_cap.limit(1, Reason::Periodic, false), None);
         size_cap.spend(0, ALLOWANCE_BYTES);
-        assert_eq!(size_cap.limit(1, Reason::Periodic), Some(SMALL_BYTES));
-        assert_eq!(size_cap.limit(1, Reason::Late), None);
-        assert_eq!(size_cap.limit(2, Reason::Periodic), None);
+        assert_eq!(size_cap.limit(1, Reason::Periodic, false), Some(SMALL_BYTES));
+        assert_eq!(size_cap.limit(1, Reason::Late, false), Some(SHARE_FOR_NEWS_BYTES));
+        assert_eq!(size_cap.limit(2, Reason::Periodic, false), Some(SHARE_BYTES));
+        assert_eq!(size_cap.limit(2, Reason::Periodic, true), None);
     }
 }

@@ -1,7 +1,8 @@
-//! The traced calls that are open, with a stack for each fiber.
+//! The open calls that are being copied or hold news, with a stack for each fiber. Most calls are on none.
 
 use super::capture::Capture;
 use super::sampler::Feature;
+use crate::abi::Invocation;
 use crate::hash::WordMap;
 use crate::wire::Gap;
 
@@ -17,12 +18,7 @@ pub struct Sample {
 }
 
 pub struct Frame {
-    /// The engine's frame.
-    pub address: u64,
-    pub function: usize,
-    pub shape: u64,
-    /// One bit for each function that it called.
-    pub callees: u64,
+    pub call: Invocation,
     /// Where this call's share of [`Stack::news`] starts.
     pub first_news: usize,
     pub sample: Option<Box<Sample>>,
@@ -41,11 +37,15 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// The innermost call is ending. `key` is its function's.
-    pub fn tell_caller(&mut self, key: u64) {
-        if let [.., caller, _] = &mut self.frames[..] {
-            caller.callees |= 1 << (key % 64);
+    /// Gives the innermost call a frame, unless it has one. The news from `first_news` on are its.
+    pub fn open(&mut self, call: Invocation, first_news: usize) {
+        if !self.is_open(&call) {
+            self.frames.push(Frame { call, first_news, sample: None, is_lost: false });
         }
+    }
+
+    pub fn is_open(&self, call: &Invocation) -> bool {
+        self.frames.last().is_some_and(|frame| frame.call.address == call.address)
     }
 
     fn captures(&mut self) -> impl Iterator<Item = &mut Capture> {

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::{Memory, Position};
+use crate::abi::FUNCTION_COUNTERS;
 use crate::sys;
 use std::io;
 use std::ptr::NonNull;
@@ -67,7 +68,7 @@ struct Layout {
     busy: AtomicU32,
     process: [AtomicU32; 8],
     positions: [CacheLine; 2],
-    functions: [[AtomicU32; 5]; FUNCTION_SLOTS],
+    functions: [[AtomicU32; FUNCTION_COUNTERS]; FUNCTION_SLOTS],
 }
 
 #[derive(Debug, PartialEq)]
@@ -176,6 +177,11 @@ impl<Owner> Mapped<Owner> {
     /// `function` must be below [`FUNCTION_SLOTS`].
     pub fn function_counter(&self, function: usize, counter: FunctionCounter) -> &AtomicU32 {
         &self.layout().functions[function][counter as usize]
+    }
+
+    /// All the rows of counters, for as long as this view lasts.
+    pub fn function_counters(&self) -> *mut u32 {
+        self.layout().functions.as_ptr().cast_mut().cast()
     }
 }
 

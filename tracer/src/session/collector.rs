@@ -23,6 +23,7 @@ const FIRST_COUNT_INTERVAL: Duration = Duration::from_secs(4);
 
 /// Code that is generated at run time must not grow a recording without end.
 const CONTENTS_BYTES: usize = 16 << 20;
+const MOST_SOURCES: usize = 1 << 16;
 
 /// What a session saw.
 #[derive(Debug, Default, PartialEq)]
@@ -213,6 +214,9 @@ impl<W: Write> Collector<W> {
 
     fn source(&mut self, source: Source) -> Result<(), Error> {
         self.gauges.first_script.get_or_init(|| source.file.clone());
+        if self.sources.len() == MOST_SOURCES && !self.sources.contains(&source) {
+            return self.lose(Loss::LostSource);
+        }
         match self.sources.insert(source.clone()) {
             true => self.writer.write(&Record::Source(source)),
             false => Ok(()),

@@ -7,7 +7,7 @@ use super::sigbus;
 use crate::recording::Loss;
 use anyhow::{Context, Result};
 use asis_shim::session::{NO_ROOM_EXTENSION, RING_EXTENSION};
-use crossbeam_channel::{Receiver, RecvTimeoutError};
+use crossbeam_channel::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
@@ -72,14 +72,12 @@ impl Drain {
                 self.rings.iter_mut().for_each(|ring| ring.send_counts(&self.events));
                 counted = Instant::now();
             }
-            match ending {
-                Some(_) => thread::sleep(pause),
-                None => match endings.recv_timeout(pause) {
-                    Ok(received) => ending = Some(received),
-                    Err(RecvTimeoutError::Disconnected) => ending = Some(Ending::Now),
-                    Err(RecvTimeoutError::Timeout) => {}
-                },
-            }
+            // A channel would spin before it waits. Whoever sends an ending wakes this thread.
+            thread::park_timeout(pause);
+            ending = ending.or_else(|| match endings.try_recv() {
+                Err(TryRecvError::Disconnected) => Some(Ending::Now),
+                received => received.ok(),
+            });
         }
         self.rings.into_iter().for_each(|ring| ring.finish(&self.events));
         Ok(())

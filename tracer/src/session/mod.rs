@@ -126,6 +126,7 @@ impl Session {
     /// had sent.
     pub fn release(&self) {
         let _ = self.ending.try_send(Ending::Now);
+        self.drain.thread().unpark();
         self.gauges.leaving.get_or_init(|| ());
         while !self.drain.is_finished() {
             thread::sleep(drain::BUSY_PAUSE);
@@ -135,6 +136,7 @@ impl Session {
     fn end(self, ending: Ending) -> Result<Summary> {
         // A drain that is gone already has its reason in one of the results below.
         let _ = self.ending.send(ending);
+        self.drain.thread().unpark();
         let drained = self.drain.join().unwrap_or_else(|panic| resume_unwind(panic));
         let summary = self.collector.join().unwrap_or_else(|panic| resume_unwind(panic))?;
         drained.map(|()| summary)

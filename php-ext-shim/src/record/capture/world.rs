@@ -34,11 +34,11 @@ pub struct World {
 
 impl World {
     fn key(kind: u8, name: &[u8]) -> u64 {
-        mix(kind.into(), hash::of_name(name))
+        mix(kind.into(), hash::of_bytes(name))
     }
 
     pub fn keeps(&self, name: &[u8]) -> bool {
-        self.names.as_ref().is_none_or(|names| names.contains(&hash::of_name(name)))
+        self.names.as_ref().is_none_or(|names| names.contains(&hash::of_bytes(name)))
     }
 
     pub fn variable(&self, index: usize) -> Option<(u8, &[u8])> {

@@ -1,6 +1,8 @@
 //! Keeps the copy of a generator while it waits between steps.
 
 use super::Recorder;
+use crate::abi::Invocation;
+use crate::record::capture::Capture;
 use crate::record::stack::Sample;
 
 /// Nothing tells of a generator that is abandoned, so the oldest is sent to make room.
@@ -19,26 +21,23 @@ impl Recorder {
         self.parked.remove(position).map(|parked| parked.1)
     }
 
-    /// A generator runs again. If it is being copied, its capture is the top one afterwards.
-    pub fn resume_generator(&mut self, function: usize, address: u64) {
-        self.push_frame(function, address);
-        match self.unpark(address) {
-            Some(sample) if sample.function == function => self.attach(sample),
-            Some(stale) => drop(self.send(stale, None)),
-            None => {}
+    /// A generator runs again. Gives its capture if it is being copied.
+    pub fn resume_generator(&mut self, function: usize, address: u64) -> Option<&mut Capture> {
+        let sample = self.unpark(address)?;
+        if sample.function != function {
+            self.send(sample, None);
+            return None;
         }
+        let stack = &mut self.stacks.current;
+        stack.open(Invocation { address, shape: sample.shape, function }, stack.news.len());
+        self.attach(sample);
+        self.top_capture()
     }
 
     /// A generator that is being copied has yielded.
     pub fn park_generator(&mut self, address: u64) {
         let Some(sample) = self.detach() else { return };
-        let stack = &mut self.stacks.current;
-        stack.tell_caller(self.functions.all[sample.function].key);
-        if let Some(frame) = stack.frames.pop() {
-            for (function, feature) in stack.news.drain(frame.first_news..) {
-                self.functions.all[function].sampler.settle(feature);
-            }
-        }
+        self.close(true);
         if self.parked.len() == PARKED_GENERATORS {
             self.retire_generator(self.parked[0].0);
         }

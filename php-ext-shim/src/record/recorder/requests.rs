@@ -2,7 +2,9 @@
 
 use super::Recorder;
 use crate::record::capture::Capture;
+use crate::record::functions::bump;
 use crate::record::sampler::Reason;
+use crate::ring::FunctionCounter;
 
 impl Recorder {
     pub fn is_in_project(&self, file: &[u8]) -> bool {
@@ -10,7 +12,8 @@ impl Recorder {
     }
 
     pub fn start_script(&mut self, index: usize, is_web: bool) {
-        if self.functions.all[index].count_call(index, &mut self.ring) {
+        bump(self.ring.memory.function_counter(index, FunctionCounter::Calls));
+        if self.functions.all[index].announce(index, &mut self.ring) {
             let capture = Box::new(Capture::new(self.link.settings.limits, Reason::Periodic));
             self.requests.start(index, capture, is_web);
             if is_web {
@@ -29,6 +32,7 @@ impl Recorder {
         }
         for (function, feature, _) in self.requests.news.drain(..) {
             self.functions.all[function].sampler.unsettle(feature);
+            self.is_fresh = true;
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Sampling in a large application, where copying calls in every worker would cost many times
 //! what the requests do.
 //!
-//! Once a worker has spent its allowance, all of them use one [`SharedSet`]. Small calls that
-//! depend on their arguments alone are still copied, by whichever worker meets them first. Anything
-//! else that is new makes its request worth keeping, and replay carves the call out of that.
+//! Once a worker has spent its allowance, all of them use one [`SharedSet`]. Each then looks at
+//! only the first calls of a function, and copies those that are small and that no other has. Anything
+//! that is new makes its request worth keeping, and replay carves the call out of that.
 
 use super::Recorder;
+use crate::abi::Invocation;
 use crate::hash::mix;
 use crate::record::capture::Capture;
 use crate::record::sampler::{Feature, Reason};
@@ -53,29 +54,25 @@ impl Recorder {
         }
     }
 
+    pub(super) fn spend_look(&mut self, index: usize) {
+        if self.shared_set().is_some() {
+            self.functions.all[index].looks_left -= 1;
+        }
+    }
+
     /// Whether it falls to this worker to copy the call that is starting.
-    pub(super) fn has_turn(&mut self, index: usize, shape: u64, reason: Reason) -> bool {
+    pub(super) fn has_turn(&mut self, call: Invocation, reason: Reason) -> bool {
         let Some(shared_set) = self.shared_set.as_ref().filter(|_| self.requests.is_carvable())
         else {
             return true;
         };
-        let function = &mut self.functions.all[index];
+        let function = &mut self.functions.all[call.function];
         // A costly function gets one more copy, in case its requests cannot be replayed.
         if shared_set.has(mix(function.key, IS_COSTLY)) {
-            function.is_left_to_carving = true;
+            function.looks_left = 0;
             return shared_set.claim(mix(function.key, HAD_LAST_TURN));
         }
-        match reason {
-            Reason::FirstInputs(hash) => {
-                let is_first = shared_set.claim(mix(function.key, hash));
-                if !is_first {
-                    function.sampler.on_taken_elsewhere(hash);
-                }
-                is_first
-            }
-            Reason::NewShape => shared_set.claim(mix(function.key, shape)),
-            _ => false,
-        }
+        matches!(reason, Reason::FirstInputs(hash) if shared_set.claim(mix(function.key, hash)))
     }
 
     /// Puts a feature that is new to this worker down to the request, if there is a shared set.
