@@ -16,5 +16,6 @@ mod images;
 mod loading;
 mod postgres;
 mod soap;
+mod sql;
 mod stand_ins;
 mod system;

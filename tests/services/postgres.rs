@@ -23,7 +23,7 @@ fn tool(name: &str, data: &Path) -> Command {
     command
 }
 
-fn postgres(data: &Path) -> Server {
+pub fn postgres(data: &Path) -> Server {
     let made =
         tool("initdb", data).args(["--no-sync", "-A", "trust", "-U", "shop"]).output().unwrap();
     assert!(made.status.success(), "{made:?}");

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Asis\Tape;
 
 use Asis\Runtime\Builtin;
+use Asis\Sql\Step;
 use Asis\Values\ArrayWithState;
 use Asis\Values\Builder;
 use Asis\Values\Handles;
@@ -18,6 +19,14 @@ use Asis\Values\Tag;
 final class CallKey
 {
     public readonly string $text;
+
+    /** Null unless it is a call to a database. */
+    public readonly ?Step $step;
+
+    public readonly ?string $sql;
+
+    /** @var list<string> Of a call to a database: each argument as the text has it. */
+    public readonly array $arguments;
 
     /** The first handle that it mentions; 0 for none. */
     public int $handle = 0;
@@ -46,19 +55,23 @@ final class CallKey
      * @param array<int, mixed>|null $known The handles that came from the tape; null for all.
      */
     public function __construct(
-        string $name,
+        public readonly string $name,
         mixed $receiver,
         array $arguments,
         array $hidden,
         private array $nodes,
         private ?array $known = null,
     ) {
+        $this->step = Step::of($name);
+        $this->sql = $this->step === null ? null : Step::sql($name, $arguments);
         $this->isOfSignal = $name === 'pcntl_signal';
         $this->looksInside = $name === Callbacks::RETURN;
         $this->skipsReferences = Builtin::has($name, 'sets-references');
         // A constructor's object has no number yet.
         $subject = $receiver === null || Builtin::constructs($name) ? '' : $this->write($receiver) . ' ';
-        $this->text = "$subject$name(" . implode(', ', array_map($this->write(...), $arguments)) . ')';
+        $written = array_map($this->write(...), $arguments);
+        $this->text = "$subject$name(" . implode(', ', $written) . ')';
+        $this->arguments = $this->step === null ? [] : array_values($written);
         $mentioned = [$this->handle, $this->handles];
         $hidden = array_map($this->write(...), $hidden);
         $this->hidden += $hidden;
@@ -86,6 +99,12 @@ final class CallKey
         $snapshot = new Snapshot([], new Builder([]), false, $handles);
         [$receiver, $arguments, $hidden] = array_map($snapshot->term(...), [$receiver, $arguments, $hidden]);
         return new self($name, $receiver, $arguments, $hidden, $snapshot->nodes());
+    }
+
+    /** The text that it would have with other SQL. */
+    public function withSql(string $sql): string
+    {
+        return str_replace($this->write($this->sql), $this->write($sql), $this->text);
     }
 
     /** The recording does not look inside what a built-in will only call back. */

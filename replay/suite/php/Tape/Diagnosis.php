@@ -28,15 +28,15 @@ final class Diagnosis
         return null;
     }
 
-    /** For a call that the tape has no answer to. */
-    public function explain(string $name, bool $isEffect, CallKey $key, bool $mayRun): void
+    /** For a call that the tape has no answer to. `$nearest` is the recorded one to show, if that is known. */
+    public function explain(string $name, bool $isEffect, CallKey $key, bool $mayRun, ?Exchange $nearest): void
     {
         if ($this->departure !== null) {
             return;
         }
         $misleads = $mayRun && $this->wouldMislead($name, $isEffect, $key);
         $next = $this->effects->next();
-        $nearest = $next?->key->text === $key->text ? $next : $this->nearest($name, $key) ?? $next;
+        $nearest ??= $next?->key->text === $key->text ? $next : $this->nearest($name, $key) ?? $next;
         if ($nearest?->key->text !== $key->text) {
             // Where the tape has nothing to show, the fence names the call that it stops.
             if ($mayRun ? $misleads : $nearest !== null) {

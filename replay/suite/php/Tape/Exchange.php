@@ -40,6 +40,9 @@ final class Exchange
     /** @var list<int> The handles on whose position and settings it depends. */
     public readonly array $followed;
 
+    /** Whether it also sets the variables that it left as they were, since today they may hold anything. */
+    public bool $rewritesAll = false;
+
     /** How often its handle had been made or fetched from. */
     public int $earlierMoves = 0;
 
@@ -103,7 +106,8 @@ final class Exchange
     {
         [$call, $outcome] = [$this->call, $this->call->outcome];
         $changed = [];
-        $written = $outcome->nodes + (Builtin::has($call->function, 'sets-references') ? $call->nodes : []);
+        $setsAll = $this->rewritesAll || Builtin::has($call->function, 'sets-references');
+        $written = $outcome->nodes + ($setsAll ? $call->nodes : []);
         foreach (array_values($call->input) as $position => $term) {
             $node = $written[Tag::target($term) ?? ''] ?? null;
             if ($node?->kind === Node::REFERENCE) {

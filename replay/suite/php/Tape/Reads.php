@@ -41,6 +41,27 @@ final class Reads
         return array_merge(...array_column($this->all, $period));
     }
 
+    /**
+     * The period that answers best, where the code may have passed or skipped any of these.
+     *
+     * @param array{int, int} $periods The first and the last.
+     */
+    public function period(CallKey $key, int $present, array $periods): int
+    {
+        $isWithin = static fn (int $it): bool => $it >= $periods[0] && $it <= $periods[1];
+        $all = array_filter($this->all[$this->matcher->among($this->all, $key)] ?? [], $isWithin, ARRAY_FILTER_USE_KEY);
+        foreach ($all as $period => $answers) {
+            // A stream is read at its position, and all else as of now.
+            $isDue = $key->handle !== 0 && $key->step === null
+                ? end($answers)->position > $this->fetches->cursor($key->handle)
+                : $period >= $present;
+            if ($isDue) {
+                return $period;
+            }
+        }
+        return array_key_last($all) ?? $present;
+    }
+
     /** Repeats get the recorded answers in turn, and then the last one again. */
     public function take(CallKey $key, string $name, int $period, bool $mayRun): ?Exchange
     {

@@ -8,12 +8,13 @@ use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Runtime\Builtin;
 use Asis\Runtime\Locales;
+use Asis\Sql\Step;
 use Asis\Values\Handles;
 
 /**
  * Matches the code's calls to the outside with the recorded ones. Effects and the calls of doubles
  * must come in order, and fetches in order for each handle. A read is found by its arguments,
- * among those since the last effect.
+ * among those since the last effect. Queries has more leeway for SQL.
  */
 final class Tape
 {
@@ -38,6 +39,7 @@ final class Tape
     private readonly Effects $effects;
     private readonly Reads $reads;
     private readonly Fetches $fetches;
+    private readonly Queries $queries;
     private readonly HandleHistory $history;
     private readonly Diagnosis $diagnosis;
     private readonly Clock $clock;
@@ -54,6 +56,7 @@ final class Tape
         $this->matcher = new Matcher($observation->standIns, $observation->pinned, $this->fetches);
         $this->effects = new Effects($this->matcher, $this->fetches);
         $this->reads = new Reads($this->matcher, $this->fetches);
+        $this->queries = new Queries($observation, $this->matcher, $this->effects);
         $this->diagnosis = new Diagnosis($observation, $this->matcher, $this->effects, $this->reads, $this->fetches);
         $this->callbacks = new CallbackRunner($this->callables, $handles, $this->effects, $this->diagnosis);
         $known = array_fill_keys(array_keys($observation->handles), true);
@@ -62,6 +65,7 @@ final class Tape
             $known += $exchange->made;
             $this->clock->learn($exchange, $this->effects->count());
             $this->history->learn($exchange);
+            $this->queries->learn($exchange);
             $environment->learn($exchange);
             $this->worldFiles->learn($exchange);
             match ($this->sinks->drops($exchange) ? null : $exchange->kind) {
@@ -111,10 +115,14 @@ final class Tape
             return $found?->answer($this->handles, $receiver, $arguments);
         }
         $this->history->inform($name, $key);
-        $found = $this->effects->take($key) ?? $this->fetch($key)
-            ?? $this->reads->take($key, $name, $this->effects->done(), $mayRun);
+        $subject = $key->step === null ? null : $receiver ?? $arguments[0] ?? null;
+        $found = $this->find($key, $subject, $mayRun);
+        $isNeeded = $isOptional ? $this->worldFiles->areAmong($arguments) : $kind === self::EFFECT || !$mayRun;
+        if ($found === null && $isNeeded && $this->queries->loosen($key)) {
+            $found = $this->find($key, $subject, $mayRun);
+        }
         if ($found !== null) {
-            $this->fetches->pass($found);
+            $this->queries->isFree($found) || $this->fetches->pass($found);
             $this->history->pass($found);
             Builtin::has($name, 'keeps-callables') && $this->callables->remember($receiver, $arguments);
             $operands = $receiver === null ? $arguments : [$receiver, ...$arguments];
@@ -138,9 +146,30 @@ final class Tape
         $guess = $this->clock->answer($name, $receiver, $arguments, $this->effects->done())
             ?? ($isReadOfHandle ? Closing::answer($name, $arguments, $this->handles) : null);
         if ($guess === null) {
-            $this->diagnosis->explain($name, $kind === self::EFFECT, $key, $mayRun);
+            $this->diagnosis->explain($name, $kind === self::EFFECT, $key, $mayRun, $this->queries->nearest);
         }
         return $guess;
+    }
+
+    private function find(CallKey $key, mixed $subject, bool $mayRun): ?Exchange
+    {
+        $fetch = $subject === null ? null : $this->fetch($key);
+        if ($fetch !== null && !$this->queries->isInPlace($fetch, $subject)) {
+            $this->queries->loosen($key);
+        }
+        $period = $this->effects->done();
+        if ($this->queries->isLoose()) {
+            if ($this->queries->isOutOfSync($key, $subject)) {
+                return $this->diagnosis->depart('the last statement is read to its end', $key->text);
+            }
+            if (($found = $this->queries->take($key, $subject)) !== null || $this->queries->owns($subject)) {
+                return $found;
+            }
+            $isOfLastQuery = $key->step !== null && $key->step !== Step::Ask;
+            $period = $this->reads->period($key, $period, $this->effects->periods($isOfLastQuery));
+        }
+        return $this->effects->take($key) ?? $this->fetch($key)
+            ?? $this->reads->take($key, $key->name, $period, $mayRun);
     }
 
     private function fetch(CallKey $key): ?Exchange
@@ -166,6 +195,9 @@ final class Tape
         }
         $answer = $exchange->answer($this->handles, $receiver, $arguments, $target);
         Clock::leaveErrors($name, $arguments);
+        if ($exchange->key->step !== null) {
+            $this->queries->pass($exchange, $receiver ?? $arguments[0] ?? null, $answer['gives'] ?? null);
+        }
         return $answer;
     }
 
@@ -191,6 +223,7 @@ final class Tape
 
     public function departure(bool $ranToItsEnd): ?Departure
     {
+        $ranToItsEnd && $this->queries->loosen(null);
         return $this->diagnosis->departure($ranToItsEnd);
     }
 }
