@@ -2,6 +2,7 @@
 
 use super::case::{Expectation, PlainTest};
 use super::code::{self, words};
+use super::route;
 use crate::KnownBug;
 use crate::fixtures::store;
 use asis_observation::{Observation, describe, literal};
@@ -17,7 +18,7 @@ pub struct Method {
 
 fn name(observation: &Observation) -> String {
     if observation.is_request() {
-        let (request, outcome) = (describe::call(observation), describe::outcome(observation));
+        let (request, outcome) = (route::of(observation), describe::outcome(observation));
         return format!("test_{}_currently_{}", words(&request, 70), words(&outcome[0], 44));
     }
     let function = words(describe::short_name(describe::target(observation).1), 60);

@@ -5,3 +5,4 @@ pub mod class;
 pub mod code;
 mod method;
 pub mod pest;
+mod route;
