@@ -76,7 +76,8 @@ fn line(tried: &Tried) -> String {
     let kind = format!("{:?}", rename.what).to_lowercase();
     let proof = match tried.observations {
         0 => "the code loads".into(),
-        _ => format!("proved by {} of {all}", tried.hold),
+        observations if observations == tried.hold => format!("proved by {all}"),
+        _ => format!("{} of {all} hold", tried.hold),
     };
     escape(format!("  {kind:<10} {} -> {}   ({proof})", rename.from, rename.to))
 }
@@ -86,7 +87,7 @@ fn describe(summary: &Summary, is_applied: bool) -> String {
     for (title, renames) in [
         ("Renames:", &summary.renames),
         (
-            "Guesses under which nothing holds. To apply one anyway, give it as OLD=NEW:",
+            "Guesses that replay does not bear out. To apply one anyway, give it as OLD=NEW:",
             &summary.unproven,
         ),
     ] {

@@ -7,6 +7,8 @@ mod changed;
 mod check;
 mod formats;
 mod merging;
+mod misfits;
+mod queries;
 mod rename;
 mod review;
 mod shop;

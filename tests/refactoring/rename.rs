@@ -77,7 +77,7 @@ fn an_unproven_guess_is_applied_only_when_it_is_given() {
     shop.edit(HELPERS, "function discount(", "function rebate(");
     shop.edit(HELPERS, "$price - ", "1 + $price - ");
     let files = shop.files(SUITE);
-    shop.asis(&["rename", "--apply"]).code(1).prints("discount -> rebate   (proved by 0 of 2");
+    shop.asis(&["rename", "--apply"]).code(1).prints("discount -> rebate   (0 of 2");
     shop.asis(&["rename", "--apply", "discuont=rebate"]).code(2).says("`discuont`");
     assert_eq!(shop.files(SUITE), files);
     shop.asis(&["rename", "--apply", "DISCOUNT=rebate"]).code(1);

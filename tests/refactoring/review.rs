@@ -35,9 +35,9 @@ fn in_a_terminal_changes_are_accepted_rejected_or_skipped_singly_or_by_group() {
     assert_eq!(shop.files(SUITE), before, "Ctrl-C writes nothing");
 
     let mut review = in_terminal(&shop);
+    answer(&mut review, "] vat(", "A");
     answer(&mut review, "] discount(", "xr");
     answer(&mut review, "] discount(", "s");
-    answer(&mut review, "] vat(", "A");
     review.finish().code(1).prints("Accepted: vat(40)").prints("Rejected 1. Left 1.");
     assert_eq!(failing(&shop), ["discount".into()].into());
 

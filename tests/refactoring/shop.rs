@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub const SUITE: &str = "tests/current-behaviour";
+pub const CODE: &str = "src/code.php";
 pub const CART: &str = "src/Cart.php";
 pub const HELPERS: &str = "src/helpers.php";
 
@@ -152,6 +153,31 @@ impl Shop {
         shop
     }
 
+    /// Another program, locked and committed. None of its observations is outer, or has an outer one.
+    pub fn of(code: &str, traffic: &str) -> Self {
+        let shop = Self(Project::new(&[
+            (CODE, &format!("<?php {code}")),
+            ("run.php", &format!("<?php require '{CODE}'; {traffic}")),
+            ("asis.toml", "include = ['src']\n"),
+        ]));
+        shop.record();
+        shop.asis(&["generate"]).success();
+        for (path, text) in
+            shop.files(SUITE).iter().filter(|it| it.0.ends_with("/observations.json"))
+        {
+            let mut all: Vec<serde_json::Map<String, Value>> = serde_json::from_str(text).unwrap();
+            all.retain(|it| !it.contains_key("steps"));
+            all.iter_mut().for_each(|it| it.retain(|key, _| key != "outer" && key != "within"));
+            match all.is_empty() {
+                true => std::fs::remove_file(shop.0.path(path)).unwrap(),
+                false => shop.0.write(path, serde_json::to_string_pretty(&all).unwrap()),
+            }
+        }
+        shop.git(&["init"]);
+        shop.commit();
+        shop
+    }
+
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> Assert {
         let mut git = self.0.command("git");
@@ -201,7 +227,10 @@ impl Shop {
             it.path().strip_prefix(&self.0.root).unwrap().to_str().unwrap().to_owned()
         };
         let names = all.filter(|it| it.file_type().is_file()).map(name);
-        names.filter(|it| !it.starts_with('.')).map(|it| (it.clone(), self.0.read(&it))).collect()
+        names
+            .filter(|it| !it.starts_with('.') && !it.ends_with(".age"))
+            .map(|it| (it.clone(), self.0.read(&it)))
+            .collect()
     }
 
     /// Edits each observation of a function, and returns the id of the first.

@@ -46,6 +46,10 @@ fn an_internal_difference_is_told_first_in_every_format_and_may_be_allowed() {
     let junit = shop.asis(&[&allowed[..], &["junit"]].concat()).success().out();
     assert!(junit.contains("<skipped") && !junit.contains("<failure"), "{junit}");
 
+    let before = shop.observations();
+    shop.asis(&["review", "--accept", "--drop"]).code(1).prints("Run: asis refresh");
+    assert_eq!(shop.observations(), before);
+
     shop.edit(HELPERS, "$net, 4", "$net, 5");
     let printed = shop.asis(&["check", "--allow-internal"]).code(1).out();
     assert!(printed.lines().next().unwrap().contains("a difference. Apart from that"), "{printed}");

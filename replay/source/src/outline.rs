@@ -144,6 +144,19 @@ impl Outline {
         self.members.symmetric_difference(&earlier.members).map(|(name, _)| name.as_str())
     }
 
+    /// The new ones among those, of classes that `earlier` has too.
+    pub fn members_gained_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = String> {
+        let names = || {
+            let units = earlier.units.iter().map(|it| &it.name);
+            earlier.members.iter().map(|(name, _)| name).chain(units)
+        };
+        let class = |name: &'a str| name.split_once("::").map(|it| it.0);
+        let is_gained = move |name: &&'a str| {
+            names().all(|it| it != name) && names().any(|it| class(it) == class(name))
+        };
+        self.members_edited_since(earlier).filter(is_gained).map(String::from)
+    }
+
     /// The functions that are new, or have another body than in `earlier`.
     pub fn edited_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Unit> {
         let digests = |outline: &Self, name: &str| -> Vec<u64> {

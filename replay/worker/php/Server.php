@@ -11,6 +11,7 @@ use Asis\Worker\Jobs\Derived;
 use Asis\Worker\Jobs\Loading;
 use Asis\Worker\Jobs\Mutants;
 use Asis\Worker\Jobs\Probe;
+use Asis\Worker\Jobs\Recordings;
 use Asis\Worker\Jobs\Requests;
 use Asis\Worker\Jobs\Suite;
 use Asis\Worker\Protocol\Json;
@@ -48,6 +49,7 @@ final class Server
             'Confirm' => Probe::confirmAll(...$job),
             'Sequence' => Suite::sequence(...$job),
             'Replay' => Suite::replay(...$job),
+            'CompareRequests' => Recordings::compare(...$job),
             'ProbeRequest' => Requests::probe(...$job),
             'Carve' => Requests::carve(...$job),
             'SurveyCold' => Requests::surveyCold(...$job),

@@ -87,6 +87,8 @@ pub struct Runner<'a> {
     pub watch: Watch,
     /// Whether a verdict brings today's outcome, where that could take the locked one's place.
     pub adopts: bool,
+    /// The properties that classes are known to have gained, of which no fixture can know.
+    pub gained: &'a [String],
     /// Leaves the other batches once one has failed.
     pub fails_fast: bool,
     /// Leaves the other batches once so many have timed out.
@@ -96,7 +98,7 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn new(project: &'a Project, boot: &'a Boot) -> Self {
         let (watch, most_timeouts) = (Watch::Nothing, usize::MAX);
-        Self { project, boot, watch, adopts: false, fails_fast: false, most_timeouts }
+        Self { project, boot, watch, adopts: false, gained: &[], fails_fast: false, most_timeouts }
     }
 
     /// A verdict for each observation. Those of one function should follow one another.
@@ -168,7 +170,8 @@ impl<'a> Runner<'a> {
             return Ok(boot);
         }
         let ask = |worker: &mut Worker, observations: &[Packed]| {
-            let answer = worker.ask(&Replay { observations, adopts: self.adopts })?;
+            let answer =
+                worker.ask(&Replay { observations, adopts: self.adopts, gained: self.gained })?;
             answer.worker.into_iter().for_each(|trace| boot.absorb(trace));
             // What only ran to make a cache may matter to any batch that uses the cache.
             let judged: Coverage = answer.verdicts.iter().map(|it| &it.coverage).collect();

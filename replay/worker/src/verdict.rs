@@ -81,6 +81,9 @@ pub struct Failure {
     /// Whether loading failed since one of the files that it names is gone.
     #[serde(default, skip_serializing)]
     pub lacks_file: bool,
+    /// Whether the engine raises an error or a warning that it did not, as it would for want of state.
+    #[serde(default, skip_serializing)]
+    pub stumbles: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,7 +99,13 @@ pub struct Difference {
 
 impl Failure {
     pub fn new(kind: FailureKind, message: &str) -> Self {
-        Self { kind, message: message.into(), differences: Vec::new(), lacks_file: false }
+        Self {
+            kind,
+            message: message.into(),
+            differences: Vec::new(),
+            lacks_file: false,
+            stumbles: false,
+        }
     }
 
     /// `message` is that of the failure that came up among other tests.

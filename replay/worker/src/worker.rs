@@ -140,7 +140,9 @@ impl<'a> Worker<'a> {
     /// says is not fit to be shown.
     pub fn adopt(&mut self, observation: Packed) -> Result<Verdict> {
         let ask = |worker: &mut Self, observations: &[Packed]| {
-            Ok(worker.ask(&crate::jobs::Replay { observations, adopts: true })?.verdicts)
+            Ok(worker
+                .ask(&crate::jobs::Replay { observations, adopts: true, gained: &[] })?
+                .verdicts)
         };
         Ok(self.judge(&[observation], ask, |_| false)?.remove(0))
     }

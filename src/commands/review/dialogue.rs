@@ -1,6 +1,6 @@
 //! Asks about each change in a terminal, one key for each answer. Nothing is written here.
 
-use super::advice;
+use super::{advice, comparison};
 use crate::findings;
 use crate::terminal::{self, escape};
 use anyhow::{Context, Result};
@@ -9,11 +9,7 @@ use asis_tools::review::{Change, Decision, Remedy};
 use console::{Key, Term};
 
 fn fits(decision: Decision, change: &Change) -> bool {
-    match decision {
-        Decision::Accepted => change.remedy == Remedy::Accept,
-        Decision::Dropped => matches!(change.remedy, Remedy::Prune | Remedy::RecordAgain),
-        Decision::Rejected | Decision::Skipped => true,
-    }
+    decision != Decision::Accepted || matches!(change.remedy, Remedy::Accept | Remedy::Replace)
 }
 
 const ANSWERS: [(char, &str, Decision); 4] = [
@@ -53,18 +49,24 @@ pub fn hold(groups: Vec<(&Finding, Vec<&mut Change>)>) -> Result<()> {
         let (mut for_all, mut left) = (None, changes.len());
         for change in changes {
             (number, left) = (number + 1, left - 1);
-            if let Some(decision) = for_all.filter(|decision| fits(*decision, change)) {
+            // Dropping loses a test, so it carries over only to changes of the same sort.
+            let carries_over = |(decision, remedy): &(Decision, Remedy)| {
+                fits(*decision, change)
+                    && (*decision != Decision::Dropped || *remedy == change.remedy)
+            };
+            if let Some((decision, _)) = for_all.filter(carries_over) {
                 change.decision = decision;
                 continue;
             }
             let mut lines = findings::failure(change.failed);
             lines.push(format!("  locked: it {}", escape(&change.before)));
             lines.extend(change.after.as_ref().map(|it| format!("  today:  it {}", escape(it))));
+            lines.extend(comparison(change));
             lines.extend(advice(change).map(|it| format!("  {it}")));
             terminal::print(format_args!("[{number}/{total}] {}", lines.join("\n")))?;
             let Some((decision, is_for_all)) = ask(change, left)? else { return Ok(()) };
             change.decision = decision;
-            for_all = for_all.or(is_for_all.then_some(decision));
+            for_all = for_all.or(is_for_all.then_some((decision, change.remedy)));
         }
     }
     Ok(())

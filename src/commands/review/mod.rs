@@ -10,9 +10,11 @@ use crate::suite::{self, SuiteArgs};
 use crate::terminal::{self, Stages, count, escape};
 use anyhow::Result;
 use asis_lock::corpus::names;
-use asis_tools::review::{Applied, Change, Decision, Remedy, Review};
+use asis_tools::check::Failed;
+use asis_tools::review::{Applied, Change, Decision, Remedy, Review, Successor};
 use asis_worker::FailureKind;
 use serde_json::json;
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 
 /// Walk through what changed, and accept, reject or skip each change
@@ -21,6 +23,7 @@ use std::io::{self, IsTerminal};
   asis review
   asis review --accept --only 'Shop\\Cart::total'
   asis review --prune
+  asis review --drop --id 9c1f0e4b7a52
 
 Exit status: 1 if an observation that was looked at still does not hold.")]
 pub struct Args {
@@ -42,7 +45,7 @@ pub struct Args {
     /// Delete the observations of code that is gone
     #[arg(long)]
     prune: bool,
-    /// Delete the observations that must be recorded again
+    /// Delete the observations that must be recorded again; with --id, any observation
     #[arg(long)]
     drop: bool,
     /// Also go through the changes that were rejected before
@@ -64,11 +67,14 @@ impl Args {
     }
 
     fn decide(&self, change: &Change) -> Decision {
+        let is_gone = change.failed.failure.kind == FailureKind::Missing;
         match change.remedy {
             _ if self.reject => Decision::Rejected,
-            Remedy::Accept if self.accept => Decision::Accepted,
+            Remedy::Accept | Remedy::Replace if self.accept => Decision::Accepted,
             Remedy::Prune if self.prune => Decision::Dropped,
-            Remedy::RecordAgain if self.drop => Decision::Dropped,
+            Remedy::Refresh if self.prune && is_gone => Decision::Dropped,
+            Remedy::RecordAgain | Remedy::Replace if self.drop => Decision::Dropped,
+            _ if self.drop && !self.id.is_empty() => Decision::Dropped,
             _ => change.decision,
         }
     }
@@ -82,7 +88,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut groups = Vec::from_iter(review.findings.iter().map(|it| (it, review.changes(it))));
     groups.iter_mut().for_each(|(_, changes)| changes.retain(|change| args.wants(change)));
     groups.retain(|(_, changes)| !changes.is_empty());
-    if groups.is_empty() && !review.findings.is_empty() {
+    let failing = || review.findings.iter().flat_map(|it| &it.failures);
+    let holds = |id: &&String| args.drop && failing().all(|it| it.id != **id);
+    let unwanted = Vec::from_iter(BTreeSet::from_iter(args.id.iter().filter(holds)));
+    if groups.is_empty() && unwanted.is_empty() && !review.findings.is_empty() {
         return Err(usage("no change matches --only and --id. `asis review --list` shows them"));
     }
 
@@ -102,41 +111,76 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let changes: Vec<Change> = groups.into_iter().flat_map(|(_, changes)| changes).collect();
     suite::finish_despite_signals()?;
-    let applied = review.apply(&project, &changes)?;
+    let applied = review.apply(&project, &changes, &unwanted)?;
     match args.json {
         true => terminal::print_json(&json!({
             "changes": changes,
+            "dropped_though_holding": unwanted,
             "files_changed": applied.files_changed,
             "edited_files": applied.edited_files,
             "unlocked": applied.unlocked,
         }))?,
-        false => terminal::print(account(&changes, &applied, !asks))?,
+        false => terminal::print(account(&changes, &unwanted, &applied, !asks))?,
     }
     warn_of_edits(&applied.edited_files);
     let is_red = |it: &Change| matches!(it.decision, Decision::Rejected | Decision::Skipped);
     Ok(if changes.iter().any(is_red) || review.not_run > 0 { Exit::Finding } else { Exit::Fine })
 }
 
+/// How a request compares with its newer recording.
+fn comparison(change: &Change) -> Vec<String> {
+    let Some(Successor { id, differences }) = change.successor else { return Vec::new() };
+    let response = if differences.response.is_empty() { "is the same" } else { "differs" };
+    let writes = if differences.writes.is_none() { "are the same" } else { "differ" };
+    let first =
+        format!("  Recorded again as {id}: the response {response}, and the writes {writes}.");
+    let all = differences.response.iter().chain(&differences.writes);
+    let lines = all.map(|it| format!("    {}: recorded {}, now {}", it.path, it.before, it.after));
+    [first].into_iter().chain(lines).map(escape).collect()
+}
+
 /// What to do about a change that cannot be accepted.
 fn advice(change: &Change) -> Option<String> {
+    let Failed { function, call, id, failure, .. } = change.failed;
     Some(match change.remedy {
         Remedy::Accept => return None,
+        Remedy::Replace => "To let the new recording take its place: asis review --accept".into(),
+        Remedy::Refresh => "No request or caller sees this difference. Run: asis refresh".into(),
+        Remedy::RecordAgain if change.successor.is_some() => {
+            escape(format!("If that is meant: asis review --drop --id {id}"))
+        }
+        Remedy::RecordAgain if failure.kind == FailureKind::OutsideCall && change.failed.outer => {
+            escape(format!(
+                "The observation cannot answer what the code now asks. Record {function} again, \
+                 with {call}. Then: asis generate; asis review"
+            ))
+        }
         Remedy::RecordAgain => escape(format!(
-            "The observation cannot answer what the code now asks. Record {} again, with {}. \
-             Then: asis review --drop --id {} && asis generate",
-            change.failed.function, change.failed.call, change.failed.id,
+            "{} Record {function} again, with {call}. \
+             Then: asis review --drop --id {id} && asis generate",
+            match failure.kind {
+                FailureKind::Misfit => "No caller would get today's outcome, so it is not offered.",
+                _ if failure.stumbles =>
+                    "PHP's error or warning may come of state that the fixture lacks.",
+                _ => "The observation cannot answer what the code now asks.",
+            },
         )),
         Remedy::Prune => "If the code was deleted: asis review --prune".into(),
         Remedy::Rename => "The code was renamed or moved. First: asis rename".into(),
-        Remedy::Repair if change.failed.failure.kind == FailureKind::Load => {
+        Remedy::Repair if failure.kind == FailureKind::Load => {
             "Repair the code. If a file was moved or deleted: asis rename".into()
         }
         Remedy::Repair => "There is no steady outcome to accept. Repair the code.".into(),
     })
 }
 
-fn account(changes: &[Change], applied: &Applied, shows_open: bool) -> String {
-    if changes.is_empty() {
+fn account(
+    changes: &[Change],
+    unwanted: &[&String],
+    applied: &Applied,
+    shows_open: bool,
+) -> String {
+    if changes.is_empty() && unwanted.is_empty() {
         return "Nothing to review: every observation holds.".into();
     }
     let (mut lines, mut totals) = (Vec::new(), Vec::new());
@@ -151,9 +195,11 @@ fn account(changes: &[Change], applied: &Applied, shows_open: bool) -> String {
         let is_edit = matches!(decision, Decision::Accepted | Decision::Dropped);
         for change in its.into_iter().filter(|_| is_edit || shows_open) {
             lines.push(format!("{word}: {}", findings::failure(change.failed).join("\n")));
+            lines.extend(comparison(change));
             lines.extend(advice(change).filter(|_| !is_edit).map(|it| format!("  {it}")));
         }
     }
+    lines.extend(unwanted.iter().map(|id| format!("Dropped: {}, which holds.", escape(id))));
     lines.extend(applied.unlocked.iter().map(|it| format!("{} is no longer locked.", escape(it))));
     if applied.files_changed > 0 {
         totals.push(format!("Changed {}.", count(applied.files_changed as u64, "file")));

@@ -24,7 +24,7 @@ final class Properties
     private readonly bool $hasMagicSetter;
 
     /** @param class-string $class */
-    private function __construct(string $class)
+    private function __construct(private readonly string $class)
     {
         $this->hasMagicSetter = method_exists($class, '__set');
         for ($owner = new \ReflectionClass($class); $owner; $owner = $owner->getParentClass()) {
@@ -113,6 +113,21 @@ final class Properties
     public function declared(): array
     {
         return $this->declared;
+    }
+
+    /** A property as `Cart::$items`, by the parent or trait that declares it. */
+    public function declaration(int|string $name): string
+    {
+        $property = $this->declared[$name] ?? null;
+        if ($property === null) {
+            return "$this->class::\$$name";
+        }
+        $has = static fn (\ReflectionClass $trait): bool => $trait->hasProperty($property->name);
+        $owner = $property->getDeclaringClass();
+        while (($traits = array_filter($owner->getTraits(), $has)) !== []) {
+            $owner = reset($traits);
+        }
+        return "$owner->name::\$$property->name";
     }
 
     /** @return array<string, mixed> As keys, those that a new object has. */

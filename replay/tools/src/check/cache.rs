@@ -66,6 +66,8 @@ pub struct Cache {
     pub records: BTreeMap<String, Vec<Record>>,
     /// What has been edited since everything last held.
     pub edited: BTreeSet<Place>,
+    /// The properties that classes have gained since then.
+    pub gained: BTreeSet<String>,
     #[serde(skip)]
     numbers: HashMap<Place, u32>,
 }
@@ -146,6 +148,7 @@ impl Cache {
                 doubts.push(format!("{file} has changed outside the bodies of its functions"));
                 self.edited.insert(Place::new(&file, ""));
                 self.edited.extend(new.members_edited_since(&old).map(|it| Place::new(&file, it)));
+                self.gained.extend(new.members_gained_since(&old));
             } else if doubts.is_empty() && !compiles(project, &file) {
                 doubts.push(format!("{file} does not compile cleanly"));
             }

@@ -18,12 +18,14 @@ pub struct Diff<'a> {
     repository: &'a Repository,
     base: Commit,
     pub edited: BTreeSet<Place>,
+    /// The properties that classes have gained.
+    pub gained: Vec<String>,
     sources: BTreeMap<String, (Source, Status)>,
 }
 
 impl<'a> Diff<'a> {
     pub fn since(project: &Project, repository: &'a Repository, base: Commit) -> Result<Self> {
-        let (mut edited, mut sources) = (BTreeSet::new(), BTreeMap::new());
+        let (mut edited, mut gained, mut sources) = (BTreeSet::new(), Vec::new(), BTreeMap::new());
         for (file, status) in repository.changes(&base)? {
             if files::is_generated(project, &file) {
                 continue;
@@ -44,9 +46,10 @@ impl<'a> Diff<'a> {
             edited.extend(new.edited_since(&old).map(|unit| Place::new(&file, &unit.name)));
             edited.extend(new.members_edited_since(&old).map(|it| Place::new(&file, it)));
             edited.extend((!new.has_frame_of(&old, false)).then(|| Place::new(&file, "")));
+            gained.extend(new.members_gained_since(&old));
             sources.insert(file, (source, status));
         }
-        Ok(Self { repository, base, edited, sources })
+        Ok(Self { repository, base, edited, gained, sources })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &String> {

@@ -122,7 +122,10 @@ pub(crate) fn with_boot(
     let watching = diff.as_ref().zip(options.is_traced).filter(|_| is_whole);
     let watched = watching.map(|(diff, is_traced)| diff.files().filter(|it| is_traced(it)));
     let watched: Vec<String> = watched.into_iter().flatten().cloned().collect();
+    let gained = diff.iter().flat_map(|it| &it.gained).chain(&cache.gained);
+    let gained = Vec::from_iter(gained.cloned());
     let runner = Runner {
+        gained: &gained,
         watch: Watch::Reach(watched.clone()),
         fails_fast: options.fails_fast,
         most_timeouts: MOST_TIMEOUTS,
@@ -186,6 +189,7 @@ pub(crate) fn with_boot(
     edited.extend(cache.edited.iter().cloned());
     if failing.is_empty() && !is_cut_short && is_whole {
         cache.edited.clear();
+        cache.gained.clear();
     }
     report.findings =
         blame::group(&project.root, &cache, &edited, failing, options.splits_failures);

@@ -4,6 +4,7 @@ use super::mapping::What;
 use asis_source::outline::{declarations, is_static_declaration};
 use asis_source::syntax::{Kind, Node, Source};
 use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
 /// How many words on each side of a property's uses tell it from the others.
 const CONTEXT: usize = 3;
@@ -12,6 +13,9 @@ pub struct Declaration {
     pub what: What,
     pub name: String,
     pub file: String,
+    pub lines: RangeInclusive<u32>,
+    /// In order.
+    words: Vec<String>,
     /// Its words, and its pairs of words with each name blanked.
     bags: [Bag; 2],
 }
@@ -47,6 +51,22 @@ fn overlap(first: &Bag, second: &Bag) -> f64 {
 }
 
 impl Declaration {
+    pub fn mentions(&self, name: &str) -> bool {
+        self.words.iter().any(|it| it.trim_start_matches('$') == name)
+    }
+
+    /// Whether the two differ at most in variables, namespaces and the words of `names`.
+    pub fn is_same_but_for(&self, other: &Self, names: &str) -> bool {
+        let names =
+            BTreeSet::from_iter(words(names).into_iter().map(|it| it.trim_start_matches('$')));
+        let counts = |word: &&String| {
+            !word.starts_with('$')
+                && *word != "\\"
+                && !(word.starts_with(is_letter) && names.contains(word.as_str()))
+        };
+        self.words.iter().filter(counts).eq(other.words.iter().filter(counts))
+    }
+
     /// From 0 to 1.
     pub fn likeness(&self, other: &Self) -> f64 {
         (overlap(&self.bags[0], &other.bags[0]) + overlap(&self.bags[1], &other.bags[1])) / 2.0
@@ -54,7 +74,14 @@ impl Declaration {
 }
 
 impl Declared {
-    fn add(&mut self, what: What, name: String, file: &str, words: &[&str]) {
+    fn add(
+        &mut self,
+        what: What,
+        name: String,
+        file: &str,
+        (first, last): (u32, u32),
+        words: &[&str],
+    ) {
         let digest = |text: &str| xxhash_rust::xxh3::xxh3_64(text.as_bytes());
         let shape = |word: &str| match word.chars().next() {
             Some('$') => 1,
@@ -66,16 +93,24 @@ impl Declared {
         for pair in words.windows(2) {
             *bags[1].entry(shape(pair[0]).rotate_left(8) ^ shape(pair[1])).or_default() += 1;
         }
-        self.all.push(Declaration { what, name, file: file.into(), bags });
+        let words = words.iter().map(|it| it.to_string()).collect();
+        self.all.push(Declaration {
+            what,
+            name,
+            file: file.into(),
+            lines: first..=last,
+            words,
+            bags,
+        });
     }
 
     pub fn read(&mut self, file: &str, source: &Source) {
         let code = |node: &Node| words(source.text(&node.span));
         let texts = source.tree.all().filter(|node| node.kind == Kind::Text);
         self.literals.extend(texts.map(|node| node.name.clone()));
-        self.add(What::File, file.into(), file, &code(&source.tree));
+        self.add(What::File, file.into(), file, (1, u32::MAX), &code(&source.tree));
         for (name, node) in declarations(&source.tree) {
-            let all = code(node);
+            let (all, lines) = (code(node), source.lines(&node.span));
             let what = if node.kind == Kind::Class { What::Class } else { What::Function };
             for (what, member) in members(source, node) {
                 let bare = member.trim_start_matches('$');
@@ -88,10 +123,11 @@ impl Declared {
                     what,
                     format!("{name}::{member}"),
                     file,
+                    lines,
                     &Vec::from_iter(around.map(blanked)),
                 );
             }
-            self.add(what, name, file, &all);
+            self.add(what, name, file, lines, &all);
         }
     }
 }

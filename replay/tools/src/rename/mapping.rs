@@ -72,6 +72,8 @@ pub fn split(name: &str) -> (Option<&str>, &str) {
 #[derive(Default)]
 pub struct Mapping {
     pub renames: Vec<Rename>,
+    /// Those among them that are no guesses.
+    pub evident: Vec<Rename>,
     /// Today's classes, each with its parents and traits.
     pub lineages: HashMap<String, Vec<String>>,
     pub used: RefCell<BTreeSet<usize>>,

@@ -1,6 +1,7 @@
 //! `asis rename`: guess renames from the diff, prove them by replay, and carry the fixtures over.
 
 mod declared;
+mod doubt;
 mod loading;
 mod mapping;
 mod parameters;
@@ -16,7 +17,8 @@ use asis_source::BadInput;
 use asis_source::git::Repository;
 use asis_suite::ownership::Written;
 use asis_suite::{Boot, Stored};
-use asis_worker::{Progress, Project, Runner};
+use asis_worker::{Progress, Project, Runner, Watch};
+use doubt::{Doubt, Edits};
 use mapping::Mapping;
 use proof::Form;
 use serde::Serialize;
@@ -47,7 +49,7 @@ pub struct Tried {
 #[derive(Default, Serialize)]
 pub struct Summary {
     pub renames: Vec<Tried>,
-    /// Guesses under which no observation holds. They are not applied.
+    /// Guesses under which something fails, for no other reason that can be shown. They are not applied.
     pub unproven: Vec<Tried>,
     pub rewritten: usize,
     /// Those in which a name was also replaced within a string, since only then do they hold.
@@ -70,7 +72,7 @@ pub struct Proposal {
 fn tally(renames: Vec<Rename>, forms: &[Form]) -> Vec<Tried> {
     let tried = |(index, rename)| {
         let its = || forms.iter().filter(move |form| form.used.contains(&index));
-        Tried { rename, observations: its().count(), hold: its().filter(|it| it.holds).count() }
+        Tried { rename, observations: its().count(), hold: its().filter(|it| it.holds()).count() }
     };
     renames.into_iter().enumerate().map(tried).collect()
 }
@@ -95,25 +97,29 @@ impl Proposal {
             (BTreeSet::new(), sides.suggest(&given, &BTreeSet::new()));
         let mut rounds = 0..;
         let (boot, forms, tried) = loop {
-            let mut mapping = Mapping { renames: guesses.clone(), ..Mapping::default() };
+            let (renames, evident) = (guesses.clone(), given.clone());
+            let mut mapping = Mapping { renames, evident, ..Mapping::default() };
             let boot = loading::follow(&suite.boot, &project.root, &mapping, &sides);
-            let runner = Runner::new(project, &boot);
-            let forms = proof::run(&runner, &suite.fixtures, &mut mapping, &texts, progress)?;
-            let is_wrong = |it: &Tried| {
-                it.observations > 0
-                    && it.hold == 0
-                    && it.rename.what != What::Parameters
-                    && !given.contains(&it.rename)
+            let runner = Runner { watch: Watch::Reach(Vec::new()), ..Runner::new(project, &boot) };
+            let forms =
+                proof::run(&runner, &suite.fixtures, &mut mapping, &texts, &disproved, progress)?;
+            let edits = Edits::new(&project.root, &sides, &mapping);
+            let doubt = |(index, rename): (usize, &Rename)| match mapping.evident.contains(rename) {
+                true => Doubt::None,
+                false => edits.doubt(rename, forms.iter().filter(|it| it.used.contains(&index))),
             };
-            let (mut wrong, tried): (Vec<_>, _) =
-                tally(mapping.renames, &forms).into_iter().partition(is_wrong);
-            if wrong.is_empty() {
+            let doubts = Vec::from_iter(mapping.renames.iter().enumerate().map(doubt));
+            let tried = tally(mapping.renames, &forms);
+            // A wrong guess fails the others that touch the same observations, so the worst goes first.
+            // Of equals that is the narrowest, since a member fails its class as well.
+            let blame = |(tried, doubt): (&Tried, &Doubt)| (*doubt, tried.rename.what);
+            let blames = Vec::from_iter(tried.iter().zip(&doubts).map(blame));
+            let Some(worst) = blames.iter().max().filter(|it| it.0 != Doubt::None) else {
                 break (boot, forms, tried);
-            }
-            // A wrong guess at a member fails its class as well, so the narrowest goes first.
+            };
+            let is_wrong = |(tried, blame): (Tried, _)| (blame == worst).then_some(tried);
+            let wrong = Vec::from_iter(tried.into_iter().zip(&blames).filter_map(is_wrong));
             let may_guess = rounds.next() < Some(SECOND_GUESSES);
-            let narrowest = wrong.iter().map(|it| it.rename.what).max();
-            wrong.retain(|it| !may_guess || Some(it.rename.what) == narrowest);
             disproved.extend(wrong.iter().map(|it| it.rename.clone()));
             summary.unproven.extend(wrong);
             guesses.retain(|it| !disproved.contains(it));
@@ -143,7 +149,7 @@ impl Proposal {
         summary.unproven.retain(|it| named.insert(it.rename.from.clone()));
         summary.rewritten = forms.len();
         summary.with_texts_renamed = forms.iter().filter(|it| it.has_texts_renamed).count();
-        for form in forms.iter().filter(|it| !it.holds) {
+        for form in forms.iter().filter(|it| !it.holds()) {
             *summary.still_failing.entry(form.observation.function().into()).or_default() += 1;
         }
         summary.loading_changed = boot != suite.boot;

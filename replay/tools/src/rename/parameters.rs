@@ -75,6 +75,11 @@ impl Fit {
         all
     }
 
+    /// Whether each argument goes to the parameter of its own name, which takes no guessing.
+    pub fn keeps_names(&self) -> bool {
+        self.pairs.iter().all(|(old, new)| old == new)
+    }
+
     /// Such as `($a, $b)` and `($b, $first)`, with what became of each renamed one.
     pub fn describe(&self) -> (String, String) {
         let today =

@@ -8,8 +8,9 @@ use asis_observation::Fixtures;
 use asis_observation::Observation;
 use asis_source::BadInput;
 use asis_worker::jobs::{Job, Lineages, Signatures};
-use asis_worker::{Progress, Runner, Setup, Watch};
+use asis_worker::{Coverage, Failure, Progress, Runner, Setup, Watch};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// One observation in one form.
 #[derive(Clone)]
@@ -19,10 +20,16 @@ pub struct Form<'a> {
     /// Indexes of the renames that made it.
     pub used: BTreeSet<usize>,
     pub has_texts_renamed: bool,
-    pub holds: bool,
+    pub failure: Option<Failure>,
+    /// The functions that it and the other calls of its function entered.
+    pub coverage: Rc<Coverage>,
 }
 
 impl Form<'_> {
+    pub fn holds(&self) -> bool {
+        self.failure.is_none()
+    }
+
     pub fn is_rewritten(&self) -> bool {
         self.observation != *self.locked
     }
@@ -37,7 +44,7 @@ struct Function<'a> {
 }
 
 fn holding(forms: &[Form]) -> usize {
-    forms.iter().filter(|form| form.holds).count()
+    forms.iter().filter(|form| form.holds()).count()
 }
 
 /// The observations that were rewritten. Each change of parameters joins the mapping's renames.
@@ -46,9 +53,10 @@ pub fn run<'a>(
     fixtures: &'a Fixtures,
     mapping: &mut Mapping,
     texts: &Texts,
+    disproved: &BTreeSet<Rename>,
     progress: &dyn Progress,
 ) -> Result<Vec<Form<'a>>> {
-    let mut functions = touched(runner, fixtures, mapping, texts)?;
+    let mut functions = touched(runner, fixtures, mapping, texts, disproved)?;
     loop {
         let mut round = Vec::new();
         for function in &mut functions {
@@ -67,7 +75,7 @@ pub fn run<'a>(
         for (function, fit, forms) in round {
             // Where none holds, the last is the one whose differences mean most.
             let choose = |mut all: Vec<Form<'a>>| {
-                all.swap_remove(all.iter().position(|it| it.holds).unwrap_or(all.len() - 1))
+                all.swap_remove(all.iter().position(|it| it.holds()).unwrap_or(all.len() - 1))
             };
             let forms: Vec<Form> = forms.into_iter().map(choose).collect();
             if function.best.as_ref().is_none_or(|(_, best)| holding(&forms) > holding(best)) {
@@ -78,18 +86,21 @@ pub fn run<'a>(
 
     let mut all = Vec::new();
     for (fit, mut forms) in functions.into_iter().filter_map(|function| function.best) {
-        if let Some((old, new)) = fit.map(|fit| fit.describe()) {
+        if let Some(fit) = fit {
+            let (old, new) = fit.describe();
             forms.iter_mut().for_each(|form| _ = form.used.insert(mapping.renames.len()));
             let (from, to) = (forms[0].locked.function(), forms[0].observation.function());
             let (from, to) = (format!("{from}{old}"), format!("{to}{new}"));
-            mapping.renames.push(Rename { what: What::Parameters, from, to });
+            let rename = Rename { what: What::Parameters, from, to };
+            mapping.evident.extend(fit.keeps_names().then(|| rename.clone()));
+            mapping.renames.push(rename);
         }
         all.extend(forms.into_iter().filter(Form::is_rewritten));
     }
     // No rename may break an observation that holds as it is.
-    let broken = Vec::from_iter(all.iter().filter(|it| !it.holds).map(|it| it.locked));
+    let broken = Vec::from_iter(all.iter().filter(|it| !it.holds()).map(|it| it.locked));
     let mut verdicts = runner.judge(&broken, progress)?.into_iter();
-    all.retain(|it| it.holds || verdicts.next().is_none_or(|it| it.failure.is_some()));
+    all.retain(|it| it.holds() || verdicts.next().is_none_or(|it| it.failure.is_some()));
     Ok(all)
 }
 
@@ -101,7 +112,16 @@ fn judge<'a: 'b, 'b>(
     let forms: Vec<&mut Form> = forms.collect();
     let verdicts =
         runner.judge(&Vec::from_iter(forms.iter().map(|it| &it.observation)), progress)?;
-    forms.into_iter().zip(verdicts).for_each(|(form, it)| form.holds = it.failure.is_none());
+    let mut judged = Vec::from_iter(forms.into_iter().zip(verdicts));
+    // A fork reports a function only at the first call that enters it.
+    for batch in
+        judged.chunk_by_mut(|it, next| it.0.observation.function == next.0.observation.function)
+    {
+        let coverage = Rc::new(Coverage::from_iter(batch.iter().map(|it| &it.1.coverage)));
+        for (form, verdict) in batch {
+            (form.failure, form.coverage) = (verdict.failure.take(), Rc::clone(&coverage));
+        }
+    }
     Ok(())
 }
 
@@ -110,6 +130,7 @@ fn touched<'a>(
     fixtures: &'a Fixtures,
     mapping: &mut Mapping,
     texts: &Texts,
+    disproved: &BTreeSet<Rename>,
 ) -> Result<Vec<Function<'a>>> {
     let renames_members = |it: &Rename| matches!(it.what, What::Function | What::Property);
     if mapping.renames.iter().any(renames_members) {
@@ -133,7 +154,14 @@ fn touched<'a>(
                 false => rewrite::apply(locked, mapping, texts),
             };
             let (used, has_texts_renamed) = (mapping.used.take(), texts.is_some());
-            Form { locked, observation, used, has_texts_renamed, holds: false }
+            Form {
+                locked,
+                observation,
+                used,
+                has_texts_renamed,
+                failure: None,
+                coverage: Rc::default(),
+            }
         };
         let mut forms = vec![form(None), form(Some(texts))];
         forms.dedup_by(|second, first| {
@@ -142,7 +170,9 @@ fn touched<'a>(
         forms
     };
     let mut functions = Vec::new();
-    for (observations, signature) in fixtures.values().zip(signatures) {
+    for ((name, observations), signature) in fixtures.iter().zip(signatures) {
+        let is_its = |it: &Rename| it.from.strip_prefix(name).is_some_and(|it| it.starts_with('('));
+        let signature = signature.filter(|_| !disproved.iter().any(is_its));
         let fits = signature.map(|it| Fit::all(observations, &it)).unwrap_or_default();
         if fits.is_empty() && mapping.renames.is_empty() {
             continue;

@@ -1,11 +1,14 @@
 //! `asis review`: what can be done about each change that a check finds, and doing what the user chose.
 
 mod proposal;
+mod successor;
 
-use crate::check::{self, Failed, Finding};
+pub use successor::Successor;
+
+use crate::check::{self, Failed, Finding, Visibility};
 use crate::rename;
 use anyhow::Result;
-use asis_observation::{Observation, ObservationKey, describe};
+use asis_observation::{Observation, ObservationKey, Standing, describe};
 use asis_source::BadInput;
 use asis_suite::Step;
 use asis_suite::fixtures::store;
@@ -27,6 +30,10 @@ fn key(failed: &Failed) -> ObservationKey {
 pub enum Remedy {
     /// Today's outcome can take the place of the locked one.
     Accept,
+    /// A newer recording of the request has the same response and writes, and can take its place.
+    Replace,
+    /// The difference is internal, which is for `asis refresh`.
+    Refresh,
     /// The observation does not hold what today's code needs.
     RecordAgain,
     /// The code is gone.
@@ -59,6 +66,7 @@ pub struct Change<'a> {
     /// The outcome in words: the locked one, and today's if it can be accepted.
     pub before: String,
     pub after: Option<String>,
+    pub successor: Option<&'a Successor>,
 }
 
 pub struct Review {
@@ -68,6 +76,7 @@ pub struct Review {
     steps: Vec<Step>,
     locked: HashMap<ObservationKey, Observation>,
     proposals: HashMap<ObservationKey, Result<Observation, Remedy>>,
+    successors: HashMap<ObservationKey, Successor>,
     rejections: BTreeSet<u64>,
 }
 
@@ -114,16 +123,28 @@ impl Review {
         };
         let failures: Vec<&Failed> = report.findings.iter().flat_map(|it| &it.failures).collect();
         let keys: BTreeSet<ObservationKey> = failures.iter().map(|failed| key(failed)).collect();
-        fixtures
-            .values_mut()
-            .for_each(|observations| observations.retain(|it| keys.contains(&it.key())));
-        let observations: Vec<&Observation> = fixtures.values().flatten().collect();
+        let mut holding = Vec::new();
+        for observations in fixtures.values_mut() {
+            let others = observations.extract_if(.., |it| !keys.contains(&it.key()));
+            holding.extend(others.filter(|it| it.is_request() && report.not_run == 0));
+        }
+        let internal = failures.iter().filter(|it| it.visibility == Visibility::Internal);
+        let mut proposals = HashMap::from_iter(internal.map(|it| (key(it), Err(Remedy::Refresh))));
+        let open = fixtures.values().flatten().filter(|it| !proposals.contains_key(&it.key()));
         let kinds: HashMap<ObservationKey, FailureKind> =
             failures.iter().map(|it| (key(it), it.failure.kind)).collect();
-        let changes: Vec<_> = observations.iter().map(|it| (*it, kinds[&it.key()])).collect();
+        let changes = Vec::from_iter(open.map(|it| (it, kinds[&it.key()])));
         let made = proposal::make(project, &boot, &changes, progress)?;
-        let mut proposals: HashMap<ObservationKey, _> =
-            observations.iter().map(|it| it.key()).zip(made).collect();
+        proposals.extend(changes.iter().map(|(it, _)| it.key()).zip(made));
+
+        let is_stale =
+            |it: &&Observation| it.is_request() && proposals[&it.key()] == Err(Remedy::RecordAgain);
+        let stale = Vec::from_iter(fixtures.values().flatten().filter(is_stale));
+        let found = stale.iter().zip(successor::find(project, &boot, &stale, &holding)?);
+        let successors: HashMap<_, _> =
+            found.filter_map(|(it, new)| Some((it.key(), new?))).collect();
+        let same = successors.iter().filter(|(_, it)| it.is_same());
+        proposals.extend(same.map(|(key, _)| (key.clone(), Err(Remedy::Replace))));
         // A request loads the code itself, and would end in that same error as if it were meant.
         if kinds.values().any(|kind| *kind == FailureKind::Load) {
             proposals.values_mut().for_each(|it| *it = Err(Remedy::Repair));
@@ -135,6 +156,7 @@ impl Review {
         Ok(Self {
             locked: fixtures.into_values().flatten().map(|it| (it.key(), it)).collect(),
             proposals,
+            successors,
             steps: boot.steps,
             rejections: serde_json::from_slice(&rejections).unwrap_or_default(),
             findings: report.findings,
@@ -155,20 +177,28 @@ impl Review {
                 decision: if is_rejected { Decision::Rejected } else { Decision::Skipped },
                 before: words(&self.locked[&key(failed)]),
                 after: proposal.as_ref().ok().map(words),
+                successor: self.successors.get(&key(failed)),
             })
         };
         finding.failures.iter().filter_map(change).collect()
     }
 
-    /// Rewrites the fixtures and their tests, all files or none.
-    pub fn apply(&self, project: &Project, changes: &[Change]) -> Result<Applied> {
+    /// Rewrites the fixtures and their tests, all files or none. `unwanted` has the ids of
+    /// observations that hold, and are to be dropped all the same.
+    pub fn apply(
+        &self,
+        project: &Project,
+        changes: &[Change],
+        unwanted: &[&String],
+    ) -> Result<Applied> {
         let mut applied = Applied::default();
         let is_edit = |it: &&Change| matches!(it.decision, Decision::Accepted | Decision::Dropped);
-        if changes.iter().any(|it| is_edit(&it)) {
+        if changes.iter().any(|it| is_edit(&it)) || !unwanted.is_empty() {
             // Read again, since the user may have taken long.
             let mut stored = project.suite()?;
             stored.boot.steps = self.steps.clone();
-            for Change { failed, decision, .. } in changes.iter().filter(is_edit) {
+            let mut heirs = HashMap::new();
+            for Change { failed, decision, successor, .. } in changes.iter().filter(is_edit) {
                 let observations = stored.fixtures.entry(failed.function.clone()).or_default();
                 let index = observations.iter().position(|it| *it == self.locked[&key(failed)]);
                 let index = index.ok_or_else(|| {
@@ -177,10 +207,29 @@ impl Review {
                 })?;
                 match (decision, &self.proposals[&key(failed)]) {
                     (Decision::Dropped, _) => _ = observations.remove(index),
+                    (_, Err(Remedy::Replace)) => {
+                        heirs.extend(successor.map(|it| (failed.id.as_str(), &it.id)));
+                        observations.remove(index);
+                    }
                     (_, Ok(today)) => observations[index] = today.clone(),
                     (_, Err(_)) => anyhow::bail!("{} cannot be accepted", failed.id),
                 }
                 applied.unlocked.extend(observations.is_empty().then(|| failed.function.clone()));
+            }
+            for id in unwanted {
+                let mut all = stored.fixtures.iter_mut();
+                let (function, observations) =
+                    all.find(|(_, all)| all.iter().any(|it| it.id == **id)).ok_or_else(|| {
+                        BadInput(format!("no observation has the id {id}. Nothing was written"))
+                    })?;
+                observations.retain(|it| it.id != **id);
+                applied.unlocked.extend(observations.is_empty().then(|| function.clone()));
+            }
+            // What was carved from the old request can be carved anew from its successor.
+            for observation in stored.fixtures.values_mut().flatten() {
+                if let Some(heir) = observation.within().and_then(|id| heirs.get(id)) {
+                    observation.standing = Standing::Within(heir.to_string());
+                }
             }
             let written = stored.save()?;
             (applied.files_changed, applied.edited_files) = (written.changed, written.spared);

@@ -3,7 +3,7 @@
 use super::Remedy;
 use anyhow::Result;
 use asis_lock::protect::{Protector, Provenance};
-use asis_observation::{Content, Field, Group, Observation, TapeItem};
+use asis_observation::{Observation, TapeItem};
 use asis_suite::Boot;
 use asis_worker::{Batch, FailureKind, Progress, Project, Runner, Verdict};
 
@@ -30,9 +30,9 @@ pub fn make(
     for (proposal, (locked, kind)) in proposals.iter_mut().zip(changes) {
         let Ok(flat) = proposal.clone() else { continue };
         *proposal = match verdicts.next().unwrap_or_default() {
-            Verdict { outcome: Some(outcome), .. } => Some(flat.accepted(outcome))
-                .filter(|today| !lacks_state(locked, today))
-                .ok_or(Remedy::RecordAgain),
+            // A fixture holds only the state that the code used to read, and today's may miss the rest.
+            Verdict { failure: Some(failure), .. } if failure.stumbles => Err(Remedy::RecordAgain),
+            Verdict { outcome: Some(outcome), .. } => Ok(flat.accepted(outcome)),
             Verdict { failure: Some(failure), .. } => Err(remedy(failure.kind)),
             _ if *kind == FailureKind::DroppedEffect => {
                 Ok(Observation { tape: flat.tape, ..(*locked).clone() })
@@ -137,27 +137,4 @@ fn cut_tapes(
         }
     }
     Ok(())
-}
-
-/// A fixture holds only the state that the code used to read. If today's code misses the rest, its
-/// outcome says more about the fixture than about the code.
-fn lacks_state(locked: &Observation, today: &Observation) -> bool {
-    let complaints = |observation: &Observation| {
-        let mut said = String::new();
-        observation.outcome.clone().visit(&mut |field, content| match (field, content) {
-            (Field::Warnings, Content::Text(warning)) => said += warning.as_str(),
-            (Field::Thrown, thrown) => {
-                thrown.each_value(&mut |it| said.extend(it.as_text().map(|it| it.as_str())))
-            }
-            _ => {}
-        });
-        let of_globals = ["Undefined global", "Undefined constant"];
-        let of_keys = ["Undefined array key", "Undefined property", "on null", "of type null"];
-        let has_state = [Group::Globals, Group::StaticProperties]
-            .into_iter()
-            .any(|it| locked.given.state.has(it));
-        let signs = of_globals.iter().chain(of_keys.iter().filter(|_| has_state));
-        signs.map(|sign| said.matches(sign).count()).sum::<usize>()
-    };
-    complaints(today) > complaints(locked)
 }

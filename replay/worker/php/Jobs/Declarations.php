@@ -6,7 +6,6 @@ namespace Asis\Worker\Jobs;
 
 use Asis\Runtime\Fence;
 use Asis\Source\Classes;
-use Asis\Values\Properties;
 use Asis\Worker\Protocol\Fork;
 
 /** Tells how today's code declares some classes and functions. Autoloading may end PHP, so it is tried in forks. */
@@ -53,21 +52,6 @@ final class Declarations
     public static function signatures(array $names): array
     {
         return self::describe($names, self::signature(...));
-    }
-
-    /** A property of a loaded class, named by the parent or trait that declares it. */
-    public static function property(string $class, int|string $name): string
-    {
-        $property = class_exists($class, false) ? Properties::of($class)->declared()[$name] ?? null : null;
-        if ($property === null) {
-            return "$class::\$$name";
-        }
-        $has = static fn (\ReflectionClass $trait): bool => $trait->hasProperty($property->name);
-        $owner = $property->getDeclaringClass();
-        while (($traits = array_filter($owner->getTraits(), $has)) !== []) {
-            $owner = reset($traits);
-        }
-        return "$owner->name::\$$property->name";
     }
 
     /**

@@ -11,6 +11,8 @@ use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Values\Insides;
 use Asis\Values\Node;
+use Asis\Values\Properties;
+use Asis\Worker\Misfits\Misfit;
 use Asis\Worker\Protocol\Encoder;
 use Asis\Worker\Protocol\Failure;
 use Asis\Worker\Protocol\Verdict;
@@ -21,13 +23,14 @@ final class Locked
     /** How far a generator is followed past the steps that were locked. */
     private const FURTHER_STEPS = 4096;
 
-    public static function verdict(Observation $observation): Verdict
+    /** @param list<string> $gained See Misfit. */
+    public static function verdict(Observation $observation, array $gained = []): Verdict
     {
         if ($observation->gaps !== []) {
             $advice = 'the observation is incomplete. Run `asis generate`';
             return new Verdict(new Failure(FailureKind::Unusable, $advice));
         }
-        return new Verdict(self::failure($observation, Replay::of($observation))?->forReport());
+        return new Verdict(self::failure($observation, Replay::of($observation), $gained)?->forReport());
     }
 
     /** The same, with today's outcome if that can be locked. */
@@ -55,7 +58,19 @@ final class Locked
         return new Verdict($failure, outcome: Encoder::outcome($actual, $observation));
     }
 
-    private static function failure(Observation $observation, Replay $replay): ?Failure
+    /** @param list<string> $gained */
+    private static function failure(Observation $observation, Replay $replay, array $gained = []): ?Failure
+    {
+        $failure = self::difference($observation, $replay);
+        if ($failure === null || $failure->kind === FailureKind::Missing) {
+            return $failure;
+        }
+        $stumbles = Misfit::stumbles($observation, $replay->outcome);
+        return Misfit::of($observation, $replay, $gained)
+            ?? new Failure($failure->kind, $failure->message, $failure->differences, stumbles: $stumbles);
+    }
+
+    private static function difference(Observation $observation, Replay $replay): ?Failure
     {
         $lines = OutcomeComparator::differences($observation, $replay);
         if ($lines === []) {
@@ -74,7 +89,9 @@ final class Locked
         }
         $comparison = OutcomeComparator::comparison($observation, $replay->outcome);
         $placed = static fn (array $part, ?array $place): array
-            => $part + ($place === null ? [] : ['property' => Declarations::property(...$place)]);
+            => class_exists($place[0] ?? '', false)
+                ? $part + ['property' => Properties::of($place[0])->declaration($place[1])]
+                : $part;
         $differences = [...$tape, ...array_map($placed, $comparison->parts, $comparison->places)];
         $leaks = implode(', ', $replay->leaks);
         return match (true) {

@@ -21,16 +21,17 @@ final class Suite
 {
     /**
      * @param list<array<string, mixed>> $observations
+     * @param list<string> $gained
      * @return array<string, mixed>
      */
-    public static function replay(array $observations, bool $adopts): array
+    public static function replay(array $observations, bool $adopts, array $gained): array
     {
         $isRequest = isset($observations[0]['sapi']);
         $before = Loading::trace();
-        $fork = Fork::run(static function () use ($observations, $adopts, $isRequest): void {
+        $fork = Fork::run(static function () use ($observations, $adopts, $gained, $isRequest): void {
             $state = $isRequest ? [] : Engine\state();
             foreach ($observations as $stored) {
-                self::judge($stored, $adopts)->report();
+                self::judge($stored, $adopts, $gained)->report();
             }
             $now = $isRequest ? [] : Engine\state();
             Fork::report(['fork' => Loading::trace(), 'leaves' => $now === $state ? null : crc32(serialize($now))]);
@@ -70,12 +71,15 @@ final class Suite
         })->verdicts();
     }
 
-    /** @param array<string, mixed> $stored */
-    private static function judge(array $stored, bool $adopts): Verdict
+    /**
+     * @param array<string, mixed> $stored
+     * @param list<string> $gained
+     */
+    private static function judge(array $stored, bool $adopts, array $gained): Verdict
     {
         try {
             $observation = Decoder::observation(Shared::expand($stored, Boot::$fixtures));
-            $verdict = $adopts ? Locked::adopting($observation) : Locked::verdict($observation);
+            $verdict = $adopts ? Locked::adopting($observation) : Locked::verdict($observation, $gained);
         } catch (\Throwable $thrown) {
             $verdict = new Verdict((new Failure(FailureKind::Unusable, $thrown->getMessage()))->forReport());
         }

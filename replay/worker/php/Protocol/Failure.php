@@ -15,12 +15,14 @@ final class Failure
     /**
      * @param list<array{path: string, before: string, after: string}> $differences
      * @param bool $lacksFile Whether loading failed since one of the files that it names is gone.
+     * @param bool $stumbles Whether the engine raises an error or a warning that it did not.
      */
     public function __construct(
         public readonly FailureKind $kind,
         public readonly string $message,
         public readonly array $differences = [],
         public readonly bool $lacksFile = false,
+        public readonly bool $stumbles = false,
     ) {
     }
 
@@ -44,6 +46,6 @@ final class Failure
     {
         $clean = static fn (string $text): string => Display::forTerminal(ProjectRoot::relative($text));
         $differences = array_map(static fn (array $parts): array => array_map($clean, $parts), $this->differences);
-        return new self($this->kind, $clean($this->message), $differences, $this->lacksFile);
+        return new self($this->kind, $clean($this->message), $differences, $this->lacksFile, $this->stumbles);
     }
 }

@@ -84,7 +84,12 @@ jobs! {
         observations: &'a [Packed],
         /// Whether a verdict brings today's `outcome`, where that could be locked.
         adopts: bool,
+        /// The properties that classes are known to have gained, as `Cart::$total`.
+        gained: &'a [String],
     } -> ForkReport;
+
+    /// How two recordings of one request differ. No code of the project's runs.
+    CompareRequests { old: &'a Observation, new: &'a Observation } -> RequestDifferences;
 
     /// Whether a request holds. Fills in `usage`, and `divergence` if it does not.
     ProbeRequest {
@@ -210,4 +215,12 @@ mod tests {
             serde_json::from_value::<FailureKind>(kind.into()).unwrap();
         }
     }
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct RequestDifferences {
+    /// In the status, the headers, the body or the way that it ends.
+    pub response: Vec<crate::Difference>,
+    /// The first among all effects but plain `SELECT`s.
+    pub writes: Option<crate::Difference>,
 }
