@@ -79,7 +79,9 @@ final class Platform
     public function diagnostics(): ?array
     {
         $php = $this->observation->php;
-        $isOn = static fn (string $name): bool => filter_var($php['settings'][$name] ?? '', FILTER_VALIDATE_BOOL);
+        // Not through filter_var(), which is hidden if the recorded PHP lacked it.
+        $isOn = static fn (string $name): bool
+            => in_array(strtolower($php['settings'][$name] ?? ''), ['1', 'on', 'yes', 'true'], true);
         $isCached = $isOn('opcache.enable') && ($this->observation->sapi !== 'cli' || $isOn('opcache.enable_cli'));
         return $isCached ? array_flip(array_map(ProjectRoot::asToday(...), $php['diagnostics'] ?? [])) : null;
     }
