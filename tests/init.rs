@@ -79,23 +79,28 @@ fn a_folder_without_php_and_a_broken_manifest_are_refused() {
 #[test]
 fn a_framework_brings_what_to_trace_its_caches_and_its_logs() {
     for (name, files, traced, line) in [
-        ("Laravel", ["artisan", "bootstrap/app.php", "app/a.php"], "app", "artisan config:cache"),
+        (
+            "Laravel",
+            ["artisan", "bootstrap/app.php", "app/a.php"],
+            json!(["app", "artisan"]),
+            "artisan config:cache",
+        ),
         (
             "Symfony",
             ["bin/console", "config/bundles.php", "src/a.php"],
-            "src",
+            json!(["bin/console", "src"]),
             "\ncaches = [\"var/cache\"]",
         ),
         (
             "WordPress",
             ["wp-settings.php", "wp-includes/version.php", "wp-content/plugins/a.php"],
-            "wp-content/plugins",
+            json!(["wp-content/plugins"]),
             "\nignore_sinks = [\"error_log\"",
         ),
     ] {
         let project = Project::new(&files.map(|path| (path, "")));
         let done = project.asis(&["init", "--json"]).assert().success().json();
-        assert_eq!((&done["preset"], &done["include"]), (&json!(name), &json!([traced])));
+        assert_eq!((&done["preset"], &done["include"]), (&json!(name), &traced));
         assert!(project.read("asis.toml").contains(line), "{}", project.read("asis.toml"));
         project.asis(&["record", "--", "php", files[2]]).assert().success();
     }

@@ -46,7 +46,7 @@ pub fn write() -> Result<(String, Value)> {
     let manifest = manifest(&root)?;
     let preset = Preset::of(&root).unwrap_or_default();
     let mut include = autoloaded(&root, &manifest);
-    include.extend(preset.include.iter().filter(|it| root.join(it).is_dir()).cloned());
+    include.extend(preset.include.iter().filter(|it| root.join(it).exists()).cloned());
     let include = match include {
         paths if paths.is_empty() => holding_php(&root)?,
         paths => paths,
