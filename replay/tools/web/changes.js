@@ -32,7 +32,7 @@ const observationOf = ({ function: name, id }) => {
 function changeRow(change) {
   const { function: name, id, call } = change;
   const [request, fn, observation] = [requestsById.get(id), lockedByName.get(name), observationOf(change)];
-  const outer = observation?.within && outerLink(observation.within);
+  const outer = observation && outerLink(observation);
   const link = request ? requestLink(request) : fn && h('a', { href: addressOf(fn, { id }) }, h('code', '', call));
   const where = request ? `${request.script} · ${id}` : fn && whatAndWhere(fn);
   return h(

@@ -14,18 +14,19 @@ function valuesOf({ id, fields, is_derived: isDerived, is_sealed: isSealed }) {
   ]);
 }
 
-/** @param {string} id Of an outer observation. */
-function outerLink(id) {
-  const request = requestsById.get(id);
+/** @param {Observation} observation A link to the outer one that holds it, if the suite has that. */
+function outerLink({ within: id, outer_function: name }) {
+  if (id === null || name === null) return null;
+  const [request, fn] = [requestsById.get(id), lockedByName.get(name)];
   if (request) return requestLink(request);
-  const [hit] = withId(id);
-  const call = hit && detailOf(hit.fn).observations.find((it) => it.id === id)?.call;
-  return call ? h('a', { href: addressOf(hit.fn, { id }) }, h('code', '', call)) : null;
+  const call = fn && detailOf(fn).observations.find((it) => it.id === id)?.call;
+  return call ? h('a', { href: addressOf(fn, { id }) }, h('code', '', call)) : null;
 }
 
 /** @param {Observation} observation Whether a caller can see its change, and which outer observation says so. */
-function standing({ id, within }) {
-  const [kind, outer] = [changesById.get(id)?.visibility, within !== null && outerLink(within)];
+function standing(observation) {
+  const { id, within } = observation;
+  const [kind, outer] = [changesById.get(id)?.visibility, outerLink(observation)];
   const verdict = kind && (within !== null && changesById.has(within) ? ', which changed too' : ', which holds');
   const parts = [kind && kind !== 'unknown' && [visibilityTag(kind), ' '], outer && ['within ', outer, verdict]];
   return parts.some(Boolean) && h('p', 'muted small', ...parts);

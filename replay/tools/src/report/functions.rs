@@ -116,6 +116,8 @@ pub struct Join<'a> {
     pub code: &'a Code,
     pub reach: Reach<'a>,
     pub skips: BTreeMap<String, Note>,
+    /// The function of each outer observation, by its id.
+    pub outers: BTreeMap<&'a str, &'a str>,
 }
 
 impl Join<'_> {
@@ -217,7 +219,10 @@ impl Join<'_> {
         let root = self.inputs.root;
         let locked = known.replayed.iter().filter(|_| !known.is_request);
         let locked = locked.map(|(observation, covered)| {
-            ObservationView::replayed(observation, covered, root, place)
+            let mut view = ObservationView::replayed(observation, covered, root, place);
+            let outer = observation.within().and_then(|id| self.outers.get(id));
+            view.outer_function = outer.map(|name| (*name).into());
+            view
         });
         let calls = known.recorded.into_iter().flat_map(Recorded::calls).take(RECORDED_SHOWN);
         let unverified = calls.map(|call| {

@@ -104,7 +104,10 @@ pub fn make(inputs: Inputs, progress: &dyn Progress) -> Result<Report> {
     let replayed = Vec::from_iter(observations.iter().copied().zip(&covered));
     let skips = skips::read(inputs.state);
     let reach = Reach::new(root, &evidence, &replayed);
-    let functions = Join { inputs: &inputs, code: &code, reach, skips }.functions(&replayed);
+    let outers = observations.iter().filter(|it| it.is_outer());
+    let outers = outers.map(|it| (it.id.as_str(), it.function())).collect();
+    let join = Join { inputs: &inputs, code: &code, reach, skips, outers };
+    let functions = join.functions(&replayed);
     let unheld = unheld::read(inputs.state, inputs.viewer);
     let requests = requests::all(root, &replayed, &functions, unheld);
     let changes = changes::all(&replayed);

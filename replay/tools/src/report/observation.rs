@@ -23,6 +23,8 @@ pub struct ObservationView {
     is_sealed: bool,
     /// The id of the outer observation that holds it.
     within: Option<String>,
+    /// The function that this outer one is filed under.
+    pub outer_function: Option<String>,
     /// Each name, its value as JSON, and whether that is cut.
     fields: Vec<(String, String, bool)>,
     /// How today's code fails it.
@@ -60,6 +62,7 @@ impl ObservationView {
             outcome: describe::outcome(observation).join(" and "),
             is_derived: observation.origin == Origin::Derived,
             is_sealed: observation.is_sealed(),
+            outer_function: None,
             within: observation.within().map(String::from),
             fields: fields.map(field).collect(),
             failure: None,
