@@ -49,3 +49,19 @@ fn another_response_or_write_is_shown_and_not_accepted() {
         result.prints("the response differs, and the writes differ").prints("execute([8])");
     assert!(!result.out().contains("Quinn"), "a sealed request's rows stay private");
 }
+
+#[test]
+fn an_old_recording_that_took_another_path_replaces_nothing() {
+    let page = "<?php require __DIR__ . '/src/code.php'; $db = new PDO('sqlite::memory:');
+        getenv('WHO') === 'a' ? one($db) : two($db);";
+    let code = "<?php function one($db) { $db->query('SELECT 1'); } function two($db) { $db->query('SELECT 2'); }";
+    let shop = Shop(Project::new(&[(CODE, code), ("run.php", page)]));
+    for who in ["a", "b"] {
+        shop.0.asis(&["record", "--", "php", "run.php"]).env("WHO", who).assert().success();
+    }
+    shop.asis(&["generate"]).success();
+    shop.edit(CODE, "'SELECT 1');", "'SELECT 1'); $db->exec('DROP TABLE people');");
+    shop.asis(&["review", "--accept", "--only", "run.php"])
+        .code(1)
+        .prints("may have gone another way");
+}

@@ -136,7 +136,9 @@ fn comparison(change: &Change) -> Vec<String> {
         format!("  Recorded again as {id}: the response {response}, and the writes {writes}.");
     let all = differences.response.iter().chain(&differences.writes);
     let lines = all.map(|it| format!("    {}: recorded {}, now {}", it.path, it.before, it.after));
-    [first].into_iter().chain(lines).map(escape).collect()
+    let doubt = (!differences.answers)
+        .then(|| "  But it lacks the call that the old one cannot answer, so it may have gone another way.".into());
+    [first].into_iter().chain(lines).chain(doubt).map(escape).collect()
 }
 
 /// What to do about a change that cannot be accepted.
@@ -146,7 +148,7 @@ fn advice(change: &Change) -> Option<String> {
         Remedy::Accept => return None,
         Remedy::Replace => "To let the new recording take its place: asis review --accept".into(),
         Remedy::Refresh => "No request or caller sees this difference. Run: asis refresh".into(),
-        Remedy::RecordAgain if change.successor.is_some() => {
+        Remedy::RecordAgain if change.successor.is_some_and(|it| it.differences.answers) => {
             escape(format!("If that is meant: asis review --drop --id {id}"))
         }
         Remedy::RecordAgain if failure.kind == FailureKind::OutsideCall && change.failed.outer => {

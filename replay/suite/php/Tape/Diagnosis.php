@@ -39,7 +39,7 @@ final class Diagnosis
         $nearest ??= $next?->key->text === $key->text ? $next : $this->nearest($name, $key) ?? $next;
         if ($nearest?->key->text !== $key->text) {
             // Where the tape has nothing to show, the fence names the call that it stops.
-            if ($mayRun ? $misleads : $nearest !== null) {
+            if ($mayRun ? $misleads : $nearest !== null || ($key->sql !== null && $key->handle !== 0)) {
                 $this->depart($nearest?->key->text ?? 'no such call', $key->text);
             }
         } elseif (($input = $this->matcher->otherInput($nearest, $key)) !== null) {

@@ -18,7 +18,8 @@ pub struct Successor {
 
 impl Successor {
     pub fn is_same(&self) -> bool {
-        self.differences.response.is_empty() && self.differences.writes.is_none()
+        let RequestDifferences { response, writes, answers } = &self.differences;
+        response.is_empty() && writes.is_none() && *answers
     }
 }
 
@@ -52,8 +53,10 @@ pub fn find(
             project.privacy.conceal(&cleared, texts);
             found.push(Successor { id: new.id.clone(), differences });
         }
-        let distance =
-            |it: &Successor| (it.differences.writes.is_some(), it.differences.response.len());
+        let distance = |it: &Successor| {
+            let RequestDifferences { response, writes, answers } = &it.differences;
+            (!answers, writes.is_some(), response.len())
+        };
         Ok(found.into_iter().min_by_key(distance))
     };
     stale.iter().map(best).collect()

@@ -6,6 +6,7 @@ namespace Asis\Worker\Jobs;
 
 use Asis\Boot;
 use Asis\Calls\OutcomeComparator;
+use Asis\Calls\Replay;
 use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Observation;
@@ -16,6 +17,7 @@ use Asis\Tape\Departure;
 use Asis\Tape\Exchange;
 use Asis\Tape\Selects;
 use Asis\Values\Comparison;
+use Asis\Worker\Protocol\Fork;
 
 /** Compares two recordings of one request by what it answered and what it wrote, whatever it asked on the way. */
 final class Recordings
@@ -44,16 +46,40 @@ final class Recordings
         }
         $clean = static fn (array $parts): array
             => array_map(static fn (string $it): string => Display::forTerminal(ProjectRoot::relative($it)), $parts);
-        return ['response' => array_map($clean, $response->parts), 'writes' => $write ? $clean($write) : null];
+        return [
+            'response' => array_map($clean, $response->parts),
+            'writes' => $write ? $clean($write) : null,
+            'answers' => self::answers($after, $before),
+        ];
     }
 
-    /** @return list<string> */
-    private static function writes(Observation $request): array
+    /** Whether the new tape has the call at which today's code leaves the old one. If not, it took another path. */
+    private static function answers(Observation $new, Observation $old): bool
+    {
+        $bare = static fn (string $text): string => preg_replace('/#\d+/', '#', $text);
+        $calls = array_map(static fn (Exchange $it): string => $bare($it->key->text), self::exchanges($new));
+        $fork = Fork::run(static function () use ($old, $calls, $bare): void {
+            $asked = $bare(trim(Replay::of($old)->departure->after ?? '', '.'));
+            $isIt = static fn (string $call): bool => str_contains($call, $asked);
+            Fork::report($asked !== '' && array_filter($calls, $isIt) !== []);
+        }, Requests::timeoutMs());
+        return $fork->reports === [true];
+    }
+
+    /** @return list<Exchange> */
+    private static function exchanges(Observation $request): array
     {
         [$exchanges, $known] = [[], array_fill_keys(array_keys($request->handles), true)];
         foreach (Callbacks::inReplayOrder($request->tape) as $position => $json) {
             $known += ($exchanges[] = new Exchange($json, $position, $known))->made;
         }
+        return $exchanges;
+    }
+
+    /** @return list<string> */
+    private static function writes(Observation $request): array
+    {
+        $exchanges = self::exchanges($request);
         [$selects, $writes, $numbers] = [new Selects($exchanges, []), [], []];
         foreach ($exchanges as $it) {
             if ($it->kind !== Exchange::EFFECT || $selects->has($it) || $it->call->function === Callbacks::RETURN) {

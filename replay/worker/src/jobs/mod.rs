@@ -88,7 +88,7 @@ jobs! {
         gained: &'a [String],
     } -> ForkReport;
 
-    /// How two recordings of one request differ. No code of the project's runs.
+    /// How two recordings of one request differ. The old one is replayed.
     CompareRequests { old: &'a Observation, new: &'a Observation } -> RequestDifferences;
 
     /// Whether a request holds. Fills in `usage`, and `divergence` if it does not.
@@ -223,4 +223,6 @@ pub struct RequestDifferences {
     pub response: Vec<crate::Difference>,
     /// The first among all effects but plain `SELECT`s.
     pub writes: Option<crate::Difference>,
+    /// Whether the new tape has the call that the old one cannot answer.
+    pub answers: bool,
 }
