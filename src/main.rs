@@ -58,6 +58,7 @@ enum Command {
     Generate(commands::generate::Args),
     Explain(commands::explain::Args),
     Check(commands::check::Args),
+    Refresh(commands::refresh::Args),
     Review(commands::review::Args),
     Rename(commands::rename::Args),
     Resolve(commands::resolve::Args),
@@ -83,6 +84,7 @@ impl Command {
         matches!(
             self,
             Generate(_)
+                | Refresh(_)
                 | Review(_)
                 | Rename(_)
                 | Resolve(_)
@@ -111,6 +113,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Generate(args) => commands::generate::run(args),
         Command::Explain(args) => commands::explain::run(args),
         Command::Check(args) => commands::check::run(args),
+        Command::Refresh(args) => commands::refresh::run(args),
         Command::Review(args) => commands::review::run(args),
         Command::Rename(args) => commands::rename::run(args),
         Command::Resolve(args) => commands::resolve::run(args),

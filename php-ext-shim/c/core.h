@@ -553,7 +553,7 @@ asis_bytes asis_take_names(void);
 
 void asis_start_survey(asis_bytes wanted);
 
-bool asis_survey_enter(asis_bytes function, uint64_t frame, uint64_t now);
+bool asis_survey_enter(asis_bytes function, uint64_t frame, uint64_t shape, uint64_t now);
 
 bool asis_survey_wants(uint64_t frame);
 
@@ -663,6 +663,6 @@ asis_capture *asis_request_capture(void);
 
 void asis_finish_script(uint64_t ending);
 
-void asis_set_plan(asis_bytes plan);
+void asis_set_plan(asis_bytes plan, bool is_whole, uint32_t outer);
 
 #endif  /* ASIS_CORE_H */

@@ -41,10 +41,11 @@ static PHP_MINIT_FUNCTION(asis)
 		asis_coverage_startup();
 		asis_survey_startup();
 		asis_reach_startup();
+		asis_crossings_startup();
 		asis_incidents_startup();
 		const zend_function_entry *const groups[] = {
 			asis_incident_functions, asis_reach_functions, asis_read_functions, asis_mutant_functions,
-			asis_coverage_functions, asis_survey_functions,
+			asis_coverage_functions, asis_survey_functions, asis_crossing_functions,
 		};
 		for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
 			zend_register_functions(NULL, groups[i], NULL, type);

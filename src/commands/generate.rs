@@ -45,6 +45,11 @@ pub struct Args {
     json: bool,
 }
 
+pub fn fixture_bytes(config: &Config, is_of_server: bool) -> usize {
+    let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
+    config.generate.max_fixture_size.map_or(usual, |it| it as usize)
+}
+
 fn carving() -> Result<Carving> {
     let config = Config::load()?;
     let settings = config.session(config.globs(&["**".into()], &[]));
@@ -119,8 +124,7 @@ pub fn generate(args: Args) -> Result<Generated> {
     options.carving.revision = detector.revision()?;
     corpus.revise(&options.carving.revision);
     let is_of_server = corpus.sources.iter().any(|source| source.cause == LoadCause::WebEntry);
-    let usual = if is_of_server { FIXTURE_BYTES_WITH_REQUESTS } else { FIXTURE_BYTES };
-    options.max_fixture_bytes = config.generate.max_fixture_size.map_or(usual, |it| it as usize);
+    options.max_fixture_bytes = fixture_bytes(&config, is_of_server);
     let mut report = generate::run(&project, &corpus, &detector, &options, &Stages::default())?;
     if (args.minimize || config.generate.minimize) && report.tests > 0 && report.changed.is_empty()
     {

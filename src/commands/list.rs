@@ -52,6 +52,8 @@ struct Row {
     #[serde(skip)]
     is_script: bool,
     #[serde(skip)]
+    is_driver: bool,
+    #[serde(skip)]
     counts: Counts,
     /// Several recordings may hold the same call.
     #[serde(skip)]
@@ -108,6 +110,7 @@ fn summarise(paths: &[PathBuf]) -> Result<Listing> {
         // A torn recording may lack the last counts.
         row.calls = row.counts.calls.max(row.observations);
     }
+    rows.retain(|_, row| !row.is_driver);
     let (requests, functions) = rows.into_values().partition(|row| row.is_script);
     Ok(Listing {
         functions,
@@ -128,6 +131,7 @@ fn row<'a>(rows: &'a mut BTreeMap<(Text, Text), Row>, function: &Function) -> &'
             Visibility::Private => "private",
         },
         is_script: function.kind == FunctionKind::Script,
+        is_driver: function.is_driver(),
         ..Row::default()
     })
 }

@@ -23,6 +23,7 @@ pub mod mutate;
 pub mod plan;
 pub mod prompt;
 pub mod record;
+pub mod refresh;
 pub mod rename;
 pub mod report;
 pub mod resolve;

@@ -85,6 +85,15 @@ pub fn describe(report: &GenerateReport) -> String {
         );
         parts.push(format!("{}\n  Remedy: {}.\n", escape(line), reason.remedy()));
     }
+    for driver in &report.failed_drivers {
+        let Skipped { reason, detail, .. } = &driver.skipped[0];
+        let line =
+            format!("No story from a run of {}, which {}: {detail}", driver.name, reason.meaning());
+        parts.push(format!(
+            "{}\n  Its calls are tested one by one, and `asis refresh` cannot renew those tests.\n",
+            escape(line)
+        ));
+    }
     parts.extend(groups.iter().map(|(reason, functions)| group(*reason, functions)));
     if !report.changed.is_empty() {
         parts.push(format!(

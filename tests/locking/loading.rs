@@ -179,7 +179,7 @@ fn an_autoloader_that_dies_on_a_strange_class_is_not_asked_for_the_runners() {
     project.record_sources();
     let locked = Locked::generate(project).with_extension().locks_all().breaks("Box($x)", "Box(3)");
     locked.project.write("src/code.php", code.replace("[$x]", "[]"));
-    locked.fenced().failure().prints("Failures: 1");
+    locked.fenced().failure().prints("Failures: 2");
 }
 
 #[test]

@@ -74,8 +74,10 @@ impl Locked {
             .unwrap_or_else(|| panic!("no {name} in {:#}", self.report))
     }
 
+    /// Those of one call each.
     pub fn tests(&self, name: &str) -> u64 {
-        self.function(name)["tests"].as_u64().unwrap()
+        let function = self.function(name);
+        function["tests"].as_u64().unwrap() - function["stories"].as_u64().unwrap()
     }
 
     /// Asserts that every recorded call of every public function held, and that the suite is green.
@@ -99,11 +101,19 @@ impl Locked {
         self
     }
 
+    fn entries(&self, folder: &str, are_stories: bool) -> Value {
+        let text = self.project.read(&format!("{SUITE}/observations/{folder}/observations.json"));
+        let all: Vec<Value> = serde_json::from_str(&text).unwrap();
+        all.into_iter().filter(|it| it.get("steps").is_some() == are_stories).collect()
+    }
+
+    /// Without its stories.
     pub fn fixture(&self, folder: &str) -> Value {
-        serde_json::from_str(
-            &self.project.read(&format!("{SUITE}/observations/{folder}/observations.json")),
-        )
-        .unwrap()
+        self.entries(folder, false)
+    }
+
+    pub fn stories(&self, folder: &str) -> Value {
+        self.entries(folder, true)
     }
 
     pub fn fixture_of_script(&self, script: &str) -> Value {

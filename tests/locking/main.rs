@@ -27,6 +27,7 @@ mod sampling;
 mod servers;
 mod small_fixtures;
 mod state;
+mod stories;
 mod tape;
 mod values;
 mod viewing;

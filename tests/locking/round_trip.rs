@@ -149,5 +149,6 @@ fn any_value_comes_back_unchanged_and_its_test_holds() {
 
     let files = Vec::from_iter((0..VALUES).map(|it| format!("out/keep_{it}/observations.json")));
     assert!(fit_schema(&project, "out/observations.schema.json", &files));
-    assert_eq!(Locked::generate(project).locks_all().report["tests"], VALUES);
+    let locked = Locked::generate(project).locks_all();
+    assert!((0..VALUES).all(|it| locked.tests(&format!("keep_{it}")) == 1));
 }

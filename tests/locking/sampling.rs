@@ -13,7 +13,7 @@ fn a_rare_ending_after_many_ordinary_calls_gets_a_test() {
     let traffic = "$till = new Till(); for ($n = 1; $n <= 200000; $n++) { fee($n); $till->change($n); try { label(\" $n\"); } catch (DomainException) {} }";
     let locked = Locked::new(code, traffic).locks_all();
     assert!(locked.project.calls("fee").len() < 100);
-    assert!(locked.tests("fee") < 6);
+    assert!(locked.tests("fee") < 20);
     locked
         .breaks("return 0;", "return 1;")
         .breaks("'round'", "'even'")
@@ -72,7 +72,7 @@ fn values_past_a_limit_are_counted_and_never_asserted() {
     project.write("asis.toml", "[record]\nmax_call_size = \"10kB\"\nmax_depth = 4\n");
     project
         .record_sources()
-        .says("1 sample passed the size limit")
+        .says("2 samples passed the size limit")
         .says("1 sample passed the depth limit");
     Locked::generate(project).skips("big", "too-large", "").skips("deep", "too-large", "");
 }

@@ -146,7 +146,7 @@ fn properties_keep_their_references_their_absence_and_their_order() {
     let traffic = "$lazy = new Lazy(); $lazy->extra = 5; read($lazy); $lazy->bump(); label((object) ['old' => 1, 'kept' => 2]);";
     Locked::new(code, traffic)
         .locks_all()
-        .keeps("public int $left", "protected int $left")
+        .breaks("public int $left", "protected int $left")
         .breaks("= &$this->left", "= $this->left")
         .breaks("unset($row->old);", "")
         .breaks(

@@ -113,6 +113,7 @@ static inline zval *asis_argument(zend_execute_data *frame, uint32_t position)
 }
 
 /* call_sites.c */
+const zend_op *asis_start_of_call(const zend_execute_data *frame);
 uint32_t asis_named_arguments(const zend_execute_data *frame, uint64_t *named);
 bool asis_arguments_are_intact(zend_execute_data *frame);
 

@@ -49,6 +49,24 @@ static const zend_op *named_call_site(const zend_execute_data *frame)
 	return op->opcode == ZEND_CHECK_UNDEF_ARGS ? op : NULL;
 }
 
+/* The opcode with which the caller began this call, unless the engine or a built-in made it. */
+const zend_op *asis_start_of_call(const zend_execute_data *frame)
+{
+	const zend_execute_data *caller = frame->prev_execute_data;
+	if (!caller || !asis_has_opline(caller) || !ends_call(caller->opline->opcode) || (ZEND_CALL_INFO(frame) & ZEND_CALL_TOP)) {
+		return NULL;
+	}
+	uint32_t depth = 0;
+	for (const zend_op *op = caller->opline - 1; op >= caller->func->op_array.opcodes; op--) {
+		if (ends_call(op->opcode)) {
+			depth++;
+		} else if (starts_call(op->opcode) && depth-- == 0) {
+			return op;
+		}
+	}
+	return NULL;
+}
+
 /* Returns how many arguments were passed by position, and sets a bit for each later one that was
  * passed by name. The engine has filled those between with their defaults. */
 uint32_t asis_named_arguments(const zend_execute_data *frame, uint64_t *named)

@@ -8,6 +8,10 @@
 void asis_coverage_startup(void);
 extern const zend_function_entry asis_coverage_functions[];
 
+/* crossings.c */
+void asis_crossings_startup(void);
+extern const zend_function_entry asis_crossing_functions[];
+
 /* mutants.c */
 extern const zend_function_entry asis_mutant_functions[];
 

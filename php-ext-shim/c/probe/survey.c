@@ -14,7 +14,7 @@ static void on_begin(zend_execute_data *frame)
 		asis_name name;
 		name.length = 0;
 		asis_append_function(&name, frame->func);
-		asis_wants_names |= asis_survey_enter((asis_bytes){name.text, name.length}, ASIS_ADDRESS(frame), asis_opcodes_run);
+		asis_wants_names |= asis_survey_enter((asis_bytes){name.text, name.length}, ASIS_ADDRESS(frame), asis_shape(frame), asis_opcodes_run);
 	}
 }
 
@@ -71,26 +71,44 @@ static ZEND_NAMED_FUNCTION(surveyed)
 	RETURN_STRINGL(report.length ? report.start : "", report.length);
 }
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(carve_signature, 0, 2, IS_VOID, 0)
-	ZEND_ARG_TYPE_INFO(0, session, IS_STRING, 0)
-	ZEND_ARG_TYPE_INFO(0, plan, IS_STRING, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(record_into_signature, 0, 1, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO(0, session, IS_STRING, 1)
 ZEND_END_ARG_INFO()
 
-/* Records the calls of the plan into a session. An empty plan ends that. */
-static ZEND_NAMED_FUNCTION(carve)
+/* Has a session count the calls of the functions that have not been called yet, and copy none. Null ends that. */
+static ZEND_NAMED_FUNCTION(record_into)
 {
-	zend_string *session, *plan;
-	ZEND_PARSE_PARAMETERS_START(2, 2)
-		Z_PARAM_PATH_STR(session)
-		Z_PARAM_STR(plan)
+	zend_string *session;
+	ZEND_PARSE_PARAMETERS_START(1, 1)
+		Z_PARAM_PATH_STR_OR_NULL(session)
 	ZEND_PARSE_PARAMETERS_END();
-	if (ZSTR_LEN(plan)) {
+	if (session) {
 		asis_observer_start_request(ZSTR_VAL(session));
-		asis_set_plan(asis_string(plan));
+		asis_set_plan((asis_bytes){NULL, 0}, false, 0);
 	} else {
 		asis_secrets_end_request();
 		asis_observer_end_request();
 	}
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(carve_signature, 0, 3, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO(0, plan, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, isWhole, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, outer, IS_LONG, 0)
+ZEND_END_ARG_INFO()
+
+/* Has that session copy the calls of the plan, counted from here on. */
+static ZEND_NAMED_FUNCTION(carve)
+{
+	zend_string *plan;
+	bool is_whole;
+	zend_long outer;
+	ZEND_PARSE_PARAMETERS_START(3, 3)
+		Z_PARAM_STR(plan)
+		Z_PARAM_BOOL(is_whole)
+		Z_PARAM_LONG(outer)
+	ZEND_PARSE_PARAMETERS_END();
+	asis_set_plan(asis_string(plan), is_whole, (uint32_t) outer);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(conceal_signature, 0, 1, IS_VOID, 0)
@@ -110,6 +128,7 @@ static ZEND_NAMED_FUNCTION(conceal)
 const zend_function_entry asis_survey_functions[] = {
 	ASIS_FUNCTION(survey)
 	ASIS_FUNCTION(surveyed)
+	ASIS_FUNCTION(record_into)
 	ASIS_FUNCTION(carve)
 	ASIS_FUNCTION(conceal)
 	ZEND_FE_END

@@ -85,7 +85,6 @@ bool asis_meet(const zend_op_array *function, asis_traits *traits);
 uint32_t asis_untraced_index(const zend_op_array *function);
 
 /* generators.c */
-bool asis_generator_is_starting(const zend_execute_data *frame);
 void asis_generator_resume(uint32_t function, zend_execute_data *frame);
 bool asis_generator_pause(zend_execute_data *frame, zval *result);
 
@@ -131,7 +130,6 @@ void asis_secrets_start_over(void);
 void asis_session_startup(void);
 
 /* shapes.c */
-uint64_t asis_shape(zend_execute_data *frame);
 uint64_t asis_hash_input(zend_execute_data *frame, uint64_t shape, bool *is_whole);
 uint64_t asis_way_out(const zend_execute_data *frame, const zval *result);
 

@@ -101,15 +101,16 @@ static const zend_class_entry *subclass_of_traced(uint32_t known_classes)
 }
 
 /* Replay needs the text of a file that no checkout has. Which those are is not known here, but they
- * are settings and generated subclasses, not libraries. */
+ * are settings, drivers and generated subclasses, not libraries. */
 static void report_contents(const zend_file_handle *file, const zend_op_array *code, uint32_t known_classes, uint32_t new_functions)
 {
 	asis_bytes path = asis_string(code->filename), none = {NULL, 0};
 	const zend_class_entry *subclass = subclass_of_traced(known_classes);
 	char asked[MAXPATHLEN];
+	bool is_driver = is_entry_script(file) && !strcmp(sapi_module.name, "cli");
 	if (subclass) {
 		asis_report_source(ASIS_CAUSE_SUBCLASS, path, asis_string(subclass->name));
-	} else if (zend_hash_num_elements(EG(class_table)) > known_classes || new_functions > FUNCTIONS_IN_SETTINGS) {
+	} else if (!is_driver && (zend_hash_num_elements(EG(class_table)) > known_classes || new_functions > FUNCTIONS_IN_SETTINGS)) {
 		return;
 	}
 	/* A deployment may link its settings into the project. */

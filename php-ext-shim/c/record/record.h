@@ -64,6 +64,9 @@ extern bool asis_has_handlers_taped;
 void asis_error_handlers_startup(void);
 void asis_error_handlers_end_request(void);
 
+/* generators.c */
+bool asis_generator_is_starting(const zend_execute_data *frame);
+
 /* handles.c */
 void asis_hook_object(zend_object *object);
 bool asis_intercept(asis_outside_call *call, zval *result);
@@ -92,6 +95,9 @@ void asis_secrets_end_request(void);
 
 /* session.c */
 bool asis_awaits_session(void);
+
+/* shapes.c */
+uint64_t asis_shape(zend_execute_data *frame);
 
 /* tape.c */
 bool asis_is_taping(void);

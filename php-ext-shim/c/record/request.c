@@ -10,15 +10,17 @@ static void start(const zend_op_array *code)
 	bool is_web = strcmp(sapi_module.name, "cli");
 	asis_bytes file = asis_string(code->filename);
 	asis_driver = is_web ? NULL : code->filename;
-	/* A front controller seldom lies among the traced files, and a driver is left out on purpose. */
-	if (!asis_is_in_project(file) || !(is_web || asis_is_traced(zend_string_hash_val(code->filename), file))
-			|| asis_is_replaying()) {
+	if (asis_is_replaying() || (is_web && !asis_is_in_project(file))) {
 		return;
 	}
+	/* A front controller seldom lies among the traced files. A driver is left out on purpose, so its run is no
+	 * test. It is private, and only gives the calls that it made. */
+	bool is_driver = !is_web && !(asis_is_in_project(file) && asis_is_traced(zend_string_hash_val(code->filename), file));
+	uint32_t flags = ASIS_FUNCTION_SCRIPT | (is_driver ? ASIS_FUNCTION_PRIVATE : 0);
 	uint64_t key = asis_mix(zend_string_hash_val(code->filename), ASIS_FUNCTION_SCRIPT);
 	uint32_t index = asis_find_function(key);
 	if (index == ASIS_NO_FUNCTION) {
-		index = asis_declare_function(key, &(asis_function){file, file, &(asis_parameter){.flags = 0}, .flags = ASIS_FUNCTION_SCRIPT});
+		index = asis_declare_function(key, &(asis_function){file, file, &(asis_parameter){.flags = 0}, .flags = flags});
 	}
 	if (index != ASIS_NO_FUNCTION) {
 		asis_start_script(index, is_web);

@@ -12,6 +12,7 @@ void asis_enter_suite(void)
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(run_signature, 0, 2, IS_LONG, 1)
 	ZEND_ARG_TYPE_INFO(0, code, IS_CALLABLE, 0)
 	ZEND_ARG_TYPE_INFO(0, loading, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, ownsProcess, _IS_BOOL, 0)
 ZEND_END_ARG_INFO()
 
 /* Runs code inside the fence. Returns its exit status if it exited or was stopped. */
@@ -19,10 +20,12 @@ static ZEND_NAMED_FUNCTION(run)
 {
 	zend_fcall_info code;
 	zend_fcall_info_cache cache;
-	bool is_loading;
-	ZEND_PARSE_PARAMETERS_START(2, 2)
+	bool is_loading, owns_process = false;
+	ZEND_PARSE_PARAMETERS_START(2, 3)
 		Z_PARAM_FUNC(code, cache)
 		Z_PARAM_BOOL(is_loading)
+		Z_PARAM_OPTIONAL
+		Z_PARAM_BOOL(owns_process)
 	ZEND_PARSE_PARAMETERS_END();
 
 	asis_enter_suite();
@@ -30,7 +33,7 @@ static ZEND_NAMED_FUNCTION(run)
 	bool outer_may_unwind = asis_fence.may_unwind;
 	int outer_status = EG(exit_status);
 	zval result;
-	asis_fence.level = is_loading ? ASIS_FENCE_LOADING : ASIS_FENCE_CALL;
+	asis_fence.level = is_loading ? ASIS_FENCE_LOADING : owns_process ? ASIS_FENCE_REQUEST : ASIS_FENCE_CALL;
 	asis_fence.may_unwind = true;
 	EG(exit_status) = 0;
 	code.retval = &result;

@@ -98,7 +98,7 @@ static int on_echo(zend_execute_data *frame)
 	zval *text = op->op1_type == IS_CONST ? RT_CONSTANT(op, op->op1) : ZEND_CALL_VAR(frame, op->op1.var), write;
 	ZVAL_DEREF(text);
 	if (is_news() && Z_TYPE_P(text) >= IS_TRUE && Z_TYPE_P(text) <= IS_STRING) {
-		size_t offset = asis_served_bytes();
+		size_t offset = asis_served().length;
 		zend_stack_apply_with_argument(&OG(handlers), ZEND_STACK_APPLY_TOPDOWN, add_buffered, &offset);
 		array_init(&write);
 		put_here(&write);

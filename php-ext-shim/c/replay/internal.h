@@ -126,7 +126,6 @@ void asis_relocation_start_request(const char *root);
 extern const zend_function_entry asis_relocation_functions[];
 
 /* serve.c */
-size_t asis_served_bytes(void);
 void asis_note_served_error(int level, zend_string *message);
 extern const zend_function_entry asis_serve_functions[];
 

@@ -52,6 +52,10 @@ void asis_own_files_shutdown(void);
 /* reads.c */
 extern const zend_function_entry asis_read_functions[];
 
+/* serve.c */
+/* The output of the request being served, so far. */
+asis_bytes asis_served(void);
+
 /* setup.c */
 void asis_forget_constant(zend_execute_data *frame);
 

@@ -17,9 +17,9 @@ static size_t collect(const char *text, size_t length)
 	return length;
 }
 
-size_t asis_served_bytes(void)
+asis_bytes asis_served(void)
 {
-	return smart_str_get_len(&body);
+	return (asis_bytes){body.s ? ZSTR_VAL(body.s) : NULL, smart_str_get_len(&body)};
 }
 
 /* For the errors that no handler of the program took. */

@@ -43,8 +43,8 @@ extern "C" fn asis_start_survey(wanted: Bytes) {
 
 /// Returns whether a call is open whose names are wanted.
 #[unsafe(no_mangle)]
-extern "C" fn asis_survey_enter(function: Bytes, frame: u64, now: u64) -> bool {
-    with_survey(|survey, names| survey.enter(function.get(), frame, now, names))
+extern "C" fn asis_survey_enter(function: Bytes, frame: u64, shape: u64, now: u64) -> bool {
+    with_survey(|survey, names| survey.enter(function.get(), frame, shape, now, names))
 }
 
 /// Whether the names of the call in this frame are wanted.

@@ -70,7 +70,9 @@ extern "C" fn asis_finish_script(ending: u64) {
     with_recorder((), |recorder| recorder.finish_script(ending));
 }
 
+/// From here on, only the calls of the plan are copied. [`CarvePlan`] has the two forms of it.
 #[unsafe(no_mangle)]
-extern "C" fn asis_set_plan(plan: Bytes) {
-    with_recorder((), |recorder| recorder.plan = Some(CarvePlan::decode(plan.get())));
+extern "C" fn asis_set_plan(plan: Bytes, is_whole: bool, outer: u32) {
+    let read = if is_whole { CarvePlan::of_whole_calls } else { CarvePlan::decode };
+    with_recorder((), |recorder| recorder.plan = Some(read(plan.get()).within(outer)));
 }

@@ -6,13 +6,14 @@ use crate::hash::{self, WordMap, WordSet};
 use crate::record::carving::CarvePlan;
 use std::fmt::Write;
 
-/// A function's calls are listed for so many sets of branches.
-const WAYS: usize = 12;
+/// A function's calls are listed for so many sets of branches and shapes of input.
+const WAYS: usize = 24;
 
 struct Open {
     frame: u64,
     function: u64,
     nth: u64,
+    shape: u64,
     started: u64,
     /// One bit for each branch that it took itself.
     branches: u64,
@@ -22,6 +23,7 @@ struct Open {
 
 struct Way {
     branches: u64,
+    shape: u64,
     nth: u64,
     /// In opcodes.
     cost: u64,
@@ -31,7 +33,7 @@ struct Way {
 pub struct Survey {
     counter: CarvePlan,
     stack: Vec<Open>,
-    /// Each function's name and its cheapest call for each set of branches.
+    /// Each function's name and its cheapest call for each way.
     found: WordMap<(Vec<u8>, Vec<Way>)>,
     wanted: WordSet,
     open_wishes: usize,
@@ -41,22 +43,23 @@ pub struct Survey {
 impl Survey {
     /// `wanted` has a line `NTH FUNCTION` for each call whose names are wanted.
     pub fn new(wanted: &[u8]) -> Self {
-        let place = |line: &[u8]| {
-            let (nth, function) = line.split_at(line.iter().position(|&byte| byte == b' ')?);
-            let nth = str::from_utf8(nth).ok()?.parse().ok()?;
-            Some(CarvePlan::place(hash::of_bytes(&function[1..]), nth))
-        };
-        let wanted = wanted.split(|&byte| byte == b'\n').filter_map(place).collect();
-        Self { wanted, ..Self::default() }
+        Self { wanted: CarvePlan::places(wanted).collect(), ..Self::default() }
     }
 
-    pub fn enter(&mut self, name: &[u8], frame: u64, started: u64, names: &mut Names) -> bool {
+    pub fn enter(
+        &mut self,
+        name: &[u8],
+        frame: u64,
+        shape: u64,
+        started: u64,
+        names: &mut Names,
+    ) -> bool {
         let function = hash::of_bytes(name);
         self.found.entry(function).or_insert_with(|| (name.into(), Vec::new()));
         let (nth, place) = self.counter.count(function);
         let chosen = self.wanted.contains(&place).then(|| (place, names.start_period()));
         self.open_wishes += usize::from(chosen.is_some());
-        self.stack.push(Open { frame, function, nth, started, branches: 0, chosen });
+        self.stack.push(Open { frame, function, nth, shape, started, branches: 0, chosen });
         self.open_wishes > 0
     }
 
@@ -76,27 +79,29 @@ impl Survey {
                 self.open_wishes -= 1;
                 CarvePlan::encode(&mut self.plan, place, &names.since(period));
             }
-            let way = Way { branches: open.branches, nth: open.nth, cost: now - open.started };
+            let Open { branches, shape, nth, .. } = open;
+            let way = Way { branches, shape, nth, cost: now - open.started };
             let ways = &mut self.found.get_mut(&open.function).expect("it was entered").1;
-            match ways.iter().position(|known| known.branches == way.branches) {
+            let has_new_branch = ways.iter().fold(branches, |new, it| new & !it.branches) != 0;
+            match ways.iter().position(|it| (it.branches, it.shape) == (branches, shape)) {
                 Some(known) if way.cost < ways[known].cost => ways[known] = way,
-                None if ways.len() < WAYS => ways.push(way),
+                None if ways.len() < WAYS || has_new_branch => ways.push(way),
                 _ => {}
             }
         }
         self.open_wishes > 0
     }
 
-    /// The encoded [`CarvePlan`] if any call was wanted, or else lines of `NTH BRANCHES COST FUNCTION`.
+    /// The encoded [`CarvePlan`] if any call was wanted, or else lines of `NTH BRANCHES SHAPE COST FUNCTION`.
     pub fn report(self) -> Vec<u8> {
         if !self.wanted.is_empty() {
             return self.plan;
         }
         let mut report = String::new();
         for (name, ways) in self.found.values() {
-            for Way { branches, nth, cost } in ways {
-                let _ =
-                    writeln!(report, "{nth} {branches} {cost} {}", String::from_utf8_lossy(name));
+            let name = String::from_utf8_lossy(name);
+            for Way { branches, shape, nth, cost } in ways {
+                let _ = writeln!(report, "{nth} {branches} {shape} {cost} {name}");
             }
         }
         report.into()

@@ -79,6 +79,8 @@ pub struct Corpus {
     pub functions: BTreeMap<String, Recorded>,
     /// Observation scripts by path. Their calls are whole requests.
     pub scripts: BTreeMap<String, Recorded>,
+    /// The same for the scripts that are not traced, whose runs are no tests.
+    pub drivers: BTreeMap<String, Recorded>,
     /// In the order in which PHP first ran them.
     pub sources: Vec<Source>,
     /// Where the project lay in the last recording. Recordings of format 1 do not say.
@@ -99,7 +101,7 @@ impl Corpus {
         let hold = |call: Call| {
             let own = Survey::of(&call);
             survey.lock().expect("no thread panics while it holds the lock").absorb(own);
-            if !is_wanted(&Text::display(&call.function.name)) {
+            if !call.function.is_driver() && !is_wanted(&Text::display(&call.function.name)) {
                 return Ok(None);
             }
             let place = spool.put(&recording::encode_call(&call))?;
@@ -137,14 +139,19 @@ impl Corpus {
             Ok(())
         })?;
         corpus.survey = survey.into_inner().expect("no thread has panicked");
-        corpus.functions.values_mut().chain(corpus.scripts.values_mut()).for_each(Recorded::rank);
+        corpus.all_mut().for_each(Recorded::rank);
         Ok(corpus)
     }
 
     /// Has each call pass through `revision` from now on.
     pub fn revise(&mut self, revision: &Revision) {
-        let all = self.functions.values_mut().chain(self.scripts.values_mut());
-        all.for_each(|recorded| recorded.revision = revision.clone());
+        self.all_mut().for_each(|recorded| recorded.revision = revision.clone());
+    }
+
+    fn all_mut(&mut self) -> impl Iterator<Item = &mut Recorded> {
+        [&mut self.functions, &mut self.scripts, &mut self.drivers]
+            .into_iter()
+            .flat_map(BTreeMap::values_mut)
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&String, &Recorded)> {
@@ -152,8 +159,11 @@ impl Corpus {
     }
 
     fn of(&mut self, function: &Function, spool: &Arc<Spool>) -> &mut Recorded {
-        let is_script = function.kind == FunctionKind::Script;
-        let table = if is_script { &mut self.scripts } else { &mut self.functions };
+        let table = match function.kind {
+            FunctionKind::Script if function.is_driver() => &mut self.drivers,
+            FunctionKind::Script => &mut self.scripts,
+            _ => &mut self.functions,
+        };
         table.entry(Text::display(&function.name)).or_insert_with(|| Recorded {
             function: function.clone(),
             counts: Counts::default(),
@@ -166,8 +176,8 @@ impl Corpus {
 
 /// A framework refuses or redirects in code that is not traced, so a request's signature may not show it.
 fn kind_of(call: &Call) -> u64 {
-    let refusal =
-        (call.function.kind == FunctionKind::Script).then(|| Observation::flat(call).refusal());
+    let refusal = (call.function.kind == FunctionKind::Script && !call.function.is_driver())
+        .then(|| Observation::flat(call).refusal());
     refusal.flatten().map_or(call.signature, |it| {
         xxhash_rust::xxh3::xxh3_64_with_seed(it.as_bytes(), call.signature)
     })

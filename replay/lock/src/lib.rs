@@ -2,8 +2,9 @@
 //!
 //! [`corpus`] gathers recorded calls, `files` decides which files they take from the checkout,
 //! and [`boot`] finds how to load their code. `probe` and
-//! `requests` replay them, `carve` records more calls out of those requests, `select` picks among
-//! all that hold, and [`protect`] makes them fit to be stored. [`generate`] drives it.
+//! `requests` replay them, `stories` tells what drivers called, `carve` records calls out of
+//! requests and stories, `select` picks among all that hold, and [`protect`] makes them fit to be
+//! stored. [`generate`] drives it, and [`refresh`] does so without a recording.
 
 pub mod boot;
 mod carve;
@@ -18,10 +19,13 @@ mod points;
 mod probe;
 pub mod protect;
 pub mod reason;
+pub mod refresh;
 mod requests;
 mod select;
+mod stories;
 mod touches;
 mod traced;
+mod trial;
 
 pub use carve::Carving;
 pub use failed_replay::FailedReplay;

@@ -80,6 +80,11 @@ impl<'a> PointMap<'a> {
         }
     }
 
+    /// The name under which the function's lines go.
+    pub fn first_name<'n>(&'n self, function: &'n str) -> &'n str {
+        self.first_names.get(function).copied().unwrap_or(function)
+    }
+
     pub fn points(&self, coverage: &Coverage, function: &str) -> Vec<PlacedPoint> {
         let (mut points, own) = (Vec::new(), self.first_names.get(function).copied());
         self.each(coverage, false, |key, holder| {

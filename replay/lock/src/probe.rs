@@ -6,7 +6,7 @@ use crate::points::{PlacedPoint, PointMap};
 use crate::reason::{Reason, Refusal};
 use crate::select::Candidate;
 use anyhow::Result;
-use asis_observation::{Doubling, Group, Lineages, Map, Observation, Packed, Usage};
+use asis_observation::{Doubling, Group, Lineages, Map, Observation, Packed, Standing, Usage};
 use asis_suite::Boot;
 use asis_tracer::model::{Call, Ending, Gap, Root, Value};
 use asis_worker::jobs::{self, Confirm, Probe};
@@ -28,7 +28,7 @@ fn departs(verdict: &Verdict) -> bool {
         .any(|it| verdict.is(it))
 }
 
-fn probe(worker: &mut Worker, calls: &[Packed]) -> Result<Vec<Verdict>> {
+pub fn probe(worker: &mut Worker, calls: &[Packed]) -> Result<Vec<Verdict>> {
     let ask = |worker: &mut Worker, observations: &[Packed]| worker.ask(&Probe { observations });
     // Waiting out every one of a function's calls would take minutes.
     let is_over = |all: &[Verdict]| all.iter().filter(|it| it.is(FailureKind::Timeout)).count() > 1;
@@ -52,6 +52,7 @@ fn undefined(worker: &mut Worker, classes: &BTreeSet<String>) -> Result<HashSet<
     Ok(names.into_iter().zip(found).filter(|(_, it)| it.is_none()).map(|(name, _)| name).collect())
 }
 
+#[derive(Clone)]
 pub struct Prober<'a> {
     pub project: &'a Project,
     pub boot: &'a Boot,
@@ -59,16 +60,14 @@ pub struct Prober<'a> {
     pub files: &'a Files<'a>,
     /// The `php` state of some request, for the calls that hold only on that PHP.
     pub php: Option<Map>,
+    /// Where calls have been carved: the ids of the outer observations, by the upper half of a call's signature.
+    pub outers: &'a [String],
 }
 
 #[derive(Default)]
 pub struct Probed {
     pub candidates: Vec<Candidate>,
     pub refusals: Vec<Refusal>,
-    /// Whether every recorded call was tried.
-    pub is_whole: bool,
-    /// The points of the function itself that the candidates reach.
-    pub own: HashSet<u64>,
     /// The ids of the recorded calls that were tried and did not hold.
     pub failed: HashSet<u128>,
     /// The same for those that did.
@@ -77,6 +76,19 @@ pub struct Probed {
     pub classes: BTreeSet<String>,
     /// Whether a carved call was passed over, since it makes a cache.
     pub makes_cache: bool,
+}
+
+impl Probed {
+    /// The other's candidates take the places of their twins, and its refusals come first.
+    pub fn absorb(&mut self, other: Self) {
+        self.candidates
+            .retain(|old| old.is_locked || other.candidates.iter().all(|new| new.id != old.id));
+        let is_new = |new: &Candidate| self.candidates.iter().all(|old| old.id != new.id);
+        let new = Vec::from_iter(other.candidates.into_iter().filter(is_new));
+        self.candidates.extend(new);
+        self.refusals.splice(0..0, other.refusals);
+        self.makes_cache |= other.makes_cache;
+    }
 }
 
 /// What the recording alone shows to be no test.
@@ -213,7 +225,6 @@ impl<'a> Prober<'a> {
                 best = next;
             } else {
                 best.candidates.extend(next.candidates);
-                best.own.extend(next.own);
             }
             if failed.is_empty() {
                 break;
@@ -253,6 +264,11 @@ impl<'a> Prober<'a> {
                     bytes += forms[0].to_json().len();
                     tried.push((call.id(), Lineages::of(&call).classes()));
                     forms.extend(self.php.as_ref().map(|php| last.on_php(php)));
+                    if let Some(outer) = self.outers.get((call.signature >> 32) as usize) {
+                        forms
+                            .iter_mut()
+                            .for_each(|it| it.standing = Standing::Within(outer.clone()));
+                    }
                     batch.push(forms);
                 }
             }
@@ -299,12 +315,10 @@ impl<'a> Prober<'a> {
             for Holding { observation, points, usage } in self.slim(worker, holding)? {
                 let observation = observation.without_defaults(&usage).with_destructors(&usage);
                 if ids.insert(observation.id.clone()) {
-                    probed.own.extend(points.iter().filter(|it| it.is_own).map(|it| it.key));
                     probed.candidates.push(Candidate::new(&observation.arranged(), &points));
                 }
             }
         }
-        probed.is_whole = calls.peek().is_none();
         Ok(probed)
     }
 }

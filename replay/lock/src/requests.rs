@@ -1,4 +1,4 @@
-//! Replays whole requests, to learn which hold, what code they run and what calls they make.
+//! Replays whole requests, to learn which hold and what code they run.
 
 use crate::corpus::{Corpus, Recorded};
 use crate::files::Files;
@@ -10,10 +10,9 @@ use crate::{FailedReplay, elsewhere};
 use anyhow::Result;
 use asis_observation::{Group, Map, Observation};
 use asis_suite::Boot;
-use asis_worker::jobs::{ProbeRequest, SurveyCold};
+use asis_worker::jobs::ProbeRequest;
 use asis_worker::{Coverage, Divergence, Failure, Progress, Project, Setup, Verdict, Worker};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::Mutex;
+use std::collections::BTreeMap;
 
 /// Of the requests with one signature, so many are tried until one holds.
 const ATTEMPTS: usize = 2;
@@ -21,28 +20,12 @@ const ATTEMPTS: usize = 2;
 const RUNS: usize = 32;
 
 #[derive(Default)]
-pub struct Served<'a> {
+pub struct Served {
     /// By script.
     pub probed: BTreeMap<String, Probed>,
-    /// One for each request that held, and another if it made a cache when it was recorded.
-    pub surveys: Vec<Surveyed>,
-    /// Where the code of the requests believes that the project lies.
-    pub roots: BTreeSet<String>,
     pub failed_requests: Vec<FailedReplay>,
     /// How many requests were replayed, whether or not they held.
     pub tried: usize,
-    /// The points of each public function that some request reached.
-    pub reached: HashMap<&'a str, HashSet<u64>>,
-}
-
-/// The calls that a request makes.
-pub struct Surveyed {
-    pub script: String,
-    /// Among the script's candidates.
-    pub place: usize,
-    pub calls: String,
-    /// Whether they are those that it makes when the caches are empty.
-    pub is_cold: bool,
 }
 
 /// What the calls of a corpus may need to know of the PHP that ran its requests.
@@ -57,7 +40,6 @@ pub fn php_of(corpus: &Corpus) -> Option<Map> {
 struct Held {
     request: Observation,
     coverage: Coverage,
-    survey: String,
 }
 
 fn holds(worker: &mut Worker, observation: &Observation) -> Result<bool> {
@@ -70,7 +52,7 @@ fn examine(
 ) -> Result<Result<Held, (Refusal, Divergence)>> {
     let verdict =
         worker.ask(&ProbeRequest { observation: &recorded, watches: true, amends: true })?;
-    let Verdict { failure, coverage, usage, survey, amendment, divergence, .. } = verdict;
+    let Verdict { failure, coverage, usage, amendment, divergence, .. } = verdict;
     if let Some(failure) = failure {
         return Ok(Err((failure.into(), divergence)));
     }
@@ -87,7 +69,7 @@ fn examine(
     {
         request.root = None;
     }
-    Ok(Ok(Held { request: request.arranged(), coverage, survey }))
+    Ok(Ok(Held { request: request.arranged(), coverage }))
 }
 
 /// The first form that holds, or why the last does not.
@@ -116,14 +98,14 @@ fn runs(recorded: &Recorded) -> Vec<Vec<usize>> {
     groups
 }
 
-pub fn probe<'a>(
+pub fn probe(
     project: &Project,
     boot: &Boot,
-    map: &PointMap<'a>,
+    map: &PointMap,
     files: &Files,
     scripts: Vec<(&String, &Recorded)>,
     progress: &dyn Progress,
-) -> Result<Served<'a>> {
+) -> Result<Served> {
     let (mut served, mut jobs) = (Served::default(), Vec::new());
     for (name, recorded) in scripts {
         let probed = served.probed.entry(name.clone()).or_default();
@@ -133,7 +115,6 @@ pub fn probe<'a>(
         }
     }
     progress.start("Replaying whole requests", jobs.len());
-    let reached = Mutex::new(HashMap::<_, HashSet<u64>>::new());
     let work = |worker: &mut Worker, (name, recorded, kind): (&String, &Recorded, Vec<usize>)| {
         let (mut refusals, mut held) = (Vec::new(), None);
         for position in kind.into_iter().take(ATTEMPTS) {
@@ -146,18 +127,10 @@ pub fn probe<'a>(
             };
             match examined {
                 Err((refusal, divergence)) => refusals.push(reject(refusal, divergence)),
-                Ok(Held { request, coverage, survey }) => {
-                    let (points, by_function) = map.of_request(&coverage);
-                    let mut reached =
-                        reached.lock().expect("no thread panics while it holds the lock");
-                    by_function
-                        .into_iter()
-                        .for_each(|(it, keys)| reached.entry(it).or_default().extend(keys));
-                    let cold = files
-                        .makes_cache(&call)
-                        .then(|| worker.ask(&SurveyCold { observation: &request }));
-                    let surveys = [Some(survey), cold.transpose()?];
-                    held = Some((Candidate::new(&request, &points), surveys, request.root));
+                Ok(Held { request, coverage }) => {
+                    let mut candidate = Candidate::new(&request, &map.of_request(&coverage).0);
+                    candidate.makes_cache = files.makes_cache(&call);
+                    held = Some(candidate);
                     break;
                 }
             }
@@ -170,19 +143,10 @@ pub fn probe<'a>(
         probed.refusals.extend(refusals.iter().map(FailedReplay::refusal));
         served.failed_requests.extend(refusals);
         served.tried += usize::from(held.is_some());
-        if let Some((candidate, surveys, root)) =
-            held.filter(|it| probed.candidates.iter().all(|known| known.id != it.0.id))
-        {
-            served.roots.extend(root);
-            for (calls, is_cold) in surveys.into_iter().flatten().zip([false, true]) {
-                let (script, place) = (name.clone(), probed.candidates.len());
-                served.surveys.push(Surveyed { script, place, calls, is_cold });
-            }
-            probed.candidates.push(candidate);
-        }
+        let is_new = |it: &Candidate| probed.candidates.iter().all(|known| known.id != it.id);
+        probed.candidates.extend(held.filter(is_new));
     }
     served.tried += served.failed_requests.len();
-    served.reached = reached.into_inner().expect("no thread has panicked");
     Ok(served)
 }
 

@@ -75,8 +75,13 @@ pub fn nest(given: &mut Given, outcome: &mut Outcome) {
     };
     given.visit(&mut count_within);
     outcome.visit(&mut count_within);
-    given.objects = settle(take(&mut given.objects), &mentions, |it| given.visit(it));
-    outcome.created = settle(take(&mut outcome.created), &mentions, |it| outcome.visit(it));
+    nest_by(given, outcome, &mentions);
+}
+
+/// A node keeps its id if `mentions` has more than one of it.
+pub fn nest_by(given: &mut Given, outcome: &mut Outcome, mentions: &HashMap<NodeId, usize>) {
+    given.objects = settle(take(&mut given.objects), mentions, |it| given.visit(it));
+    outcome.created = settle(take(&mut outcome.created), mentions, |it| outcome.visit(it));
 }
 
 /// Moves the nodes that `value` is and holds to `table`, innermost first, and leaves pointers.

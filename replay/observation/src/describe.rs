@@ -1,6 +1,6 @@
 //! An observation in a line of words, for comments, test names and the terminal.
 
-use crate::{Change, Ending, Group, Head, NodeId, Observation, Seal, Text, Value, literal};
+use crate::{Change, Ending, Group, Head, Node, NodeId, Observation, Seal, Text, Value, literal};
 
 /// A value is cut at about this many characters.
 const LONGEST: usize = 60;
@@ -86,6 +86,37 @@ fn request(of: &Observation) -> String {
     }))
 }
 
+/// A step as a call of its own, with the classes of the objects that earlier steps made.
+pub fn step(of: &Observation, position: usize) -> Observation {
+    let mut call = Observation { seal: of.seal.clone(), ..of.steps[position].as_call() };
+    let named = of.steps[position].ids();
+    for mut earlier in of.steps[..position].iter().cloned() {
+        earlier.visit(&mut |_, content| {
+            content.each_node(&mut |id, node| {
+                let id = id.filter(|it| named.contains(it));
+                id.map(|id| call.given.objects.entry(id).or_insert(Node::new(node.head.clone())));
+            });
+        });
+    }
+    call
+}
+
+/// The step for which a story is filed under its function.
+pub fn main_step(of: &Observation) -> Observation {
+    let position = of.steps.iter().rposition(|it| it.callee == of.function);
+    step(of, position.unwrap_or(of.steps.len() - 1))
+}
+
+/// Such as `Cart->total(), among 4 calls`.
+fn story(of: &Observation) -> String {
+    match (of.steps.iter().filter(|it| !it.is_load()).count(), of.is_request()) {
+        (1, true) => format!("the call of {}", of.function),
+        (count, true) => format!("{count} calls of {}", of.function),
+        (1, false) => call(&main_step(of)),
+        (count, false) => format!("{}, among {count} calls", call(&main_step(of))),
+    }
+}
+
 /// Such as `Cart->add('tea', units: 2)`.
 pub fn call(of: &Observation) -> String {
     match &of.seal {
@@ -95,6 +126,7 @@ pub fn call(of: &Observation) -> String {
         Some(Seal::Whole { title: None }) if of.is_request() => {
             return format!("{} …", of.function);
         }
+        _ if of.is_story() => return story(of),
         None if of.is_request() => return request(of),
         _ => {}
     }
@@ -160,6 +192,8 @@ fn ending(of: &Observation) -> Option<String> {
 pub fn outcome(of: &Observation) -> Vec<String> {
     match &of.seal {
         Some(Seal::Stub { outcome, .. }) => return vec![outcome.clone()],
+        _ if of.is_story() && of.is_request() => return vec!["go as they did".into()],
+        _ if of.is_story() => return outcome(&main_step(of)),
         Some(Seal::Whole { .. }) => return vec![sealed_outcome(of)],
         None => {}
     }

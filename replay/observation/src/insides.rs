@@ -26,21 +26,25 @@ fn has(Members { internals, .. }: &Members, is_wanted: fn(&Internal) -> bool) ->
 }
 
 impl Observation {
+    fn has_node(&self, holds: &dyn Fn(&Node) -> bool) -> bool {
+        any_node(&self.given, &self.outcome, holds)
+            || self.steps.iter().any(|it| any_node(&it.given, &it.outcome, holds))
+    }
+
     pub fn has_insides(&self) -> bool {
-        any_node(&self.given, &self.outcome, &|node| match node.head {
+        self.has_node(&|node| match node.head {
             Head::Opaque(_) => has(&node.members, Internal::is_inside),
             _ => has(&node.members, Internal::is_statics),
         })
     }
 
     pub fn has_lazy_object(&self) -> bool {
-        any_node(&self.given, &self.outcome, &|node| has(&node.members, Internal::is_of_lazy))
+        self.has_node(&|node| has(&node.members, Internal::is_of_lazy))
     }
 
     /// Those hold an HMAC's key and the last bytes that were hashed, in pieces that no rule can find.
     pub fn has_workings_of_hash(&self) -> bool {
         let holds = |node: &Node| has(&node.members, Internal::is_workings);
-        any_node(&self.given, &self.outcome, &holds)
-            || self.exchanges().any(|it| any_node(&it.given, &it.outcome, &holds))
+        self.has_node(&holds) || self.exchanges().any(|it| any_node(&it.given, &it.outcome, &holds))
     }
 }

@@ -2,7 +2,9 @@
 
 use crate::{Amendment, Internal, Map, Members, Node, NodeId, Observation, Ordered, Origin};
 use crate::{Change, Cursor, Ending, Exchange, ExchangeKind, Float, Gap, Given, Group, Head};
-use crate::{Outcome, Replayed, Response, Seal, Standing, State, TapeItem, Text, Value, text};
+use crate::{
+    Outcome, Replayed, Response, Seal, Standing, State, Step, TapeItem, Text, Value, text,
+};
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
@@ -31,6 +33,9 @@ const UNSET: &str = "@unset";
 const ARRAY: &str = "@array";
 const NEXT_INDEX: &str = "@next";
 const POSITION: &str = "@position";
+/// The fields that only a step has.
+const CALL: &str = "call";
+const DISCARDED: &str = "discarded";
 /// Starts a key that is escaped. Others that start with `@` are tags.
 const ESCAPED_KEY: &str = "@text:";
 
@@ -81,7 +86,7 @@ fields! {
     Yields "yields" Output "output" Exception "exception" Thrown "thrown" Exit "exit" Fatal "fatal"
     Suspended "suspended" Changes "changes" StateChanges "stateChanges" Created "created"
     Released "released" Response "response" Printed "printed" Warnings "warnings"
-    Incomplete "incomplete" Outer "outer" Within "within"
+    Incomplete "incomplete" Outer "outer" Within "within" Steps "steps"
 }
 spell!(Origin: Recorded "recorded" Derived "derived");
 spell!(ExchangeKind:
@@ -94,7 +99,7 @@ spell!(Group:
     Globals "globals" StaticProperties "statics" StaticVariables "variables" Constants "constants"
     Settings "ini" Locals "locals" Hidden "hidden" Handles "handles" ObjectIds "objectIds"
     Doubles "doubles" Php "php" Destructors "destructors" StandIns "standIns" Pinned "pinned"
-    Files "files" Classes "classes" Generated "generated");
+    Files "files" Classes "classes" Generated "generated" Declarations "declarations");
 
 impl Field {
     pub fn name(self) -> &'static str {
@@ -126,8 +131,9 @@ impl Internal {
     /// The others hold a name, a number or the workings of a built-in.
     pub fn holds_data(&self) -> bool {
         let of_containers = ["this", "items", "options", "target", "iterator", "key"];
+        let of_closures = ["initializer", "instance", "statics", "source"];
         let of_insides = ["contents", "xml", "name", "namespace", "message", "pattern", "texts"];
-        [&of_containers[..], &of_insides, &["initializer", "instance", "statics"]]
+        [&of_containers[..], &of_insides, &of_closures]
             .iter()
             .any(|names| names.contains(&&*self.0))
     }
@@ -296,12 +302,13 @@ impl Sink for Vec<(Field, Json)> {
     }
 }
 
-/// Whose fields are written. An observation always has some that an exchange leaves out when they
+/// Whose fields are written. An observation always has some that the others leave out when they
 /// are empty, and only an exchange keeps a group that is.
 #[derive(Clone, Copy, PartialEq)]
 enum Owner {
     Observation,
     Exchange,
+    Step,
 }
 
 struct Groups<'a>(&'a State, Owner);
@@ -352,7 +359,7 @@ fn write_outcome<S: Sink>(to: &mut S, outcome: &Outcome, owner: Owner) -> Result
     let class = if let Ending::Throw { class, .. } = ending { class } else { &None };
     to.put_if(!yields.is_empty(), Field::Yields, yields)?;
     to.put_if(is_whole || !output.is_null(), Field::Output, output)?;
-    to.put_if(is_whole, Field::Exception, class)?;
+    to.put_if(is_whole || class.is_some(), Field::Exception, class)?;
     match ending {
         Ending::Return(_) => {}
         Ending::Throw { thrown, .. } => to.put(Field::Thrown, thrown)?,
@@ -390,12 +397,25 @@ impl Serialize for TapeItem {
     }
 }
 
+impl Serialize for Step {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let (Self { callee, given, outcome, is_discarded }, map) = (self, to.serialize_map(None)?);
+        let mut map = Entries(map);
+        map.0.serialize_entry(CALL, callee)?;
+        write_given(&mut map, given, Owner::Step)?;
+        is_discarded.then(|| map.0.serialize_entry(DISCARDED, &true)).transpose()?;
+        write_outcome(&mut map, outcome, Owner::Step)?;
+        map.0.end()
+    }
+}
+
 fn format(of: &Observation) -> u64 {
     let mut groups = of.given.state.groups();
     let is_beyond_2 = [Group::Php, Group::Generated, Group::Files, Group::Classes]
         .into_iter()
         .any(|it| of.given.state.has(it))
         || of.root.is_some()
+        || of.is_story()
         || of.is_sealed();
     if is_beyond_2 || of.has_insides() || of.has_lazy_object() || of.given.has_omissions() {
         FORMAT
@@ -417,6 +437,7 @@ fn write<S: Sink>(to: &mut S, it: &Observation, is_identity: bool) -> Result<(),
         sapi,
         root,
         given,
+        steps,
         tape,
         outcome,
         notes: _,
@@ -447,6 +468,7 @@ fn write<S: Sink>(to: &mut S, it: &Observation, is_identity: bool) -> Result<(),
     // The id is the same whether or not the observation turns out to need its recorded root.
     to.put_if(root.is_some() && !is_identity, Field::Root, root)?;
     write_given(to, given, Owner::Observation)?;
+    to.put_if(!steps.is_empty(), Field::Steps, steps)?;
     to.put_if(!tape.is_empty(), Field::Tape, tape)?;
     write_outcome(to, outcome, Owner::Observation)
 }
@@ -675,6 +697,16 @@ fn read_response(json: Json) -> Read<Response> {
     Ok(Response { status: int(part("status"))?, headers: list(part("headers"), read_text)? })
 }
 
+fn read_step(json: Json) -> Read<Step> {
+    let mut fields = Unread(object(json)?);
+    Ok(Step {
+        callee: read_text(fields.0.shift_remove(CALL).ok_or("a step has no \"call\"")?)?,
+        is_discarded: fields.0.shift_remove(DISCARDED).map(flag).transpose()?.unwrap_or_default(),
+        given: fields.given()?,
+        outcome: fields.outcome()?,
+    })
+}
+
 /// The fields that have not been read yet.
 struct Unread(serde_json::Map<String, Json>);
 
@@ -737,6 +769,10 @@ impl Unread {
         })
     }
 
+    fn steps(&mut self) -> Read<Vec<Step>> {
+        self.take(Field::Steps, |it| list(it, read_step))
+    }
+
     fn standing(&mut self) -> Read<Standing> {
         Ok(match (self.take(Field::Outer, flag)?, self.optional(Field::Within, string)?) {
             (true, _) => Standing::Outer,
@@ -756,6 +792,7 @@ impl Unread {
             sapi: self.optional(Field::Sapi, read_text)?,
             root: self.optional(Field::Root, string)?,
             given: self.given()?,
+            steps: self.steps()?,
             tape: self.take(Field::Tape, TapeItem::all_from_json)?,
             outcome: self.outcome()?,
             notes: self.0.into_iter().collect(),
@@ -819,10 +856,12 @@ macro_rules! deserialize {
 deserialize! {
     Value: read_value;
     Group: spelled;
+    Step: read_step;
     Observation: |json| Unread(object(json)?).observation();
     Replayed: |json| {
         let mut fields = Unread(object(json)?);
-        Ok(Replayed { sends: fields.given()?.sends, outcome: fields.outcome()? })
+        let (sends, steps) = (fields.given()?.sends, fields.steps()?);
+        Ok(Replayed { sends, outcome: fields.outcome()?, steps })
     };
     Amendment: |json| {
         let mut fields = Unread(object(json)?);
@@ -874,6 +913,7 @@ mod tests {
             "named": ["a"], "sends": [],
             "state": {"ini": {"precision": "3"}, "globals": {"g": {"@array": [1.0], "@next": 4}}},
             "objects": {"2": {"@reference": {"@enum": "E::X"}}},
+            "steps": [{"call": "A::g", "this": {"@see": 1}, "discarded": true, "printed": "y"}],
             "tape": [{"read": "time", "output": false, "stateChanges": {"globals": {}}}, {"@shared": "a"}],
             "yields": [[0, {"@closure": "f#1"}]], "output": null, "exception": "E",
             "thrown": {"@see": 3}, "changes": {"1": {"b": 2}, "2": {"@reference": 1}},

@@ -21,6 +21,7 @@ mod render;
 mod revise;
 pub mod settings;
 mod state;
+mod story;
 pub mod strict;
 mod text;
 mod value;
@@ -39,6 +40,7 @@ pub use recorded::Doubling;
 pub use render::render;
 pub use revise::{Amendment, Replayed};
 pub use state::{Group, State};
+pub use story::Step;
 pub use text::{ROOT, Text};
 pub use value::{
     Change, Changes, Cursor, Float, Head, Internal, Map, Members, Node, NodeId, Ordered, Table,

@@ -2,7 +2,7 @@
 
 use crate::json::{self, Field, php};
 use crate::{Changes, Exchange, ExchangeKind, Gap, Group, Head, Internal, Map, Node, NodeId};
-use crate::{State, Table, TapeItem, Text, Value, settings};
+use crate::{State, Step, Table, TapeItem, Text, Value, settings};
 use asis_shim::Builtins;
 use std::collections::BTreeMap;
 
@@ -22,11 +22,13 @@ pub struct Observation {
     pub seal: Option<Seal>,
     /// Or the path of an entry script.
     pub function: Text,
-    /// What ran the entry script. It marks a whole request.
+    /// What ran the entry script. It marks a whole request, or a story that loads the code itself.
     pub sapi: Option<Text>,
     /// Where its code must believe that the project lies. It is no part of the id.
     pub root: Option<String>,
     pub given: Given,
+    /// They make it a story, whose `function` is one of those that it calls.
+    pub steps: Vec<Step>,
     pub tape: Vec<TapeItem>,
     pub outcome: Outcome,
     /// Fields that a person has added to the file. They are written back as they are.
@@ -41,7 +43,7 @@ pub enum Origin {
     Derived,
 }
 
-/// Where a call stands to what callers can see. A request is outer whatever this says.
+/// Where a call stands to what callers can see. A request or a story is outer whatever this says.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Standing {
     /// Nothing is known to hold it, so nothing can vouch for a change in it.
@@ -176,7 +178,7 @@ impl Observation {
 
     /// Whether a difference in it is one that a request or a caller sees.
     pub fn is_outer(&self) -> bool {
-        self.is_request() || self.standing == Standing::Outer
+        self.is_request() || self.is_story() || self.standing == Standing::Outer
     }
 
     /// The id of the outer observation that it was carved from.
@@ -248,6 +250,7 @@ impl Observation {
         matches!(self.outcome.ending, Ending::Exit(_) | Ending::Fatal(_))
             || !self.tape.is_empty()
             || self.given.may_need_stand_in()
+            || self.steps.iter().any(|it| it.given.may_need_stand_in())
             || self.root.is_some()
             || self.is_sealed()
             || [&self.given.state, &self.outcome.state_changes].into_iter().any(is_beyond_php)

@@ -2,7 +2,7 @@
 
 use crate::json::{self, php};
 use crate::{Content, Ending, Field, Gap, Group, Map, Observation, Origin, Outcome, Seal};
-use crate::{TapeItem, Text, Value, changes, describe};
+use crate::{Standing, Step, TapeItem, Text, Value, changes, describe};
 use std::mem::take;
 
 /// The outcome of a replay, flat, with each changed node whole.
@@ -11,6 +11,8 @@ pub struct Replayed {
     /// A generator may have taken more or fewer steps than were known.
     pub sends: Option<Vec<Value>>,
     pub outcome: Outcome,
+    /// Of a story.
+    pub steps: Vec<Step>,
 }
 
 /// What replay adds to a recorded request.
@@ -51,6 +53,9 @@ impl Observation {
     /// This flat observation with today's outcome, laid out for people. It keeps its id, so its
     /// history can be followed.
     pub fn accepted(self, mut today: Replayed) -> Self {
+        if self.is_story() {
+            return Self { outcome: today.outcome, ..self }.telling(today.steps);
+        }
         today.outcome.response = self.outcome.response.clone();
         let (id, origin) = (self.id.clone(), self.origin);
         Self { id, origin, ..self.completed(today) }.arranged()
@@ -81,7 +86,7 @@ impl Observation {
         Self {
             id: self.id.clone(),
             origin: self.origin,
-            standing: self.standing.clone(),
+            standing: if self.is_story() { Standing::Outer } else { self.standing.clone() },
             seal: Some(Seal::Stub { call, outcome }),
             function: self.function.clone(),
             sapi: self.sapi.clone(),
@@ -101,6 +106,10 @@ impl Observation {
             });
         };
         premise.given.visit(&mut unnumber);
+        for step in &mut premise.steps {
+            step.outcome = Outcome::default();
+            step.given.visit(&mut unnumber);
+        }
         for exchange in premise.tape.iter_mut().filter_map(TapeItem::exchange_mut) {
             exchange.given.visit(&mut unnumber);
             exchange.outcome.visit(&mut unnumber);
@@ -111,8 +120,8 @@ impl Observation {
 
     /// What it is called on and with, as text. It is equal for those that make the same call.
     pub fn call_as_text(&self) -> String {
-        let mut call =
-            Self { given: self.given.clone(), tape: self.tape.clone(), ..Self::default() };
+        let Self { given, steps, tape, .. } = self.clone();
+        let mut call = Self { given, steps, tape, ..Self::default() };
         let given = &mut call.given;
         (given.via_parent, given.strict_types, given.named, given.sends) = Default::default();
         // An id is written only where the outcome mentions the object.

@@ -33,6 +33,8 @@ pub enum Group {
     Classes,
     /// The generated classes whose objects get stand-ins, each with its parents and interfaces.
     Generated,
+    /// Of a step: by name, the source of the driver's own functions and classes that it needs.
+    Declarations,
 }
 
 impl Group {
@@ -43,7 +45,7 @@ impl Group {
             Self::Constants | Self::Settings => true,
             Self::Locals | Self::Hidden | Self::Handles | Self::ObjectIds | Self::Doubles => false,
             Self::Php | Self::Destructors | Self::StandIns | Self::Pinned => false,
-            Self::Files | Self::Classes | Self::Generated => false,
+            Self::Files | Self::Classes | Self::Generated | Self::Declarations => false,
         }
     }
 
@@ -53,6 +55,7 @@ impl Group {
             Self::Globals | Self::StaticProperties | Self::StaticVariables => true,
             Self::Constants | Self::Settings | Self::Locals | Self::Hidden => true,
             Self::Php | Self::Destructors | Self::Files | Self::Classes => true,
+            Self::Declarations => true,
             Self::Handles | Self::ObjectIds | Self::Doubles | Self::Generated => false,
             Self::StandIns | Self::Pinned => false,
         }
@@ -62,7 +65,7 @@ impl Group {
         match self {
             Self::StaticVariables | Self::Constants | Self::ObjectIds | Self::Generated => true,
             Self::Php | Self::Destructors | Self::Files | Self::Classes => true,
-            Self::Globals | Self::StaticProperties | Self::Settings => false,
+            Self::Globals | Self::StaticProperties | Self::Settings | Self::Declarations => false,
             // These come only with a tape, which needs it anyway.
             Self::Locals | Self::Hidden | Self::Handles | Self::Doubles => false,
             Self::StandIns | Self::Pinned => false,
@@ -123,7 +126,7 @@ impl State {
         self.0.insert(group, whole);
     }
 
-    pub(crate) fn take(&mut self, group: Group) -> Option<Value> {
+    pub fn take(&mut self, group: Group) -> Option<Value> {
         self.0.shift_remove(&group)
     }
 }

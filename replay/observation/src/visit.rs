@@ -73,9 +73,10 @@ impl Outcome {
 }
 
 impl Observation {
-    /// What it was given and then its outcome. The tape is left out, as its nodes have other ids.
+    /// What it was given, its steps and then its outcome. The tape is left out, as its nodes have other ids.
     pub fn visit(&mut self, visit: &mut Visit) {
         self.given.visit(visit);
+        self.steps.iter_mut().for_each(|step| step.visit(visit));
         self.outcome.visit(visit);
     }
 }

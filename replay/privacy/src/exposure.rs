@@ -15,6 +15,9 @@ const FILES: [&str; 4] = ["files", "streams", "compression", "images"];
 const SECURE_DRAWS: usize = 6;
 const ANY_DRAWS: usize = 12;
 
+/// A story with more is much of a run, and holds what that read.
+const FEW_STEPS: usize = 10;
+
 pub struct Exposure {
     root: PathBuf,
     /// Those that git does not ignore, if it knows the project.
@@ -45,7 +48,7 @@ impl Exposure {
             observation.given.state.map(Group::Files).into_iter().flat_map(|it| it.values());
         observation.is_web_request()
             || files.filter_map(Value::as_text).count() > 0
-            || (observation.is_request() && reads_world())
+            || ((observation.is_request() || observation.steps.len() > FEW_STEPS) && reads_world())
             || spells_token(observation)
             || observation.has_workings_of_hash()
     }

@@ -31,12 +31,20 @@ pub type Visit<'a> = dyn FnMut(Part, Leaf, &[u8]) -> Option<Vec<u8>> + 'a;
 
 fn each_content(observation: &mut Observation, visit: &mut impl FnMut(Part, Content)) {
     observation.given.visit(&mut |_: Field, it| visit(Part::Given, it));
+    observation
+        .steps
+        .iter_mut()
+        .for_each(|step| step.given.visit(&mut |_, it| visit(Part::Given, it)));
     for exchange in observation.tape.iter_mut().filter_map(TapeItem::exchange_mut) {
         let asks =
             if exchange.kind == ExchangeKind::Callback { Part::Given } else { Part::Question };
         exchange.given.visit(&mut |_, it| visit(asks, it));
         exchange.outcome.visit(&mut |_, it| visit(Part::Given, it));
     }
+    observation
+        .steps
+        .iter_mut()
+        .for_each(|step| step.outcome.visit(&mut |_, it| visit(Part::Outcome, it)));
     observation.outcome.visit(&mut |_, it| visit(Part::Outcome, it));
 }
 

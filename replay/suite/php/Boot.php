@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Asis;
 
+use Asis\Calls\Story;
+use Asis\Calls\Variables;
 use Asis\Failures\Display;
 use Asis\Fixtures\Decoder;
 use Asis\Runtime\ErrorLevels;
@@ -44,6 +46,7 @@ final class Boot
         $root = realpath(dirname(__DIR__) . '/' . self::$plan['root']);
         Overlay::$mutant = Mutant::adopt();
         self::start($root, self::$plan['ignoreSinks'] ?? [], self::$plan['files'] ?? []);
+        self::expectStories(self::$plan);
         Preloads::$vendor = self::$plan['vendor'] ?? Preloads::$vendor;
         $isPest = (self::$plan['framework'] ?? null) === 'pest';
         if ($isPest && !self::hasTests(dirname(__DIR__) . '/CurrentBehaviour')) {
@@ -100,6 +103,15 @@ final class Boot
         unset($superglobals);
     }
 
+    /** @param array<string, mixed> $plan What a story needs of it, if it loads the code itself. */
+    public static function expectStories(array $plan): void
+    {
+        Story::$prepare = static function (bool $findsClasses = true) use ($plan): void {
+            Untraced::$traced = $plan['traced'] ?? null;
+            $findsClasses && self::findClasses($plan['classes']);
+        };
+    }
+
     /**
      * Comes before a plan's steps. Its `classes` are files by class, for what the project's autoloaders miss.
      *
@@ -110,11 +122,17 @@ final class Boot
         ProjectRoot::pretend($plan['recordedRoot'] ?? null);
         Untraced::$traced = $plan['traced'] ?? null;
         Overlay::lay();
-        $classes = array_change_key_case($plan['classes']);
+        self::findClasses($plan['classes']);
+    }
+
+    /** @param array<string, string> $files */
+    private static function findClasses(array $files): void
+    {
+        $classes = array_change_key_case($files);
         spl_autoload_register(static function (string $class) use ($classes): void {
             $file = $classes[strtolower($class)] ?? null;
             if ($file !== null && is_file(ProjectRoot::path($file))) {
-                self::includeFile(ProjectRoot::path($file));
+                Variables::includeGlobally(ProjectRoot::path($file));
             }
         });
     }
@@ -130,7 +148,7 @@ final class Boot
         if (!is_file($file)) {
             throw new \RuntimeException("Cannot load {$step['file']}: it does not exist.");
         }
-        $load = isset($step['declarationsOnly']) ? VirtualFile::runDeclarations(...) : self::includeFile(...);
+        $load = isset($step['declarationsOnly']) ? VirtualFile::runDeclarations(...) : Variables::includeGlobally(...);
         ExitGuard::$activity = "{$step['file']}, while the code was being loaded";
         $level = ob_get_level();
         $printed = '';
@@ -153,21 +171,5 @@ final class Boot
             throw new \RuntimeException("Cannot load {$step['file']}: it exits, after printing $said.");
         }
         return $printed;
-    }
-
-    /** Legacy files expect the global scope, so their variables are tied to the globals. */
-    private static function includeFile(string $file): void
-    {
-        $include = static function (): array {
-            foreach (array_keys($GLOBALS) as $asisGlobal) {
-                $$asisGlobal = &$GLOBALS[$asisGlobal];
-            }
-            unset($asisGlobal);
-            require_once func_get_arg(0);
-            return get_defined_vars();
-        };
-        foreach (\Closure::bind($include, null, null)($file) as $name => $value) {
-            $GLOBALS[$name] ??= $value;
-        }
     }
 }

@@ -7,7 +7,10 @@ namespace Asis;
 use Asis\Runtime\Fence;
 use Asis\Runtime\Monitor;
 use Asis\Tape\SinkFilter;
+use Asis\Values\Node;
 use Asis\Values\Properties;
+use Asis\Values\Untraced;
+use Asis\Values\Viewpoint;
 use PHPUnit\Framework\TestCase;
 
 /**
@@ -80,6 +83,39 @@ abstract class CurrentBehaviourTestCase extends TestCase
     /** Demands an exception of exactly this class, with this message and code and no other state. */
     final protected static function assertThrows(string $class, string $message, \Closure $call, int $code = 0): void
     {
+        $thrown = self::thrownBy($call, $class);
+        self::assertSame(
+            ['class' => $class, 'message' => $message, 'code' => $code, 'previous' => null],
+            ['class' => $thrown::class] + Properties::of($thrown::class)->read($thrown)[0],
+            self::CHANGED,
+        );
+    }
+
+    /** The same, whatever the exception's class keeps private. */
+    final protected static function assertRaises(string $class, string $message, \Closure $call, int $code = 0): void
+    {
+        $shown = ['message' => $message, 'code' => $code, 'previous' => null];
+        self::assertObjectShows($class, $shown, self::thrownBy($call, $class));
+    }
+
+    /**
+     * Demands an object of exactly this class, of which a caller sees exactly these properties.
+     *
+     * @param array<mixed> $properties
+     */
+    final protected static function assertObjectShows(string $class, array $properties, mixed $object): void
+    {
+        self::assertSame($class, get_debug_type($object), self::CHANGED);
+        $hidden = (new Viewpoint(static fn (): bool => false))->hidden($class);
+        $shown = array_diff_key(Properties::of($class)->read($object)[0], $hidden);
+        $nodes = [new Node(Node::OBJECT, $class, [], $properties), new Node(Node::OBJECT, $class, [], $shown), null];
+        $ignored = Untraced::ignoredProperties(...$nodes);
+        [$properties, $shown] = [array_diff_key($properties, $ignored), array_diff_key($shown, $ignored)];
+        self::assertSame($properties, array_replace(array_intersect_key($properties, $shown), $shown), self::CHANGED);
+    }
+
+    private static function thrownBy(\Closure $call, string $class): \Throwable
+    {
         $thrown = null;
         $status = Fence::call(static function () use ($call, &$thrown): void {
             try {
@@ -90,11 +126,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
         });
         self::assertNull(Fence::stopped() ?? $status, self::CHANGED . ' The call exits or makes an outside call.');
         self::assertNotNull($thrown, self::CHANGED . " It no longer throws $class.");
-        self::assertSame(
-            ['class' => $class, 'message' => $message, 'code' => $code, 'previous' => null],
-            ['class' => $thrown::class] + Properties::of($thrown::class)->read($thrown)[0],
-            self::CHANGED,
-        );
+        return $thrown;
     }
 
     /** Replays one entry of observations/FOLDER/observations.json and compares its whole outcome. */

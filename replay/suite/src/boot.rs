@@ -16,6 +16,9 @@ pub struct Boot {
     /// Scripts that drove a recording. No test may need their source, as they are often deleted.
     #[serde(skip)]
     pub drivers: Vec<String>,
+    /// The project's scripts whose calls stories tell. They need not be there.
+    #[serde(default)]
+    pub told_by: BTreeSet<String>,
     /// The effects that tests do not compare.
     #[serde(default)]
     pub ignore_sinks: Vec<String>,

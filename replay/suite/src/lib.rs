@@ -18,6 +18,7 @@ pub use framework::Framework;
 pub use known_bugs::KnownBug;
 pub use stored::Stored;
 pub use writers::code::{BASE, EXTENSION_GROUP, GROUP};
+pub use writers::story::reads_as_php;
 
 use anyhow::{Context, Result};
 use asis_observation::{Fixtures, Observation, ObservationKey, SCHEMA, render, strict};
@@ -90,6 +91,9 @@ impl Suite {
         };
         if let Some(root) = observations().filter(|it| !it.is_request()).find_map(root_of) {
             file["recordedRoot"] = root.into();
+        }
+        if !boot.told_by.is_empty() {
+            file["toldBy"] = json!(boot.told_by);
         }
         if let Some(layout) = &boot.files {
             file["files"] = json!(layout);

@@ -6,6 +6,7 @@ namespace Asis\Worker;
 
 use Asis\Fixtures\Decoder;
 use Asis\Worker\Intent\Fenced;
+use Asis\Worker\Jobs\Carving;
 use Asis\Worker\Jobs\Declarations;
 use Asis\Worker\Jobs\Derived;
 use Asis\Worker\Jobs\Loading;
@@ -13,6 +14,7 @@ use Asis\Worker\Jobs\Mutants;
 use Asis\Worker\Jobs\Probe;
 use Asis\Worker\Jobs\Recordings;
 use Asis\Worker\Jobs\Requests;
+use Asis\Worker\Jobs\Stories;
 use Asis\Worker\Jobs\Suite;
 use Asis\Worker\Protocol\Json;
 
@@ -51,8 +53,10 @@ final class Server
             'Replay' => Suite::replay(...$job),
             'CompareRequests' => Recordings::compare(...$job),
             'ProbeRequest' => Requests::probe(...$job),
-            'Carve' => Requests::carve(...$job),
-            'SurveyCold' => Requests::surveyCold(...$job),
+            'Tell' => Stories::tell(...$job),
+            'ProbeStory' => Stories::probe(...$job),
+            'Survey' => Carving::survey(...$job),
+            'Carve' => Carving::carve(...$job),
             'Explain' => Requests::explain(...$job),
             'Derive' => Derived::all(...$job),
             'ExpectMutants' => Mutants::expect(...$job),

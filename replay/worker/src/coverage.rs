@@ -1,7 +1,7 @@
 //! The code that a replay ran, and the files that it loaded.
 
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// What a replay reports as its coverage.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -37,15 +37,23 @@ impl Coverage {
         files.map(move |(path, points)| (path, points.split_ascii_whitespace().filter_map(point)))
     }
 
+    /// With each point once.
+    pub fn distinct(&self) -> Self {
+        let mut files: BTreeMap<&str, BTreeSet<Point>> = BTreeMap::new();
+        self.files().for_each(|(path, points)| files.entry(path).or_default().extend(points));
+        Self(files.into_iter().map(|(path, points)| Self::spell(path, points)).collect())
+    }
+
+    fn spell(path: &str, points: impl IntoIterator<Item = Point>) -> String {
+        let points = points.into_iter().map(|it| format!("{}:{} ", it.line, it.branch));
+        format!("{path}\0{}\0", String::from_iter(points))
+    }
+
     pub fn without(&self, other: &Self) -> Self {
         let known = other.files().flat_map(|(path, points)| points.map(move |it| (path, it)));
         let known = HashSet::<_>::from_iter(known);
         let rest = self.files().map(|(path, points)| {
-            let new = points.filter(|it| !known.contains(&(path, *it)));
-            format!(
-                "{path}\0{}\0",
-                String::from_iter(new.map(|it| format!("{}:{} ", it.line, it.branch)))
-            )
+            Self::spell(path, points.filter(|it| !known.contains(&(path, *it))))
         });
         Self(rest.collect())
     }

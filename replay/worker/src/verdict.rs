@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// Each job says which parts it fills in.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Verdict {
     /// None if the observation holds.
     pub failure: Option<Failure>,
@@ -15,10 +15,12 @@ pub struct Verdict {
     /// Today's outcome, where it may take the place of the observation's.
     pub outcome: Option<Replayed>,
     pub usage: Usage,
-    /// Of a request: a line for each call that could be carved out of it.
+    /// Of an outer observation: a line for each call that could be carved out of it.
     pub survey: String,
     pub amendment: Amendment,
     pub divergence: Divergence,
+    /// Of a story: the positions of the steps that differ, or of the one at which it stopped.
+    pub failed_steps: Vec<usize>,
 }
 
 impl Verdict {

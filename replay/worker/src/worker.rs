@@ -80,8 +80,7 @@ impl<'a> Worker<'a> {
         };
         process.ask(&start).context("cannot start PHP")?;
         mutants.as_ref().map(|job| process.ask(job)).transpose()?;
-        let (drivers, boot) = (&boot.drivers[..], loads_code.then_some(*boot));
-        match process.ask(&Load { boot, drivers, watch }) {
+        match process.ask(&Load { boot, loads_code: *loads_code, drivers: &boot.drivers, watch }) {
             Ok(failure) => Ok(failure.map_or(Ok(process), Err)),
             Err(error) if error.is::<Ended>() => Ok(Err(self.ending(FailureKind::Load, &error))),
             Err(error) => Err(error),

@@ -18,6 +18,13 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
 }
 
+impl Function {
+    /// A command line's entry script that is not traced. Its runs only give the calls that they made.
+    pub fn is_driver(&self) -> bool {
+        self.kind == FunctionKind::Script && self.visibility == Visibility::Private
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub enum FunctionKind {
     Function,

@@ -127,6 +127,8 @@ impl<W: Write> Collector<W> {
         self.writer.finish()?;
         let scripts = self.traced.iter().filter(|it| it.is_script()).count() as u64;
         let functions = self.traced.len() as u64 - scripts;
+        let scripts =
+            scripts - self.traced.iter().filter(|it| it.function.is_driver()).count() as u64;
         Ok(Summary { functions, scripts, ..self.summary })
     }
 

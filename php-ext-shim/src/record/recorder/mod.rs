@@ -226,7 +226,9 @@ impl Recorder {
         let names = self.plan.as_mut().and_then(|plan| plan.next_call(key));
         let Some(names) = names else { return Entry::Pass };
         self.start_copy(call, Reason::Carved);
-        self.top_capture().expect("just started").keep_only(names);
+        if let Some(names) = names {
+            self.top_capture().expect("just started").keep_only(names);
+        }
         Entry::Copy
     }
 

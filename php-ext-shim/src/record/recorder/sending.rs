@@ -51,6 +51,7 @@ impl Recorder {
         capture.note_handles(false);
         let mut head = vec![Message::Call as u8];
         wire::put_number(&mut head, function as u64);
+        let signature = self.plan.as_ref().map_or(signature, |plan| plan.signature(signature));
         wire::put_number(&mut head, signature);
         let [items, divider, notes] = capture.parts();
         // A lost sample costs a test, but a lost note of a secret may let that secret through.

@@ -76,7 +76,10 @@ fn hold(project: &Project, files: &Files, requests: &[&Call]) -> Result<Vec<bool
 
 pub fn discover(project: &Project, files: &mut Files) -> Result<()> {
     for (folder, is_written) in candidates(files) {
-        if files.owners.caches.iter().any(|it| lies_in(&folder, it)) {
+        // Code may be compiled straight into the temporary folder, where a project may lie too.
+        let holds_more =
+            [&project.root, project.scratch()?].iter().any(|it| it.starts_with(&folder));
+        if holds_more || files.owners.caches.iter().any(|it| lies_in(&folder, it)) {
             continue;
         }
         let mut trial = files.clone();

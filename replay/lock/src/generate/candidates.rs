@@ -1,61 +1,118 @@
-//! The observations on trial: those that still may become tests, and why the others may not.
+//! Finds the observations that may become tests: the locked ones, and those of the recordings that hold.
 
-use super::{Changed, FunctionReport, GenerateReport, Options};
+use super::{FunctionReport, GenerateReport, Options};
 use crate::boot::Booted;
+use crate::carve::{self, Carver};
 use crate::corpus::Corpus;
 use crate::files::Files;
 use crate::points::PointMap;
 use crate::probe::{Probed, Prober};
-use crate::protect::{Protector, Provenance};
+use crate::protect::Protector;
 use crate::reason::{Reason, Refusal};
-use crate::select::{self, Budget, Candidate};
-use crate::{FailedReplay, carve, elsewhere, order, requests};
+use crate::select::{Budget, Candidate};
+use crate::stories::vouching;
+use crate::trial::{Changed, Trial, change};
+use crate::{FailedReplay, requests, stories};
 use anyhow::Result;
-use asis_observation::{Fixtures, Observation, Text};
-use asis_suite::Boot;
+use asis_observation::{Fixtures, Observation, Standing, Text};
 use asis_tracer::model::LoadCause;
-use asis_tracer::parallel;
 use asis_worker::{Failure, FailureKind, Progress, Project, Setup, Worker};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// After so many of a function's observations fail in a suite, no more of them are tried.
-const UNSTABLE_LIMIT: usize = 3;
-/// A large suite is run in parts of these sizes, side by side.
-const CALLS_PER_RUN: usize = 1000;
-const REQUESTS_PER_RUN: usize = 10;
-
 pub struct Candidates<'a> {
-    project: &'a Project,
-    boot: &'a Boot,
+    pub trial: Trial<'a>,
     corpus: &'a Corpus,
-    options: &'a Options,
-    candidates: Vec<Candidate>,
-    refusals: BTreeMap<String, Vec<Refusal>>,
-    /// Those among the names above that are entry scripts.
+    /// Those among the names of the refusals that are entry scripts.
     scripts: BTreeSet<String>,
-    changed: Vec<Changed>,
     failed_requests: Vec<FailedReplay>,
     requests_tried: usize,
+    /// The drivers whose calls are among the candidates.
+    pub drivers: BTreeSet<String>,
+    failed_drivers: BTreeMap<String, Refusal>,
 }
 
-fn change(function: &str, id: &str, refusal: Refusal) -> Changed {
-    let difference =
-        if refusal.detail.is_empty() { refusal.reason.meaning().into() } else { refusal.detail };
-    Changed { function: function.into(), id: id.into(), difference }
+/// Adds the stories of the drivers' runs to the candidates of their functions and scripts.
+fn add_stories(
+    prober: &Prober,
+    runs: &[stories::Run],
+    [functions, scripts]: [&mut BTreeMap<String, Probed>; 2],
+    (locked, protector): (&Fixtures, &Protector),
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let recorded = &prober.files.corpus.functions;
+    let differs = |it: &Probed| it.refusals.iter().any(|it| it.reason == Reason::Differs);
+    let is_stale = |name: &&String| stories::contradicts(runs, name, &recorded[*name]);
+    let suspects =
+        functions.iter().filter(|(name, it)| differs(it) && recorded.contains_key(*name));
+    let stale = BTreeSet::from_iter(suspects.map(|it| it.0).filter(is_stale).cloned());
+    let mut parts = Vec::new();
+    for (index, run) in runs.iter().enumerate() {
+        let is_sound = |part: &stories::Part| {
+            part.iter().all(|&it| !stale.contains(run.step(it).callee.as_str()))
+        };
+        parts.extend(run.components().into_iter().filter(is_sound).map(|part| (index, part)));
+    }
+    let mut others = functions.values().chain(scripts.values()).flat_map(|it| &it.candidates);
+    let options = stories::Options {
+        bytes: options.max_fixture_bytes / stories::SHARE,
+        tests_per_function: options.tests_per_function,
+        is_wanted: &|name| options.wants(name),
+        is_plain: others.all(|it| !it.needs_extension),
+        locked: locked.values().flatten().filter(|it| it.is_outer()).collect(),
+        is_form_of: &|stored, id| protector.is_form_of(stored, id),
+    };
+    let stories::Stories { mut candidates, lost, unkept } =
+        stories::candidates(prober, runs, parts, &options, progress)?;
+    for told in candidates.iter_mut().filter(|it| it.standing == Standing::Outer) {
+        let Some(probed) = functions.get_mut(&told.function) else { continue };
+        let twin = probed.candidates.iter().position(|it| it.id == told.id);
+        let twin =
+            twin.or_else(|| probed.candidates.iter().position(|it| vouching::is_twin(it, told)));
+        if let Some(twin) = twin {
+            *told = probed.candidates.remove(twin);
+            told.standing = Standing::Outer;
+        }
+    }
+    let [lost, unkept] = [lost, unkept].map(|it| prober.map.of_request(&it).1);
+    let are_all = stale.is_empty() && vouching::are_all(runs, prober.files.corpus);
+    let told = Vec::from_iter(
+        candidates
+            .iter()
+            .filter(|_| are_all)
+            .map(|it| (it, it.packed.unpack().step_prints().into_iter().collect())),
+    );
+    for (name, probed) in functions.iter_mut() {
+        let name = prober.map.first_name(name);
+        match (lost.contains_key(name), unkept.contains_key(name)) {
+            (true, _) => probed.candidates.iter_mut().for_each(|it| it.may_be_sole = true),
+            (false, false) if are_all => {
+                probed.candidates.iter_mut().for_each(|it| vouching::link(it, &told))
+            }
+            _ => {}
+        }
+    }
+    for candidate in candidates {
+        let all = if candidate.is_request { &mut *scripts } else { &mut *functions };
+        let probed = all.entry(candidate.function.clone()).or_default();
+        probed.absorb(Probed { candidates: vec![candidate], ..Probed::default() });
+    }
+    Ok(())
 }
 
-/// Puts a function's locked observations among its candidates, and returns those that no longer hold.
+/// Puts a function's locked observations among its candidates, and returns those that no longer hold, and
+/// whether it may get new ones.
 fn add_locked(
     candidates: &mut Vec<Candidate>,
     observations: &[Observation],
     protector: &Protector,
     check: impl FnOnce(&[&Observation]) -> Result<Vec<Result<Candidate, Failure>>>,
-) -> Result<Vec<Changed>> {
+) -> Result<(Vec<Changed>, bool)> {
     let mut unmatched = Vec::new();
     for observation in observations {
-        let packed = observation.pack();
+        let packed = Observation { standing: Standing::Alone, ..observation.clone() }.pack();
         match candidates.iter_mut().find(|candidate| candidate.packed == packed) {
-            Some(twin) => twin.is_locked = true,
+            Some(twin) => (twin.is_locked, twin.standing) = (true, observation.standing.clone()),
             None => unmatched.push(observation),
         }
     }
@@ -88,7 +145,7 @@ fn add_locked(
         }
     }
     candidates.retain(|candidate| candidate.is_locked || may_grow);
-    Ok(changed)
+    Ok((changed, may_grow))
 }
 
 impl<'a> Candidates<'a> {
@@ -106,8 +163,8 @@ impl<'a> Candidates<'a> {
         let map = PointMap::new(&project.root, corpus);
         let (for_calls, for_requests) =
             (Setup::for_calls(&booted.boot), Setup::for_requests(&booted.boot));
-        let prober =
-            Prober { project, boot: &booted.boot, map: &map, files, php: requests::php_of(corpus) };
+        let (boot, php) = (&booted.boot, requests::php_of(corpus));
+        let prober = Prober { project, boot, map: &map, files, php, outers: &[] };
         let (scripts, functions): (Vec<_>, Vec<_>) =
             locked.keys().partition(|name| locked[*name][0].is_request());
         let wanted = corpus.functions.iter().filter(|(name, it)| {
@@ -119,15 +176,13 @@ impl<'a> Candidates<'a> {
         progress.start("Replaying", names.len());
         let examine = |worker: &mut Worker, name: &String| {
             let recorded = corpus.functions.get(name).filter(|it| it.is_public());
-            let mut probed = match (recorded, booted.undefined.get(name)) {
+            let probed = match (recorded, booted.undefined.get(name)) {
                 (Some(_), Some(refusal)) => {
                     Probed { refusals: vec![refusal.clone()], ..Probed::default() }
                 }
                 (Some(recorded), None) => prober.recorded(worker, recorded)?,
                 (None, _) => Probed::default(),
             };
-            let is_rare = probed.is_whole && probed.candidates.len() <= options.tests_per_function;
-            probed.candidates.iter_mut().for_each(|candidate| candidate.is_rare = is_rare);
             progress.advance();
             Ok((name.clone(), probed))
         };
@@ -137,8 +192,9 @@ impl<'a> Candidates<'a> {
         let wanted = corpus.scripts.iter().filter(|(name, _)| options.wants(name));
         let mut served =
             requests::probe(project, &booted.boot, &map, files, wanted.collect(), progress)?;
-        let is_wanted = |name: &str| options.wants(name) && !booted.undefined.contains_key(name);
-        carve::add(&prober, &served, &mut probed, is_wanted, &options.carving, progress)?;
+        let runs = stories::replay(&prober, progress)?;
+        let all = [&mut probed, &mut served.probed];
+        add_stories(&prober, &runs.held, all, (locked, protector), options, progress)?;
         scripts.into_iter().for_each(|name| _ = served.probed.entry(name.clone()).or_default());
 
         let hold = |worker: &mut Worker, (name, probed): (&String, &mut Probed)| {
@@ -151,152 +207,70 @@ impl<'a> Candidates<'a> {
                 }
             })
         };
-        let mut changed = Vec::new();
+        let (mut changed, mut stuck) = (Vec::new(), BTreeSet::new());
         for (setup, probed) in [(&for_calls, &mut probed), (&for_requests, &mut served.probed)] {
             let jobs = probed.iter_mut().filter(|(name, _)| locked.contains_key(*name)).collect();
-            changed.extend(project.share(setup, jobs, hold)?.into_iter().flatten());
+            for (more, may_grow) in project.share(setup, jobs, hold)? {
+                stuck.extend(more.first().filter(|_| !may_grow).map(|it| it.function.clone()));
+                changed.extend(more);
+            }
         }
 
-        let (candidates, refusals, scripts) =
-            (Vec::new(), BTreeMap::new(), served.probed.keys().cloned().collect());
-        let mut all = Self {
-            project,
-            boot: &booted.boot,
+        let budget = Budget {
+            tests_per_function: options.tests_per_function,
+            bytes: options.max_fixture_bytes,
+        };
+        let (scripts, testing) = (served.probed.keys().cloned().collect(), Some(&options.testing));
+        let (candidates, refusals) = Default::default();
+        let mut trial = Trial { project, boot, budget, testing, candidates, refusals, changed };
+        for (name, probed) in probed.into_iter().chain(served.probed) {
+            trial.candidates.extend(probed.candidates);
+            trial.refusals.insert(name, probed.refusals);
+        }
+        let is_wanted = |name: &str| {
+            trial.refusals.contains_key(name)
+                && options.wants(name)
+                && !booted.undefined.contains_key(name)
+                && !stuck.contains(name)
+        };
+        let (outers, vouched) = trial.outers();
+        let mut carver = Carver::new(project, &options.carving, &outers);
+        // What was recorded of a small program mostly leaves nothing to carve.
+        let told = Vec::from_iter(
+            runs.held.iter().map(|it| it.coverage(&Vec::from_iter(0..it.steps.len()))),
+        );
+        let reached = map.of_request(&told.iter().collect()).1;
+        let has_requests = trial.candidates.iter().any(|it| it.is_request && !it.is_story);
+        let has_locked =
+            locked.values().flatten().any(Observation::is_outer) && !corpus.functions.is_empty();
+        if has_requests
+            || has_locked
+            || reached.keys().copied().any(carve::lacks(
+                &reached,
+                vouched.iter().copied(),
+                is_wanted,
+            ))
+        {
+            carver.survey(boot, None, progress)?;
+        }
+        let carved = carver.candidates(&prober, &vouched, is_wanted, progress)?;
+        trial.add(carved, locked, protector);
+        Ok(Self {
+            trial,
             corpus,
-            options,
-            candidates,
-            refusals,
             scripts,
-            changed,
             failed_requests: served.failed_requests,
             requests_tried: served.tried,
-        };
-        for (name, probed) in probed.into_iter().chain(served.probed) {
-            all.candidates.extend(probed.candidates);
-            all.refusals.insert(name, probed.refusals);
-        }
-        Ok(all)
-    }
-
-    /// Chooses, and chooses again without those that fail as part of a suite. Returns the new observations.
-    pub fn choose(
-        &mut self,
-        protector: &mut Protector,
-        progress: &dyn Progress,
-    ) -> Result<Fixtures> {
-        let budget = Budget {
-            tests_per_function: self.options.tests_per_function,
-            bytes: self.options.max_fixture_bytes,
-        };
-        // What tests do to each other shows in the other orders, so each is run as a test only once.
-        let mut tested = BTreeSet::new();
-        loop {
-            let chosen = select::choose(&self.candidates, budget);
-            let due = self.candidates.iter_mut().enumerate().filter(|(index, it)| {
-                let is_new_call = !it.is_locked && !it.is_request && !it.is_protected;
-                is_new_call && chosen.contains(index)
-            });
-            elsewhere::anchor(self.project, self.boot, due.map(|it| it.1).collect(), progress)?;
-            if self.protect(&chosen, protector, progress)? {
-                continue;
-            }
-            let chosen: Vec<&Candidate> =
-                chosen.into_iter().map(|index| &self.candidates[index]).collect();
-            if chosen.iter().all(|candidate| candidate.is_locked) {
-                return Ok(Fixtures::new());
-            }
-            progress.start("Replaying in other orders", 0);
-            let calls: Vec<&Candidate> =
-                chosen.iter().copied().filter(|it| !it.is_request).collect();
-            let packed = calls.iter().map(|candidate| &candidate.packed);
-            let failures = order::failures(self.project, self.boot, packed)?.into_iter();
-            let mut failures: Vec<_> = failures
-                .map(|(index, why)| (calls[index].function.clone(), calls[index].id.clone(), why))
-                .collect();
-            if failures.is_empty() {
-                let due = chosen.iter().copied().filter(|it| tested.insert(it.id.clone()));
-                failures = self.run_tests(due, progress)?;
-            }
-            if failures.is_empty() {
-                return Ok(fixtures_of(
-                    chosen.into_iter().filter(|candidate| !candidate.is_locked),
-                ));
-            }
-            failures.into_iter().for_each(|(function, id, why)| self.dismiss(&function, &id, why));
-        }
-    }
-
-    /// Puts the chosen candidates that are still exact in the form in which they may be stored.
-    /// Returns whether there were any, since the choice may then be another.
-    fn protect(
-        &mut self,
-        chosen: &[usize],
-        protector: &mut Protector,
-        progress: &dyn Progress,
-    ) -> Result<bool> {
-        let is_due =
-            |it: &usize| !self.candidates[*it].is_locked && !self.candidates[*it].is_protected;
-        let due = Vec::from_iter(chosen.iter().copied().filter(is_due));
-        if due.is_empty() {
-            return Ok(false);
-        }
-        let observations =
-            due.iter().map(|it| (self.candidates[*it].packed.unpack(), Provenance::Traffic));
-        let protected = protector.protect(observations.collect(), progress)?;
-        for (index, protected) in due.into_iter().zip(protected).rev() {
-            match protected {
-                Ok(observation) => self.candidates[index].protect(&observation),
-                Err(why) => self
-                    .refusals
-                    .entry(self.candidates.remove(index).function)
-                    .or_default()
-                    .push(why),
-            }
-        }
-        Ok(true)
-    }
-
-    fn run_tests<'c>(
-        &self,
-        chosen: impl Iterator<Item = &'c Candidate>,
-        progress: &dyn Progress,
-    ) -> Result<Vec<(String, String, Refusal)>> {
-        let (requests, calls): (Vec<_>, Vec<_>) = chosen.partition(|it| it.is_request);
-        let parts =
-            Vec::from_iter(calls.chunks(CALLS_PER_RUN).chain(requests.chunks(REQUESTS_PER_RUN)));
-        progress.start("Running the tests", parts.len());
-        let (runner, project, boot) = (&self.options.testing, self.project, self.boot);
-        let run = |part: &[&Candidate]| {
-            let failures = runner.failures(project, boot, &fixtures_of(part.iter().copied()));
-            progress.advance();
-            failures
-        };
-        Ok(parallel::map(parts, run)?.into_iter().flatten().collect())
-    }
-
-    fn dismiss(&mut self, function: &str, id: &str, why: Refusal) {
-        let Some(index) =
-            self.candidates.iter().position(|it| it.function == function && it.id == id)
-        else {
-            return;
-        };
-        if self.candidates.remove(index).is_locked {
-            return self.changed.push(change(function, id, why));
-        }
-        let refusals = self.refusals.entry(function.into()).or_default();
-        refusals.push(why);
-        if refusals.iter().filter(|refusal| refusal.reason == Reason::Unstable).count()
-            >= UNSTABLE_LIMIT
-        {
-            self.candidates.retain(|it| it.function != function || it.is_locked);
-        }
+            drivers: runs.held.into_iter().map(|it| it.script).collect(),
+            failed_drivers: runs.refusals,
+        })
     }
 
     pub fn report(self, fixtures: &Fixtures, report: &mut GenerateReport) {
         let held: BTreeSet<&str> =
-            self.candidates.iter().map(|candidate| candidate.function.as_str()).collect();
+            self.trial.candidates.iter().map(|candidate| candidate.function.as_str()).collect();
         let describe = |(name, refusals): (&String, &Vec<Refusal>)| {
-            let tests = fixtures.get(name).map_or(0, Vec::len);
+            let tests = fixtures.get(name).map_or(&[][..], Vec::as_slice);
             FunctionReport::new(
                 name,
                 tests,
@@ -306,18 +280,19 @@ impl<'a> Candidates<'a> {
                 self.corpus.sources.iter().any(|it| it.cause == LoadCause::WebEntry),
             )
         };
-        (report.requests, report.functions) =
-            self.refusals.iter().map(describe).partition(|it| self.scripts.contains(&it.name));
-        report.changed = self.changed;
+        (report.requests, report.functions) = self
+            .trial
+            .refusals
+            .iter()
+            .map(describe)
+            .partition(|it| self.scripts.contains(&it.name));
+        report.changed = self.trial.changed;
+        report.failed_drivers = self
+            .failed_drivers
+            .into_iter()
+            .map(|(name, why)| FunctionReport::new(&name, &[], None, &[why], false, false))
+            .collect();
         (report.failed_requests, report.requests_tried) =
             (self.failed_requests, self.requests_tried);
     }
-}
-
-fn fixtures_of<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Fixtures {
-    let mut fixtures = Fixtures::new();
-    for candidate in candidates {
-        fixtures.entry(candidate.function.clone()).or_default().push(candidate.packed.unpack());
-    }
-    fixtures
 }

@@ -3,7 +3,8 @@
 mod candidates;
 mod report;
 
-pub use report::{Changed, FunctionReport, GenerateReport, Skipped};
+pub use crate::trial::Changed;
+pub use report::{FunctionReport, GenerateReport, Skipped};
 
 use crate::corpus::{self, Corpus};
 use crate::files::Files;
@@ -14,7 +15,7 @@ use asis_observation::Fixtures;
 use asis_privacy::{Detector, Viewer};
 use asis_source::BadInput;
 use asis_suite::fixtures::store;
-use asis_suite::{Framework, Stored, ownership};
+use asis_suite::{Boot, Framework, Stored, ownership};
 use asis_worker::{Progress, Project};
 use candidates::Candidates;
 use std::path::{Path, PathBuf};
@@ -95,7 +96,8 @@ pub fn run(
     let mut protector = Protector::new(detector, project, &booted.boot)?;
     let mut candidates =
         Candidates::probe(project, &booted, &files, locked, &protector, options, progress)?;
-    let added = candidates.choose(&mut protector, progress)?;
+    let added = candidates.trial.choose(&mut protector, progress)?;
+    let drivers = std::mem::take(&mut candidates.drivers);
     let mut report = GenerateReport {
         new_tests: added.values().map(Vec::len).sum(),
         ..GenerateReport::default()
@@ -107,7 +109,9 @@ pub fn run(
     conceal(&mut report, &stored.fixtures, &detector.viewer()?);
     if !stored.fixtures.is_empty() {
         progress.start("Writing", 0);
-        stored.boot = booted.boot;
+        let told_by = stored.boot.told_by.iter().cloned().chain(drivers);
+        let told_by = told_by.filter(|it| !it.starts_with('/')).collect();
+        stored.boot = Boot { told_by, ..booted.boot };
         stored.style.framework = options.framework;
         write(&mut stored, &project.out, options, &mut report)?;
     }
@@ -116,7 +120,11 @@ pub fn run(
 
 /// Replay was exact, so what it says holds real values.
 fn conceal(report: &mut GenerateReport, fixtures: &Fixtures, viewer: &Viewer) {
-    for (all, is_sealed) in [(&mut report.functions, false), (&mut report.requests, true)] {
+    for (all, is_sealed) in [
+        (&mut report.functions, false),
+        (&mut report.requests, true),
+        (&mut report.failed_drivers, true),
+    ] {
         let skipped = all.iter_mut().flat_map(|it| &mut it.skipped);
         skipped.for_each(|it| viewer.conceal(&mut it.detail, is_sealed));
     }
@@ -143,6 +151,7 @@ fn write(
     let entries = || stored.fixtures.values().flatten();
     report.fixture_bytes = store::size(&out.join(asis_suite::FIXTURES));
     report.tests = entries().count();
+    report.outer_tests = entries().filter(|entry| entry.is_outer()).count();
     report.tests_needing_extension = entries().filter(|entry| entry.needs_extension()).count();
     report.sealed_tests = entries().filter(|entry| entry.is_sealed()).count();
     report.files_changed = written.changed;

@@ -3,6 +3,8 @@
 use crate::FailedReplay;
 use crate::corpus::Recorded;
 use crate::reason::{Reason, Refusal};
+use crate::trial::Changed;
+use asis_observation::Observation;
 use asis_suite::Framework;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -17,7 +19,11 @@ pub struct GenerateReport {
     pub requests_tried: usize,
     #[serde(rename = "unheld")]
     pub failed_requests: Vec<FailedReplay>,
+    /// Drivers with a run that did not replay, and so gave no story.
+    pub failed_drivers: Vec<FunctionReport>,
     pub tests: usize,
+    /// Those of them that judge what a request or a caller sees.
+    pub outer_tests: usize,
     pub new_tests: usize,
     /// By `--minimize`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,16 +43,11 @@ pub struct GenerateReport {
 }
 
 #[derive(Serialize)]
-pub struct Changed {
-    pub function: String,
-    pub id: String,
-    pub difference: String,
-}
-
-#[derive(Serialize)]
 pub struct FunctionReport {
     pub name: String,
     pub tests: usize,
+    /// Those of them that tell of several calls, or of objects from outside.
+    pub stories: usize,
     /// Commonest first. Never empty for a function without tests.
     pub skipped: Vec<Skipped>,
 }
@@ -78,12 +79,13 @@ impl FunctionReport {
     /// `had_candidates` says whether some observation held, chosen or not.
     pub fn new(
         name: &str,
-        tests: usize,
+        locked: &[Observation],
         recorded: Option<&Recorded>,
         refusals: &[Refusal],
         had_candidates: bool,
         is_of_server: bool,
     ) -> Self {
+        let tests = locked.len();
         let mut by_reason: BTreeMap<Reason, Skipped> = BTreeMap::new();
         for Refusal { reason, detail } in refusals {
             by_reason.entry(*reason).or_insert_with(|| Skipped::new(*reason, 0, detail)).count += 1;
@@ -110,6 +112,7 @@ impl FunctionReport {
             };
             skipped.insert(0, Skipped::new(reason, counts.calls.max(1), ""));
         }
-        Self { name: name.into(), tests, skipped }
+        let stories = locked.iter().filter(|it| it.is_story()).count();
+        Self { name: name.into(), tests, stories, skipped }
     }
 }

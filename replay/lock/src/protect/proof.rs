@@ -67,6 +67,11 @@ impl<'a> Prover<'a> {
         };
         let computed = substitute(&flat.accepted(outcome));
         let holds = outcomes_correspond(&computed.outcome, &substituted.outcome)
+            && computed
+                .steps
+                .iter()
+                .zip(&substituted.steps)
+                .all(|it| outcomes_correspond(&it.0.outcome, &it.1.outcome))
             && self.replay(&computed)?.0.failure.is_none();
         Ok(holds.then_some(computed))
     }

@@ -3,8 +3,10 @@
 
 mod traits;
 
+pub use traits::is_empty;
+
 use crate::points::PlacedPoint;
-use asis_observation::{Observation, Packed};
+use asis_observation::{Observation, Packed, Standing};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -13,21 +15,32 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 const OVERHEAD: usize = 400;
 /// Observations up to this size are cheap enough to keep for their values alone.
 const CHEAP_BYTES: usize = 3_000;
-/// Where every recorded call is kept, this is the size of the largest.
+/// Where recorded calls are kept as they come, this is the size of the largest.
 const MODEST_BYTES: usize = 30_000;
 
 pub struct Candidate {
     pub function: String,
     pub id: String,
-    /// It is arranged.
+    /// The id by which inner calls know it, which it keeps when it gets stand-ins.
+    pub first_id: String,
+    /// It is arranged, and says nothing of its standing.
     pub packed: Packed,
+    pub standing: Standing,
+    pub root: Option<String>,
     /// It is in the fixtures already.
     pub is_locked: bool,
-    /// Its function has so few distinct calls that each may have been made on purpose.
-    pub is_rare: bool,
+    /// It loads the code itself.
     pub is_request: bool,
+    pub is_story: bool,
     /// It has its stand-ins, or is sealed.
     pub is_protected: bool,
+    pub needs_extension: bool,
+    /// Of a request: whether it made a cache when it was recorded.
+    pub makes_cache: bool,
+    /// Its function ran in a driver's call that no story holds, of which it may be the only witness.
+    pub may_be_sole: bool,
+    /// The points of its own function that it reaches.
+    pub own_points: Vec<u64>,
     /// About what it adds to the fixtures, which are indented.
     bytes: usize,
     goals: [Vec<u64>; 4],
@@ -52,23 +65,50 @@ impl Candidate {
         let keys = |names: Vec<String>| {
             names.into_iter().map(|name| xxh3_64_with_seed(name.as_bytes(), function))
         };
-        let own = points.iter().filter(|point| point.is_own).map(|point| point.key ^ function);
+        let (is_request, is_story) = (observation.is_request(), observation.is_story());
+        let own_points = Vec::from_iter(points.iter().filter(|it| it.is_own).map(|it| it.key));
+        let own = own_points.iter().map(|key| key ^ function);
         let mut goals = [
-            // Requests cover the code on their own, as only they survive a refactor of its functions.
-            points.iter().map(|point| point.key ^ u64::from(observation.is_request())).collect(),
+            // Requests and stories cover the code on their own, as they say nothing of private state.
+            points.iter().map(|point| point.key ^ u64::from(is_request || is_story)).collect(),
             vec![function],
             own.chain(keys(traits::kinds(observation))).collect(),
             Vec::from_iter(keys(traits::varieties(observation))),
         ];
+        goals[1..].iter_mut().filter(|_| is_story).for_each(Vec::clear);
         for keys in &mut goals {
             keys.sort_unstable();
             keys.dedup();
         }
-        let (function, id) = (observation.function().into(), observation.id.clone());
-        let (packed, is_request) = (observation.pack(), observation.is_request());
-        let (is_locked, is_rare, is_protected, bytes) =
-            (false, false, false, packed.bytes().len() * 5 / 4);
-        Self { function, id, packed, is_locked, is_rare, is_request, is_protected, bytes, goals }
+        let packed = Observation { standing: Standing::Alone, ..observation.clone() }.pack();
+        Self {
+            function: observation.function().into(),
+            id: observation.id.clone(),
+            first_id: observation.id.clone(),
+            standing: observation.standing.clone(),
+            root: observation.root.clone(),
+            is_locked: false,
+            is_request,
+            is_story,
+            is_protected: false,
+            needs_extension: observation.needs_extension(),
+            makes_cache: false,
+            may_be_sole: false,
+            own_points,
+            bytes: packed.bytes().len() * 5 / 4,
+            packed,
+            goals,
+        }
+    }
+
+    pub fn is_outer(&self) -> bool {
+        self.is_request || self.is_story || self.standing == Standing::Outer
+    }
+
+    /// Whether this outer observation runs all of these.
+    pub fn reaches(&self, points: &[u64]) -> bool {
+        let mark = u64::from(self.is_request || self.is_story);
+        points.iter().all(|it| self.goals[Goal::Code as usize].binary_search(&(it ^ mark)).is_ok())
     }
 
     /// Takes the form in which it is stored, and keeps its place in the choice.
@@ -98,6 +138,9 @@ struct Selection<'a> {
 }
 
 /// The positions of the chosen candidates. The locked ones are always among them.
+///
+/// Outer observations come first, and then the calls that lie within those. A call that stands alone cannot be
+/// refreshed, so it is taken only for what no other shows.
 pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
     let (met, tests) = Default::default();
     let mut selection =
@@ -106,23 +149,46 @@ pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
     // Requests are large, and may take half of the room.
     let spared = selection.left.bytes / 2;
     selection.left.bytes -= spared;
-    [Goal::Function, Goal::Code, Goal::Own]
-        .into_iter()
-        .for_each(|goal| selection.pursue(goal, true));
-    selection.left.bytes += spared;
-    for goal in [Goal::Code, Goal::Function, Goal::Own, Goal::Variety] {
-        selection.pursue(goal, false);
+    for goal in [Goal::Function, Goal::Code, Goal::Own] {
+        selection.pursue(goal, |it| it.is_request && !it.is_story);
     }
-    selection.add_rare_calls();
+    selection.left.bytes += spared;
+    selection.add_smallest(Goal::Code, |it| it.is_outer() && (it.is_story || !it.is_request));
+
+    let outers = HashSet::<&str>::from_iter(
+        selection.chosen().filter(|it| it.is_outer()).map(|it| &*it.first_id),
+    );
+    let is_within =
+        |it: &Candidate| matches!(&it.standing, Standing::Within(id) if outers.contains(&**id));
+    [Goal::Code, Goal::Function].into_iter().for_each(|goal| selection.pursue(goal, is_within));
+
+    let is_alone = |it: &Candidate| !it.is_outer() && !is_within(it);
+    let vouched = selection.chosen().filter(|it| !is_alone(it) && !it.is_story);
+    let vouched = HashSet::<&str>::from_iter(vouched.map(|it| &*it.function));
+    let of_outers = selection.chosen().filter(|it| it.is_request || it.is_story);
+    let of_outers = Vec::from_iter(of_outers.flat_map(|it| &it.goals[0]).map(|key| key ^ 1));
+    selection.met.extend(of_outers);
+    [Goal::Code, Goal::Function].into_iter().for_each(|goal| selection.pursue(goal, is_alone));
+
+    let is_unvouched = |it: &Candidate| is_alone(it) && !vouched.contains(&*it.function);
+    for goal in [Goal::Own, Goal::Variety] {
+        selection.pursue(goal, is_within);
+        selection.pursue(goal, |it| is_unvouched(it) || (is_alone(it) && it.may_be_sole));
+    }
+    selection.add_smallest(Goal::Variety, |it| is_unvouched(it) && it.bytes <= MODEST_BYTES);
     (0..all.len()).filter(|&index| selection.is_chosen[index]).collect()
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
+    fn chosen(&self) -> impl Iterator<Item = &'a Candidate> {
+        self.all.iter().zip(&self.is_chosen).filter_map(|(it, is_chosen)| is_chosen.then_some(it))
+    }
+
     fn take(&mut self, index: usize) {
         let candidate = &self.all[index];
         self.is_chosen[index] = true;
         self.met.extend(candidate.goals.iter().flatten());
-        *self.tests.entry(&candidate.function).or_default() += 1;
+        *self.tests.entry(&candidate.function).or_default() += usize::from(!candidate.is_story);
         self.left.bytes = self.left.bytes.saturating_sub(candidate.bytes);
     }
 
@@ -147,8 +213,8 @@ impl Selection<'_> {
     }
 
     /// Greedy set cover. Worth only falls, so a candidate is weighed again only when it is on top.
-    fn pursue(&mut self, goal: Goal, among_requests: bool) {
-        let indexes = (0..self.all.len()).filter(|&it| self.all[it].is_request == among_requests);
+    fn pursue(&mut self, goal: Goal, is_eligible: impl Fn(&Candidate) -> bool) {
+        let indexes = (0..self.all.len()).filter(|&it| is_eligible(&self.all[it]));
         let mut queue: BinaryHeap<_> =
             indexes.map(|index| (self.worth(index, goal), Reverse(index))).collect();
         while let Some((earlier @ 1.., Reverse(index))) = queue.pop() {
@@ -159,12 +225,13 @@ impl Selection<'_> {
         }
     }
 
-    fn add_rare_calls(&mut self) {
-        let mut rare: Vec<usize> =
-            (0..self.all.len()).filter(|&index| self.all[index].is_rare).collect();
-        rare.sort_by_key(|&index| self.all[index].bytes);
-        for index in rare {
-            if self.all[index].bytes <= MODEST_BYTES && self.has_room(index, Goal::Variety) {
+    /// As many as there is room for, whatever they add.
+    fn add_smallest(&mut self, goal: Goal, is_eligible: impl Fn(&Candidate) -> bool) {
+        let mut eligible =
+            Vec::from_iter((0..self.all.len()).filter(|&it| is_eligible(&self.all[it])));
+        eligible.sort_by_key(|&index| self.all[index].bytes);
+        for index in eligible {
+            if self.has_room(index, goal) {
                 self.take(index);
             }
         }
@@ -177,23 +244,11 @@ mod tests {
 
     fn candidate(function: &str, bytes: usize, code: &[u64]) -> Candidate {
         let goals = [code.to_vec(), vec![xxh3_64(function.as_bytes())], vec![], vec![]];
-        let (id, is_locked, is_rare, is_request, is_protected) = Default::default();
-        let packed = Observation::default().pack();
-        let (function, bytes) = (function.into(), bytes * 5 / 4);
-        Candidate {
-            function,
-            id,
-            packed,
-            is_locked,
-            is_rare,
-            is_request,
-            is_protected,
-            bytes,
-            goals,
-        }
+        let blank = Candidate::new(&Observation::default(), &[]);
+        Candidate { function: function.into(), bytes: bytes * 5 / 4, goals, ..blank }
     }
 
-    const AMPLE: Budget = Budget { tests_per_function: 16, bytes: 1 << 20 };
+    const AMPLE: Budget = Budget { tests_per_function: 1, bytes: 1 << 20 };
 
     #[test]
     fn the_cheapest_cover_is_chosen_and_every_function_gets_a_test() {
@@ -214,6 +269,19 @@ mod tests {
             request
         }));
         assert_eq!(choose(&all, AMPLE).len(), 20);
+    }
+
+    #[test]
+    fn a_call_that_stands_alone_is_taken_only_for_code_that_no_outer_one_reaches() {
+        let request = Candidate {
+            is_request: true,
+            first_id: "r".into(),
+            ..candidate("index.php", 50, &[2 ^ 1, 4 ^ 1])
+        };
+        let carved =
+            Candidate { standing: Standing::Within("r".into()), ..candidate("a", 900, &[2]) };
+        let all = [request, carved, candidate("a", 50, &[2, 4]), candidate("a", 50, &[6])];
+        assert_eq!(choose(&all, Budget { tests_per_function: 16, ..AMPLE }), [0, 1, 3]);
     }
 
     #[test]

@@ -23,6 +23,8 @@ pub fn kinds(of: &Observation) -> Vec<String> {
         format!("called on {class:?} {via_parent}"),
         ends,
         format!("returns {returned}"),
+        // An empty cart costs least, and tells least.
+        format!("returns nothing much {}", is_empty(of.output())),
         format!("size {}", arguments.values().map(plain_size).sum::<usize>().max(256).ilog(16)),
         format!("responds {:?}", response.as_ref().map(|it| it.status)),
     ];
@@ -43,6 +45,17 @@ pub fn kinds(of: &Observation) -> Vec<String> {
     kinds
 }
 
+/// Whether it is null, false, zero or has nothing in it.
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) | Value::Int(0) => true,
+        Value::Float(float) => float.0 == 0.0,
+        Value::Text(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        _ => false,
+    }
+}
+
 /// The sorts of values that went in and came out, which are worth a test where it is cheap.
 pub fn varieties(of: &Observation) -> Vec<String> {
     let mut varieties = Vec::new();
@@ -50,6 +63,9 @@ pub fn varieties(of: &Observation) -> Vec<String> {
     let others = [("this", of.given.this.as_ref()), ("output", of.output().some())];
     for (name, value) in arguments.chain(others).filter_map(|(name, it)| Some((name, it?))) {
         varieties.push(format!("{name} {}", variety(value)));
+        varieties.extend(
+            of.definition(value).and_then(|it| it.class()).map(|it| format!("{name} of {it}")),
+        );
         varieties.extend(parts(value).take(64).map(|it| format!("in {name} {}", variety(&it))));
     }
     let state =

@@ -23,6 +23,9 @@ final class Interceptor
 
     private const OF_PLATFORM = ['extension_loaded', 'get_loaded_extensions', 'phpversion'];
 
+    /** The one that is answering. */
+    public static ?self $current = null;
+
     public readonly ?Handles $handles;
     public readonly Platform $platform;
     public readonly Environment $environment;
@@ -50,6 +53,12 @@ final class Interceptor
         $this->objectIds = new ObjectIds($objectIds);
     }
 
+    /** @param array<int, mixed> $built What a later step of a story is given. */
+    public function give(array $built): void
+    {
+        $this->tape->give($built);
+    }
+
     /** A whole request has no `$globalState` to watch. */
     public function listen(Settings $settings, ?GlobalState $globalState): void
     {
@@ -60,6 +69,7 @@ final class Interceptor
         if (Extension::isLoaded()) {
             ($error = $this->tape->lastError()?->value) === null || Engine\set_last_error(...$error);
             Engine\answer_with($answer);
+            self::$current = $this;
         }
     }
 
@@ -83,6 +93,12 @@ final class Interceptor
         return $answer === null ? null : ['gives' => $answer];
     }
 
+    /** @return list<int> The places on the tape of the exchanges that were answered since this was last asked. */
+    public function takeAnswered(): array
+    {
+        return array_splice($this->tape->answered, 0);
+    }
+
     public function readsLastError(): bool
     {
         return $this->tape->lastError() !== null;
@@ -99,6 +115,7 @@ final class Interceptor
     {
         if (Extension::isLoaded()) {
             Engine\answer_with(null);
+            self::$current = null;
         }
         return $this->tape->departure($ranToItsEnd);
     }

@@ -58,6 +58,9 @@ final class OutcomeComparator
         $expected = $observation->outcome;
         $comparison = new Comparison($observation->nodes, $expected->nodes, $nodes, true, $observation->withPositions);
         $comparison->pinned = $observation->pinned;
+        foreach (array_merge(...$actual->differences) as $part) {
+            $comparison->differ(...$part);
+        }
         $comparison->compare($expected->yields, $actual->yields, 'yields');
         if (self::compareEndings($comparison, $expected, $actual) && $expected->ending !== Outcome::FATAL) {
             self::compareInput($comparison, $observation);

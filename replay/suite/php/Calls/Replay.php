@@ -45,6 +45,10 @@ final class Replay
     /** @var list<string> What the call changed outside its arguments. */
     public array $leaks = [];
 
+    /** Of a story: the position of the last step that was begun. */
+    public int $lastStep = 0;
+
+    private ?Story $story = null;
     private ?Builder $builder = null;
     private ?\Closure $invoke = null;
     private ?GlobalState $globalState = null;
@@ -107,7 +111,9 @@ final class Replay
             Engine\keep_statics();
         }
         try {
-            if ($this->layFiles() && $this->attempt($this->build(...))) {
+            if ($this->observation->steps !== []) {
+                $this->layFiles() && $this->play();
+            } elseif ($this->layFiles() && $this->attempt($this->build(...))) {
                 $this->observation->sapi === null ? $this->call() : $this->serve();
                 $this->attempt($this->describe(...));
             }
@@ -121,6 +127,10 @@ final class Replay
                 $this->stopped = $this->ofDestructor = $late;
             }
             $monitor->finish();
+            if ($this->observation->steps !== [] && $this->observation->sapi === null) {
+                // Each step has its own. This is what destructors print once the story is over.
+                $this->outcome->printed = $monitor->printed;
+            }
             $this->observation->sapi === null && Overlay::lay();
         }
         $this->stopped ??= Fence::stopped();
@@ -156,7 +166,7 @@ final class Replay
     private function build(): void
     {
         $given = $this->observation;
-        if ($given->sapi !== null && !is_file(ProjectRoot::path($given->function))) {
+        if ($given->sapi !== null && $given->source === null && !is_file(ProjectRoot::path($given->function))) {
             throw Unavailable::missing("the script $given->function is not there");
         }
         foreach ($given->classes as $class => $source) {
@@ -188,8 +198,7 @@ final class Replay
         $monitor->keepsErrors = $this->interceptor->readsLastError();
         $this->interceptor->listen($monitor->settings, $this->globalState);
         $this->interceptor->platform->enter();
-        $folder = Overlay::$directory === null ? false : getcwd();
-        $folder && is_dir(ProjectRoot::path(Overlay::$directory)) && chdir(ProjectRoot::path(Overlay::$directory));
+        $folder = self::enterDirectory();
         $status = Fence::call(function (): void {
             try {
                 $this->results[0] = ($this->invoke)();
@@ -214,6 +223,38 @@ final class Replay
         $this->outcome->state = array_filter(['ini' => $monitor->changedSettings]);
         $this->leaks = $monitor->leaks;
         $this->setupFailure = $omission ?? $this->builder->calledDummy;
+    }
+
+    /** Returns the folder to go back to, if any. */
+    private static function enterDirectory(): string|false
+    {
+        $folder = Overlay::$directory === null ? false : getcwd();
+        $folder && is_dir(ProjectRoot::path(Overlay::$directory)) && chdir(ProjectRoot::path(Overlay::$directory));
+        return $folder;
+    }
+
+    private function play(): void
+    {
+        $given = $this->observation;
+        $story = new Story($given, $this->interceptor = new Interceptor($given), $this->outcome);
+        $monitor = new Monitor($this->settings());
+        $this->interceptor->bind([], [], []);
+        $this->interceptor->listen($monitor->settings, null);
+        $folder = self::enterDirectory();
+        $story->play($this->attempt(...));
+        $folder && chdir($folder);
+        $this->lastStep = $story->position;
+        $this->stopped ??= Fence::stopped();
+        $isWhole = $this->stopped === null && $this->setupFailure === null && $this->outcome->differences === [];
+        $this->departure = $this->interceptor->finish($isWhole || $given->isRetold);
+        $monitor->finish();
+        $this->outcome->warnings = $monitor->warnings;
+        // One that has a process to itself may leave anything behind.
+        if ($given->sapi === null) {
+            $this->outcome->state = array_filter(['ini' => $monitor->changedSettings]);
+            $this->leaks = $monitor->leaks;
+        }
+        $this->story = $story;
     }
 
     private function serve(): void
@@ -270,7 +311,7 @@ final class Replay
         if ($rewinds) {
             Engine\rewind_statics();
         }
-        $this->imprint = $this->builder = $this->invoke = $this->globalState = $this->interceptor = null;
+        $this->imprint = $this->builder = $this->invoke = $this->globalState = $this->interceptor = $this->story = null;
         $this->sends = $this->results = [];
         Fence::collectGarbage();
     }

@@ -9,6 +9,7 @@ use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
 use Asis\Runtime\ErrorLevels;
 use Asis\Runtime\ProjectRoot;
+use Asis\Source\VirtualFile;
 
 /** Runs an entry script as its request did, in a process that has loaded none of the project. */
 final class Request
@@ -38,7 +39,7 @@ final class Request
         $streams = self::setStreams(self::ofConsole());
         $platform->enter();
         [$result, $body, $errors] = Engine\serve(
-            $script,
+            $observation->source === null ? $script : VirtualFile::url($script, $observation->source),
             $observation->sapi,
             $buffering,
             $handler,

@@ -63,8 +63,31 @@ final class Decoder
         $decoder = new self();
         $observation = $decoder->given($entry);
         $decoder->nodes = [];
-        $observation->outcome = $decoder->outcome($entry, $observation);
+        $observation->outcome = $decoder->outcome($entry, $observation, $observation->nodes);
+        $observation->steps = $decoder->steps($entry['steps'] ?? []);
         return $observation;
+    }
+
+    /**
+     * @param list<array<string, mixed>> $entries
+     * @return list<Observation>
+     */
+    private function steps(array $entries): array
+    {
+        [$steps, $latest] = [[], []];
+        foreach ($entries as $entry) {
+            $this->nodes = [];
+            $steps[] = $step = $this->given(['function' => $entry['call']] + $entry);
+            foreach ($step->nodes as $id => $node) {
+                $latest[$id] = $node->assignedTo($latest[$id] ?? null);
+            }
+            $this->nodes = [];
+            $step->outcome = $this->outcome($entry, $step, $latest);
+            foreach ($step->outcome->nodes as $id => $node) {
+                $latest[$id] = $node;
+            }
+        }
+        return $steps;
     }
 
     /** @param array<string, mixed> $entry */
@@ -91,6 +114,8 @@ final class Decoder
         $given->pinned = $state['pinned'] ?? [];
         $given->files = $state['files'] ?? [];
         $given->classes = $state['classes'] ?? [];
+        $given->declarations = $state['declarations'] ?? [];
+        $given->isDiscarded = $entry['discarded'] ?? false;
         $given->isSealed = isset($entry['sealed']);
         $given->state = array_intersect_key($state, array_flip(self::STATE_GROUPS));
         $given->tape = $entry['tape'] ?? [];
@@ -105,8 +130,11 @@ final class Decoder
         return $given;
     }
 
-    /** @param array<string, mixed> $entry */
-    private function outcome(array $entry, Observation $given): Outcome
+    /**
+     * @param array<string, mixed> $entry
+     * @param array<int, Node> $before The nodes that it may change.
+     */
+    private function outcome(array $entry, Observation $given, array $before): Outcome
     {
         $outcome = new Outcome();
         [$outcome->ending, $value] = match (true) {
@@ -124,7 +152,7 @@ final class Decoder
         $this->table($entry['created'] ?? []);
         $this->sawPosition = false;
         foreach ($entry['changes'] ?? [] as $id => $change) {
-            $this->nodes[$id] = $this->node($change, $given->nodes[$id]);
+            $this->nodes[$id] = $this->node($change, $before[$id]);
         }
         $given->withPositions = $this->sawPosition;
         $outcome->nodes = $this->nodes;

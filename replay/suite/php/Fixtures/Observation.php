@@ -95,6 +95,21 @@ final class Observation
     /** @var list<string> What the recording could not see. No test has any. */
     public array $gaps = [];
 
+    /** @var list<self> Of a story: the calls that a driver made, whose nodes have the same ids throughout. */
+    public array $steps = [];
+
+    /** Of a step: whether the caller made no use of its result. */
+    public bool $isDiscarded = false;
+
+    /** @var array<string, string> Of a step: by name, the source of the driver's own functions and classes. */
+    public array $declarations = [];
+
+    /** Whether a story is to go on after a step that differs, and keep today's outcomes. */
+    public bool $isRetold = false;
+
+    /** What runs in the place of the entry script's file. */
+    public ?string $source = null;
+
     public Outcome $outcome;
 
     public function needsExtension(): bool
@@ -102,11 +117,19 @@ final class Observation
         $isDescribed = static fn (Node $node): bool
             => isset($node->state['statics']) || (Insides::areIn($node) && !isset($node->state['unknown']));
         $groups = $this->state + $this->outcome->state;
+        $nodes = static fn (self $it): array => [...$it->nodes, ...$it->outcome->nodes];
         return $this->tape !== [] || $this->objectIds !== [] || $this->root !== null || $this->php !== []
             || $this->files !== [] || $this->classes !== []
             || $this->destructors !== [] || isset($groups['variables']) || isset($groups['constants'])
             || $this->hasOmissions || in_array($this->outcome->ending, [Outcome::EXITED, Outcome::FATAL], true)
-            || array_filter([...$this->nodes, ...$this->outcome->nodes], $isDescribed) !== [];
+            || array_filter(array_merge(...array_map($nodes, [$this, ...$this->steps])), $isDescribed) !== [];
+    }
+
+    /** @return list<int> The tape's numbers for what the caller has made. */
+    public function givenHandles(): array
+    {
+        $ofStep = static fn (self $step): array => array_column(array_column($step->nodes, 'state'), 'handle');
+        return array_merge(array_keys($this->handles), ...array_map($ofStep, $this->steps));
     }
 
     public function lacks(string ...$gaps): bool

@@ -33,4 +33,10 @@ final class Outcome
 
     /** @var array<int, Node> New nodes, and given ones as the call left them. */
     public array $nodes = [];
+
+    /** @var array<int, list<array<mixed>>> Of a story: by step, the arguments of Comparison::differ(). */
+    public array $differences = [];
+
+    /** @var list<self> Of a story that was retold: each step's outcome, with the nodes that it made or changed. */
+    public array $steps = [];
 }

@@ -18,10 +18,14 @@ final class Fence
 
     private static bool $isGuarding = false;
 
-    /** Runs the code under test. Returns its exit status if it exited or was stopped. */
-    public static function call(\Closure $code): ?int
+    /**
+     * Runs the code under test. Returns its exit status if it exited or was stopped.
+     *
+     * @param bool $ownsProcess Whether it may do what outlasts a call, as a request may.
+     */
+    public static function call(\Closure $code, bool $ownsProcess = false): ?int
     {
-        return self::run($code, false);
+        return self::run($code, false, $ownsProcess);
     }
 
     /** The same for code that loads other code, and so may read files, the clock and the like. */
@@ -44,10 +48,10 @@ final class Fence
         }
     }
 
-    private static function run(\Closure $code, bool $isLoading): ?int
+    private static function run(\Closure $code, bool $isLoading, bool $ownsProcess = false): ?int
     {
         if (Extension::isLoaded()) {
-            return Engine\run($code, $isLoading);
+            return Engine\run($code, $isLoading, $ownsProcess);
         }
         ReadOnlyFiles::enable();
         try {

@@ -72,6 +72,35 @@ final class Settings
         LastErrors::clear();
     }
 
+    /** @return array<string, string> Those that are real, as an observation names and spells them. */
+    public static function current(): array
+    {
+        static $last = [null, []];
+        $all = self::read();
+        return ($last = $last[0] === $all ? $last : [$all, self::spelled($all)])[1];
+    }
+
+    /**
+     * @param array<string, mixed> $all
+     * @return array<string, string>
+     */
+    private static function spelled(array $all): array
+    {
+        [$all['date.timezone'], $all['LC_ALL']] = [$all['the time zone'], $all['the locale']];
+        unset($all['the time zone'], $all['the locale'], $all['display_errors'], $all['html_errors']);
+        unset($all['error_reporting()']);
+        $isReal = static fn (mixed $value, string $name): bool
+            => is_scalar($value) && !preg_match(self::PRETENDED, $name);
+        return array_map(strval(...), array_filter($all, $isReal, ARRAY_FILTER_USE_BOTH));
+    }
+
+    /** @param array<string, string> $settings Some of what current() gave. */
+    public static function change(array $settings): void
+    {
+        $zone = array_filter(['the time zone' => $settings['date.timezone'] ?? null]);
+        self::write($settings + $zone);
+    }
+
     /** Answers ini_get() and ini_set() for a pretended setting; null for a real one. */
     public function pretend(string $name, ?string $newValue): ?string
     {

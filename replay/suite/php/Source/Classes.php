@@ -41,6 +41,12 @@ final class Classes
             ?->labelsAt($reflection->getStartLine(), null) ?: ['class@anonymous'];
     }
 
+    /** @param class-string $class An anonymous one, whose source is in no file. */
+    public static function label(string $class, string $label): void
+    {
+        [self::$byLabel[$label], self::$labels[$class]] = [$class, [$label]];
+    }
+
     /** @return array{?string, string} The class's label, if any, and the member's name. */
     public static function split(string $name): array
     {

@@ -19,7 +19,7 @@ final class Outline
     /** @var list<string> Files that are taken to be missing. */
     public static array $offLimits = [];
 
-    /** @var array<string, string> The source that a mutant gives a file. */
+    /** @var array<string, string> The source that a mutant or a recording gives a file. */
     public static array $mutated = [];
 
     /** @var array<string, ?self> */
@@ -47,7 +47,8 @@ final class Outline
     public static function of(string $file): ?self
     {
         $file = ProjectRoot::asToday($file);
-        return self::$known[$file] ??= is_file($file) && !in_array($file, self::$offLimits, true)
+        $isThere = static fn (): bool => is_file($file) && !in_array($file, self::$offLimits, true);
+        return self::$known[$file] ??= isset(self::$mutated[$file]) || $isThere()
             ? new self($file, self::$mutated[$file] ?? file_get_contents($file))
             : null;
     }

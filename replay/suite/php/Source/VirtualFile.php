@@ -24,12 +24,18 @@ final class VirtualFile
 
     public static function run(string $file, string $code): mixed
     {
+        // Closures take the class of the code that includes them, so this one has none.
+        return \Closure::bind(static fn (): mixed => include func_get_arg(0), null, null)(self::url($file, $code));
+    }
+
+    /** What to include, and next. */
+    public static function url(string $file, string $code): string
+    {
         if (!isset(self::$file)) {
             stream_wrapper_register(self::SCHEME, self::class);
         }
         [self::$file, self::$code] = [$file, $code];
-        // Closures take the class of the code that includes them, so this one has none.
-        return \Closure::bind(static fn (): mixed => include func_get_arg(0), null, null)(self::SCHEME . '://');
+        return self::SCHEME . '://';
     }
 
     /** Declares a file's functions, classes and constants without running its other statements. */

@@ -46,6 +46,9 @@ final class Exchange
     /** How often its handle had been made or fetched from. */
     public int $earlierMoves = 0;
 
+    /** Its index in the tape as that is stored. */
+    public readonly int $place;
+
     /** How many times the built-in called the code back. */
     public readonly int $callbacks;
 
@@ -61,7 +64,7 @@ final class Exchange
         [$name, $isCallback] = [$call->function, $this->kind === self::CALLBACK];
         $this->key = new CallKey($name, $call->receiver, $call->input, $call->hidden, $call->nodes, $known);
         $this->followed = !$isCallback && Builtin::has($name, 'follows-handle') ? $this->key->handles : [];
-        $this->callbacks = $json['callbacks'] ?? 0;
+        [$this->callbacks, $this->place] = [$json['callbacks'] ?? 0, $json['place'] ?? $position];
         $numbers = static fn (array $nodes): array
             => array_fill_keys(array_column(array_column($nodes, 'state'), 'handle'), true);
         $this->made = array_diff_key($numbers($call->outcome->nodes), $numbers($call->nodes));

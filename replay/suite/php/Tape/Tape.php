@@ -27,6 +27,9 @@ final class Tape
     /** The same for a built-in that is itself a shutdown function, which is taped only if it may call back. */
     private const AT_SHUTDOWN = 0;
 
+    /** @var list<int> The places of the exchanges that have been answered. */
+    public array $answered = [];
+
     /** @var array<string, Exchange> */
     private array $hashes = [];
 
@@ -59,8 +62,10 @@ final class Tape
         $this->queries = new Queries($observation, $this->matcher, $this->effects);
         $this->diagnosis = new Diagnosis($observation, $this->matcher, $this->effects, $this->reads, $this->fetches);
         $this->callbacks = new CallbackRunner($this->callables, $handles, $this->effects, $this->diagnosis);
-        $known = array_fill_keys(array_keys($observation->handles), true);
-        foreach (Callbacks::inReplayOrder($observation->tape) as $position => $json) {
+        $known = array_fill_keys($observation->givenHandles(), true);
+        $place = static fn (array $json, int $at): array => $json + ['place' => $at];
+        $placed = array_map($place, $observation->tape, array_keys($observation->tape));
+        foreach (Callbacks::inReplayOrder($placed) as $position => $json) {
             $exchange = new Exchange($json, $position, $known);
             $known += $exchange->made;
             $this->clock->learn($exchange, $this->effects->count());
@@ -122,6 +127,7 @@ final class Tape
             $found = $this->find($key, $subject, $mayRun);
         }
         if ($found !== null) {
+            $this->answered[] = $found->place;
             $this->queries->isFree($found) || $this->fetches->pass($found);
             $this->history->pass($found);
             Builtin::has($name, 'keeps-callables') && $this->callables->remember($receiver, $arguments);

@@ -7,6 +7,7 @@ namespace Asis\Values;
 use Asis\Engine;
 use Asis\Failures\Unavailable;
 use Asis\Runtime\Extension;
+use Asis\Source\Carried;
 use Asis\Source\Classes;
 use Asis\Source\Outline;
 use Asis\Source\VirtualFile;
@@ -53,7 +54,9 @@ final class Closures
         if (str_ends_with($label, self::OF_FUNCTION)) {
             return self::ofFunction(substr($label, 0, -strlen(self::OF_FUNCTION)), $state);
         }
-        [$factory, $names] = self::$factories[$label] ??= self::compile($label);
+        [$factory, $names] = isset($state['source'])
+            ? [Carried::run(self::factory($state['source']), $state['preamble'] ?? ''), []]
+            : self::$factories[$label] ??= self::compile($label);
         // The names of variables are not behaviour, so renamed ones are matched by position.
         if ($names !== [] && count($names) === count($variables) && array_diff(array_keys($variables), $names) !== []) {
             $variables = array_combine($names, $variables);
@@ -76,9 +79,13 @@ final class Closures
     private static function compile(string $label): array
     {
         $snippet = Outline::snippet($label);
-        $before = 'return function () { \extract(\func_get_arg(0), \EXTR_REFS); return ';
-        $code = $snippet->standalone($before . $snippet->code . '; };');
+        $code = $snippet->standalone(self::factory($snippet->code));
         return [VirtualFile::run($snippet->file, $code), $snippet->variables];
+    }
+
+    private static function factory(string $closure): string
+    {
+        return 'return function () { \extract(\func_get_arg(0), \EXTR_REFS); return ' . $closure . '; };';
     }
 
     /** @param array<string, mixed> $state */

@@ -36,8 +36,8 @@ final class Comparison
     /** @var array{string, int|string}|null */
     private ?array $place = null;
 
-    /** @var array<int, int> */
-    private array $actualOf = [];
+    /** @var array<int, int> In a strict comparison, the actual node that each expected one was paired with. */
+    public array $actualOf = [];
 
     /** @var array<int, int> */
     private array $expectedOf = [];
@@ -66,12 +66,13 @@ final class Comparison
         $this->pending = new \SplQueue();
     }
 
-    public function differ(string $path, string $expected, string $actual): void
+    /** @param array{string, int|string}|null $place */
+    public function differ(string $path, string $expected, string $actual, ?array $place = null): void
     {
         if (\count($this->differences) < self::MOST_DIFFERENCES) {
             $this->differences[] = "$path: recorded $expected, now $actual";
             $this->parts[] = ['path' => $path, 'before' => $expected, 'after' => $actual];
-            $this->places[] = $this->place;
+            $this->places[] = $place ?? $this->place;
         }
     }
 

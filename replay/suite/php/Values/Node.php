@@ -31,6 +31,22 @@ final class Node
     ) {
     }
 
+    /** Whether assigning to properties can make this of the other. */
+    public function isAssignableTo(self $before): bool
+    {
+        return $this->state === $before->state && array_diff_key($before->properties, $this->properties) === [];
+    }
+
+    /** A step of a story gives an object that it had before only what the caller has assigned since. */
+    public function assignedTo(?self $before): self
+    {
+        if ($before === null || $this->kind === self::REFERENCE) {
+            return $this;
+        }
+        $properties = array_replace($before->properties, $this->properties);
+        return new self($before->kind, $before->label, $before->state, $properties);
+    }
+
     /** Whether the terms are the very same. Nodes that are not may still compare as equal. */
     public function isSameAs(self $other): bool
     {

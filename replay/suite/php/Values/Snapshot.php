@@ -32,6 +32,11 @@ final class Snapshot
 
     private int $lastId;
 
+    /** Set where only what a caller can see is described. */
+    private ?Viewpoint $viewpoint = null;
+
+    private int $depth = 0;
+
     /**
      * @param array<int, Node> $given
      * @param bool $withPositions Whether the internal pointers of arrays are described.
@@ -78,6 +83,13 @@ final class Snapshot
         }
     }
 
+    public static function from(Viewpoint $viewpoint, ?Handles $handles): self
+    {
+        $snapshot = new self([], new Builder([]), false, $handles);
+        $snapshot->viewpoint = $viewpoint;
+        return $snapshot;
+    }
+
     private static function key(mixed $value): int
     {
         return \is_object($value) ? spl_object_id($value) : -get_resource_id($value);
@@ -96,7 +108,10 @@ final class Snapshot
 
     private function meet(mixed $value): int
     {
-        $id = ++$this->lastId;
+        $id = $this->viewpoint?->identify($value) ?? ++$this->lastId;
+        if ($this->viewpoint?->passesOver($id)) {
+            return $id;
+        }
         $handle = $this->handles?->numberOf($value);
         if ($handle !== null) {
             $this->nodes[$id] = $this->ofOpaque($value, ['handle' => $handle]);
@@ -126,6 +141,7 @@ final class Snapshot
         $isSubclass = $label === null && !self::isPlain($value) && !isset($state['view'])
             && (new \ReflectionClass($value))->isUserDefined();
         $properties = $isSubclass ? Properties::of($value::class)->read($value)[0] : [];
+        $properties = array_diff_key($properties, $this->viewpoint?->hidden($value::class) ?? []);
         return new Node(Node::OPAQUE, $label ?? Classes::labels($value::class)[0], $state, $this->entries($properties));
     }
 
@@ -158,22 +174,24 @@ final class Snapshot
      * @param array<mixed> $values
      * @return array<mixed>
      */
-    private function entries(array $values): array
+    public function entries(array $values): array
     {
         $terms = [];
+        $this->viewpoint?->allow(\count($values), ++$this->depth);
         foreach ($values as $key => $value) {
             $reference = \ReflectionReference::fromArrayElement($values, $key)?->getId();
-            if ($reference === null) {
+            if ($reference === null || $this->viewpoint?->seesReference($reference) === false) {
                 $isPlain = \is_string($value) || \is_int($value) || \is_bool($value) || $value === null;
                 $terms[$key] = $isPlain ? $value : $this->term($value);
                 continue;
             }
             if (!isset($this->ids[$reference])) {
-                $id = $this->ids[$reference] = ++$this->lastId;
+                $id = $this->ids[$reference] = $this->viewpoint?->identifyVariable($values[$key]) ?? ++$this->lastId;
                 $this->nodes[$id] = new Node(Node::REFERENCE, '', ['value' => $this->term($value)]);
             }
             $terms[$key] = Tag::of(Tag::SEE, $this->ids[$reference]);
         }
+        $this->depth--;
         return $terms;
     }
 
@@ -188,7 +206,7 @@ final class Snapshot
             $object = $this->undescribed[$id];
             unset($this->undescribed[$id]);
             $this->nodes[$id] = $object instanceof \Closure
-                ? $this->ofClosure($object)
+                ? $this->viewpoint?->ofClosure($id, $object, $this) ?? $this->ofClosure($object)
                 : $this->ofObject($object, $this->given[$id] ?? null);
         }
         return $this->nodes;
@@ -223,6 +241,7 @@ final class Snapshot
         }
         $properties = Properties::of($object::class);
         [$values, $dynamic] = isset($lazy['instance']) ? [[], []] : $properties->read($object);
+        $values = $this->viewpoint?->visible($object, $values) ?? $values;
         // One that was left to its default is gone only if the call has unset it.
         $gone = !$given || $lazy ? [] : array_diff_key($properties->withDefaults(), $given->properties, $values);
         // A property that was pruned, or that the class has gained since, is no change of the call's.

@@ -107,14 +107,14 @@ final class Untraced
         return self::holds($owner);
     }
 
-    private static function holds(\ReflectionClass|\ReflectionFunctionAbstract $code): bool
+    public static function holds(\ReflectionClass|\ReflectionFunctionAbstract $code): bool
     {
         // Code that was eval'ed has no file to go by.
         $file = ProjectRoot::asToday((string) $code->getFileName());
-        return str_ends_with($file, '.php') && !self::isTraced($file);
+        return self::$traced !== null && str_ends_with($file, '.php') && !self::isTraced($file);
     }
 
-    private static function isTraced(string $file): bool
+    public static function isTraced(string $file): bool
     {
         ['include' => $include, 'exclude' => $exclude, 'also' => $also] = self::$traced;
         return self::matches($also, $file)

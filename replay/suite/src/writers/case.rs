@@ -1,10 +1,11 @@
 //! An observation that is small and plain enough for its test to spell it out, as PHP source.
 
+use super::story::PlainStory;
 use asis_observation::{Ending, Field, Head, Node, Observation, Text, Value, describe, literal};
 use std::collections::{BTreeSet, HashMap};
 
 /// Values that take more source than this stay in the fixture.
-const LONGEST: usize = 300;
+const LONGEST: usize = 600;
 
 pub struct PlainTest<'a> {
     class: Option<&'a str>,
@@ -35,7 +36,7 @@ pub enum Expectation<'a> {
 }
 
 /// Whether `===` judges the value exactly, and it holds no position that a moved line would change.
-fn is_exact(value: &Value) -> bool {
+pub fn is_exact(value: &Value) -> bool {
     match value {
         Value::Float(float) => float.0 != 0.0 && float.0.is_finite(),
         Value::Text(text) => !text.as_str().contains(" on line "),
@@ -60,12 +61,12 @@ impl Literal {
         Some(Self { code: literal::of(value)?, kind })
     }
 
-    fn exact(value: &Value) -> Option<Self> {
+    pub fn exact(value: &Value) -> Option<Self> {
         Self::of(value).filter(|_| is_exact(value))
     }
 }
 
-fn thrown(thrown: &Value) -> Option<Expectation<'_>> {
+pub fn thrown(thrown: &Value) -> Option<Expectation<'_>> {
     let Node { head: Head::Object(class), id: None, members } = thrown.as_node()? else {
         return None;
     };
@@ -154,5 +155,6 @@ pub fn imports<'a>(observations: &[&'a Observation], taken: &[&'a str]) -> BTree
     let key = |class: &str| describe::short_name(class).to_lowercase();
     let mut owners: HashMap<String, &str> = taken.iter().map(|it| (key(it), *it)).collect();
     let called = observations.iter().filter_map(|observation| PlainTest::of(observation)?.class);
+    let called = called.chain(observations.iter().flat_map(|it| PlainStory::classes(it)));
     called.filter(|class| *owners.entry(key(class)).or_insert(class) == *class).collect()
 }

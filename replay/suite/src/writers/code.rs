@@ -19,8 +19,36 @@ pub fn list(indent: &str, open: &str, items: &[String], close: &str) -> String {
     if line.chars().count() <= LINE_WIDTH {
         return line + "\n";
     }
-    let items: String = items.iter().map(|item| format!("{indent}    {item},\n")).collect();
+    let items: String =
+        items.iter().map(|item| wrapped(&format!("{indent}    "), item, ",")).collect();
     format!("{indent}{open}\n{items}{indent}{close}\n")
+}
+
+/// An expression of literals and calls, broken within its last brackets if it is too long for a line.
+pub fn wrapped(indent: &str, code: &str, end: &str) -> String {
+    let (mut depth, mut quote, mut is_escaped) = (0, None, false);
+    let (mut open, mut commas) = (0, Vec::new());
+    for (at, character) in code.char_indices() {
+        match (quote, character) {
+            (Some(_), _) if std::mem::take(&mut is_escaped) => {}
+            (Some(_), '\\') => is_escaped = true,
+            (Some(mark), _) => quote = quote.filter(|_| character != mark),
+            (None, '\'' | '"') => quote = Some(character),
+            (None, '(' | '[') if depth == 0 => (depth, open, commas) = (1, at + 1, Vec::new()),
+            (None, '(' | '[') => depth += 1,
+            (None, ')' | ']') => depth -= 1,
+            (None, ',') if depth == 1 => commas.push(at),
+            _ => {}
+        }
+    }
+    let Some(close) = code.strip_suffix([')', ']']).map(str::len).filter(|&it| it > open) else {
+        return format!("{indent}{code}{end}\n");
+    };
+    let starts = [open].into_iter().chain(commas.iter().map(|it| it + ", ".len()));
+    let items = starts
+        .zip(commas.iter().copied().chain([close]))
+        .map(|(from, to)| code[from..to].to_owned());
+    list(indent, &code[..open], &Vec::from_iter(items), &format!("{}{end}", &code[close..]))
 }
 
 pub fn comment(indent: &str, text: &str) -> String {

@@ -1,8 +1,9 @@
 //! One PHPUnit test. A small case is written out as a person would; any other replays its fixture.
 
-use super::case::{Expectation, PlainTest};
+use super::case::{Expectation, Literal, PlainTest};
 use super::code::{self, words};
 use super::route;
+use super::story::{Expected, Line, PlainStory};
 use crate::KnownBug;
 use crate::fixtures::store;
 use asis_observation::{Observation, describe, literal};
@@ -20,6 +21,15 @@ fn name(observation: &Observation) -> String {
     if observation.is_request() {
         let (request, outcome) = (route::of(observation), describe::outcome(observation));
         return format!("test_{}_currently_{}", words(&request, 70), words(&outcome[0], 44));
+    }
+    if observation.is_story() {
+        let calls = observation.steps.len();
+        let among = if calls > 1 {
+            format!("_among_{calls}_calls_currently_")
+        } else {
+            "_currently_".into()
+        };
+        return name(&describe::main_step(observation)).replacen("_currently_", &among, 1);
     }
     let function = words(describe::short_name(describe::target(observation).1), 60);
     let arguments = observation
@@ -40,17 +50,35 @@ fn statement(callee: &str, arguments: &[String]) -> String {
     code::list(INDENT, &format!("{callee}("), arguments, ");")
 }
 
+fn same(expected: String, actual: String) -> String {
+    match expected.as_str() {
+        "null" => statement("self::assertNull", &[actual]),
+        "true" => statement("self::assertTrue", &[actual]),
+        "false" => statement("self::assertFalse", &[actual]),
+        _ => statement("self::assertSame", &[expected, actual]),
+    }
+}
+
+fn told(story: PlainStory) -> String {
+    let settings = story.settings.map(|it| statement("$this->useSettings", &[it.code]));
+    let printed = story.printed.map(|it| statement("$this->expectPrinted", &[it.code]));
+    let lines = story.lines.into_iter().map(|line| match line {
+        Line::Statement(code) => code::wrapped(INDENT, &code, ";"),
+        Line::Same(Expected::Literal(Literal { code, .. }) | Expected::Code(code), actual) => {
+            same(code, actual)
+        }
+        Line::Shows(arguments) => statement("self::assertObjectShows", &arguments),
+        Line::Throws(arguments) => statement("self::assertRaises", &arguments),
+    });
+    settings.into_iter().chain(printed).chain(lines).collect()
+}
+
 fn spelled_out(case: PlainTest, imports: &BTreeSet<&str>) -> String {
     let call = case.call(imports);
     let settings = case.settings.map(|it| statement("$this->useSettings", &[it.code]));
     let printed = case.printed.map(|it| statement("$this->expectPrinted", &[it.code]));
     let assertion = match case.ending {
-        Expectation::Returns(output) => match output.code.as_str() {
-            "null" => statement("self::assertNull", &[call]),
-            "true" => statement("self::assertTrue", &[call]),
-            "false" => statement("self::assertFalse", &[call]),
-            _ => statement("self::assertSame", &[output.code, call]),
-        },
+        Expectation::Returns(output) => same(output.code, call),
         Expectation::Throws { class, message, code } => {
             let mut arguments =
                 vec![format!("\\{class}::class"), message.code, format!("fn () => {call}")];
@@ -73,8 +101,9 @@ fn replayed(observation: &Observation) -> String {
 impl Method {
     pub fn new(observation: &Observation, imports: &BTreeSet<&str>, bugs: &[KnownBug]) -> Self {
         let (remarks, groups) = code::marks(INDENT, observation, bugs);
-        let test = PlainTest::of(observation)
-            .map_or_else(|| replayed(observation), |it| spelled_out(it, imports));
+        let test = PlainTest::of(observation).map(|it| spelled_out(it, imports));
+        let test = test.or_else(|| PlainStory::of(observation, imports).map(told));
+        let test = test.unwrap_or_else(|| replayed(observation));
         Self { name: name(observation), body: remarks + &test, groups }
     }
 

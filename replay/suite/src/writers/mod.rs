@@ -6,3 +6,4 @@ pub mod code;
 mod method;
 pub mod pest;
 mod route;
+pub mod story;

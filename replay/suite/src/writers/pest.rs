@@ -3,6 +3,7 @@
 use super::case::{self, Expectation, Literal, PlainTest};
 use super::class;
 use super::code::{self, BASE, GROUP, WARNING, words};
+use super::story::{Expected, Line, PlainStory};
 use crate::fixtures::store;
 use crate::{KnownBug, NOTICE, SUPPORT, Suite, TESTS};
 use asis_observation::{Observation, describe, literal};
@@ -157,11 +158,36 @@ fn spelled_out(
     }
 }
 
+/// The body of a story's test. Pest wants a row of data, which holds what the story expects.
+fn told(story: PlainStory, columns: &mut Columns) -> Option<String> {
+    let is_literal = |it: &Line| matches!(it, Line::Same(Expected::Literal(_), _));
+    story.lines.iter().any(is_literal).then_some(())?;
+    let settings = story.settings.map(|it| statement("$this->useSettings", &[it.code]));
+    let printed = story.printed.map(|it| statement("$this->expectPrinted", &[it.code]));
+    let lines = story.lines.into_iter().map(|line| match line {
+        Line::Statement(code) => code::wrapped(INDENT, &code, ";"),
+        Line::Same(expected, actual) => {
+            let expected = match expected {
+                Expected::Literal(value) => {
+                    columns.add(&format!("expected{}", columns.names.len() + 1), value)
+                }
+                Expected::Code(code) => code,
+            };
+            format!("{INDENT}expect({actual})->toBe({expected});\n")
+        }
+        Line::Shows(arguments) => statement("$this->assertObjectShows", &arguments),
+        Line::Throws(arguments) => statement("$this->assertRaises", &arguments),
+    });
+    Some(settings.into_iter().chain(printed).chain(lines).collect())
+}
+
 fn test_for(observation: &Observation, imports: &BTreeSet<&str>, bugs: &[KnownBug]) -> (Test, Row) {
     let mut columns = Columns::default();
-    let (label, (claim, body)) = match PlainTest::of(observation) {
-        Some(case) => (describe::call(observation), spelled_out(case, &mut columns, imports)),
-        None => {
+    let story = PlainStory::of(observation, imports).and_then(|it| told(it, &mut columns));
+    let (label, (claim, body)) = match (PlainTest::of(observation), story) {
+        (Some(case), _) => (describe::call(observation), spelled_out(case, &mut columns, imports)),
+        (_, Some(body)) => (describe::call(observation), ("goes as its caller saw".into(), body)),
+        _ => {
             let folder = literal::string(store::folder(observation.function()).as_bytes());
             let place = [folder, columns.add_text("id", &observation.id)];
             // Pest cannot give a test a process of its own, and a request must load the code itself.

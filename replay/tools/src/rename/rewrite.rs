@@ -43,6 +43,14 @@ pub fn apply(locked: &Observation, mapping: &Mapping, texts: Option<&Texts>) -> 
     if split(new.function()).0.is_none() {
         new.given.class = None;
     }
+    let mut of_steps = rewriter(texts);
+    for step in &mut new.steps {
+        of_steps.call(&mut step.given, &mut step.outcome);
+        match (step.is_load(), step.given.arguments.values_mut().next()) {
+            (true, Some(Value::Text(file))) => file.respell(|it| mapping.file(it)),
+            _ => step.callee.respell(|it| mapping.function(it)),
+        }
+    }
     // What the outside sees is behaviour, so its texts stay.
     for exchange in new.tape.iter_mut().filter_map(TapeItem::exchange_mut) {
         rewriter(None).call(&mut exchange.given, &mut exchange.outcome);

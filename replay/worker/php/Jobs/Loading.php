@@ -23,6 +23,9 @@ final class Loading
 
     private static bool $isLoading = false;
 
+    /** @var array<string, mixed> */
+    private static array $boot;
+
     /** @var array<string, int> The loaded files that asis has been told of. */
     private static array $told = [];
 
@@ -49,11 +52,11 @@ final class Loading
     }
 
     /**
-     * @param array<string, mixed>|null $boot
+     * @param array<string, mixed> $boot
      * @param list<string> $drivers
      * @param string|array{reach: list<string>} $watch
      */
-    public static function load(?array $boot, array $drivers, string|array $watch): ?Failure
+    public static function load(array $boot, bool $loadsCode, array $drivers, string|array $watch): ?Failure
     {
         self::$told = array_flip(get_included_files());
         Engine\take_reads();
@@ -62,7 +65,8 @@ final class Loading
             'points' => Engine\watch(),
             default => Engine\reach(array_flip(array_map(ProjectRoot::path(...), $watch['reach']))),
         };
-        if ($boot === null) {
+        Boot::expectStories(self::$boot = $boot);
+        if (!$loadsCode) {
             return null;
         }
         try {
@@ -82,6 +86,13 @@ final class Loading
             self::$isLoading = false;
             set_time_limit(0);
         }
+    }
+
+    /** Loads the code in a fork of a worker that has not. */
+    public static function inFork(): void
+    {
+        Boot::prepare(self::$boot);
+        array_map(Boot::step(...), self::$boot['steps']);
     }
 
     /**

@@ -36,7 +36,7 @@ final class Locked
     /** The same, with today's outcome if that can be locked. */
     public static function adopting(Observation $observation): Verdict
     {
-        $locked = $observation->sends;
+        [$locked, $observation->isRetold] = [$observation->sends, true];
         if ($locked !== null && $observation->outcome->ending !== Outcome::SUSPENDED) {
             $observation->sends = [...$locked, ...array_fill(0, self::FURTHER_STEPS, null)];
         }
@@ -48,6 +48,7 @@ final class Locked
             $failure?->kind !== FailureKind::Changed
             || array_filter($actual->nodes, $isOpaque, ARRAY_FILTER_USE_BOTH) !== []
             || ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null)
+            || count($actual->steps) < count($observation->steps)
         ) {
             return new Verdict($failure);
         }

@@ -95,7 +95,8 @@ final class Probe
                 $verdict = $judge($observation = Decoder::observation($recorded), $state);
                 $verdict->report();
                 // A pruned call may fill a static, on which the next would then lean.
-                if (($verdict->failure !== null || $observation->lacks('pruned')) && Engine\state() !== $state) {
+                $mayLeave = $verdict->failure !== null || $observation->lacks('pruned');
+                if ($verdict->failure?->kind === FailureKind::NewState || ($mayLeave && Engine\state() !== $state)) {
                     break;
                 }
             }
@@ -108,6 +109,11 @@ final class Probe
      */
     public static function examine(Observation $observation, array $before, ?string $making = null): Verdict
     {
+        if ($observation->steps !== []) {
+            $verdict = Stories::examine($observation);
+            $failure = $verdict->failure ?? self::changedState($observation, $before);
+            return $failure === null ? $verdict : new Verdict($failure);
+        }
         if ($observation->lacks('delegation')) {
             $observation->sends = [...$observation->sends, ...array_fill(0, self::UNSEEN_STEPS, null)];
         }
@@ -310,8 +316,8 @@ final class Probe
 
     private static function showsSomething(Observation $observation): bool
     {
-        $outcome = $observation->outcome;
+        $outcome = $observation->steps === [] ? $observation->outcome : end($observation->steps)->outcome;
         return $outcome->value !== null || $outcome->yields !== [] || $outcome->printed !== ''
-            || (array) Encoder::outcome($outcome, $observation)['changes'] !== [];
+            || ($observation->steps === [] && (array) Encoder::outcome($outcome, $observation)['changes'] !== []);
     }
 }

@@ -35,17 +35,14 @@ final class Requests
     public static function probe(array $observation, bool $watches, bool $amends): Json
     {
         return self::inFork($observation, static function (Observation $request) use ($watches, $amends): void {
-            if ($watches) {
-                Engine\watch();
-                Engine\survey('');
-            }
+            $watches && Engine\watch();
             Engine\follow();
             $replay = Replay::of($request);
             [$coverage, , $names] = Engine\coverage();
             $amendment = $amends ? self::amend($request, $replay->outcome) : null;
             $usage = ['names' => $names, 'files' => Overlay::included()];
             $verdict = self::failing($request, $replay)
-                ?? new Verdict(null, $coverage, null, $usage, Engine\surveyed(), $amendment);
+                ?? new Verdict(null, $coverage, null, $usage, amendment: $amendment);
             $verdict->report();
         })->verdicts()[0];
     }
@@ -67,48 +64,10 @@ final class Requests
         })->verdicts()[0];
     }
 
-    /**
-     * One replay finds which keys the calls use, and a second copies only those.
-     *
-     * @param array<string, mixed> $observation
-     */
-    public static function carve(array $observation, string $calls, string $session, bool $isCold): void
-    {
-        $usage = self::survey($observation, $calls, $isCold);
-        if ($usage !== '') {
-            self::inFork($observation, static function (Observation $request) use ($session, $usage): void {
-                Engine\carve($session, $usage);
-                Replay::of($request);
-                Engine\carve($session, '');
-            }, $isCold);
-        }
-    }
-
     /** @param array<string, mixed> $observation */
-    public static function surveyCold(array $observation): string
+    private static function inFork(array $observation, \Closure $work): Fork
     {
-        return self::survey($observation, '', true);
-    }
-
-    /** @param array<string, mixed> $observation */
-    private static function survey(array $observation, string $calls, bool $isCold): string
-    {
-        return self::inFork($observation, static function (Observation $request) use ($calls): void {
-            Engine\watch();
-            Engine\survey($calls);
-            Replay::of($request);
-            Fork::report(Engine\surveyed());
-        }, $isCold)->reports[0] ?? '';
-    }
-
-    /** @param array<string, mixed> $observation */
-    private static function inFork(array $observation, \Closure $work, bool $isCold = false): Fork
-    {
-        $replay = static function () use ($observation, $work, $isCold): void {
-            $isCold && Overlay::startCold();
-            $work(Decoder::observation($observation));
-        };
-        return $isCold ? Fork::once($replay, self::timeoutMs(), false) : Fork::run($replay, self::timeoutMs());
+        return Fork::run(static fn () => $work(Decoder::observation($observation)), self::timeoutMs());
     }
 
     /** Null if it holds. */
@@ -126,7 +85,7 @@ final class Requests
      *
      * @return array<string, mixed>
      */
-    private static function amend(Observation $observation, Outcome $actual): array
+    public static function amend(Observation $observation, Outcome $actual): array
     {
         $recorded = $observation->outcome;
         $fields = ['warnings' => $recorded->warnings = $actual->warnings];

@@ -19,17 +19,11 @@ final class Encoder
     /** @return array<string, mixed> */
     public static function outcome(Outcome $outcome, Observation $given): array
     {
-        $value = self::term($outcome->value);
-        $fields = match ($outcome->ending) {
-            Outcome::RETURNED => ['output' => $value],
-            Outcome::THREW => [
-                'exception' => self::term($outcome->nodes[Tag::target($outcome->value)]->label),
-                'thrown' => $value,
-            ],
-            Outcome::EXITED => ['exit' => $value],
-            Outcome::FATAL => ['fatal' => $value],
-            Outcome::SUSPENDED => ['suspended' => true],
-        };
+        if ($given->steps !== []) {
+            $whole = self::term(['warnings' => $outcome->warnings, 'printed' => $outcome->printed]);
+            return ['steps' => self::retold($outcome, $given)] + $whole;
+        }
+        $fields = self::ending($outcome, $outcome->nodes);
         $changes = $created = [];
         foreach ($outcome->nodes as $id => $node) {
             $before = $given->nodes[$id] ?? null;
@@ -54,6 +48,98 @@ final class Encoder
             'printed' => self::term($outcome->printed),
             'warnings' => self::term($outcome->warnings),
         ];
+    }
+
+    /**
+     * @param array<int, Node> $nodes
+     * @return array<string, mixed>
+     */
+    private static function ending(Outcome $outcome, array $nodes): array
+    {
+        $value = self::term($outcome->value);
+        return match ($outcome->ending) {
+            Outcome::RETURNED => ['output' => $value],
+            Outcome::THREW => [
+                'exception' => self::term($nodes[Tag::target($outcome->value)]->label),
+                'thrown' => $value,
+            ],
+            Outcome::EXITED => ['exit' => $value],
+            Outcome::FATAL => ['fatal' => $value],
+            Outcome::SUSPENDED => ['suspended' => true],
+        };
+    }
+
+    /** @return array<string, mixed> What a step of a story is given. */
+    public static function given(Observation $step): array
+    {
+        $state = $step->state + ['ini' => $step->settings, 'declarations' => $step->declarations];
+        return array_filter([
+            'call' => self::term($step->function),
+            'class' => self::term($step->class),
+            'this' => self::term($step->receiver),
+            'strictTypes' => $step->strictTypes,
+            'input' => (object) self::entries($step->input),
+            'named' => $step->named,
+            'state' => self::groups(array_filter($state)),
+            'objects' => (object) array_map(self::node(...), $step->nodes),
+            'discarded' => $step->isDiscarded,
+        ]);
+    }
+
+    /**
+     * @param array<int, Node> $known The story's nodes before the step, which become those after it.
+     * @return array<string, mixed>
+     */
+    public static function stepOutcome(Outcome $outcome, array &$known): array
+    {
+        $changes = $created = [];
+        foreach ($outcome->nodes as $id => $node) {
+            [$before, $known[$id]] = [$known[$id] ?? null, $node];
+            if ($before === null) {
+                $created[$id] = self::node($node);
+            } elseif ($node->isAssignableTo($before)) {
+                $changes[$id] = (object) self::entries(self::differing($before->properties, $node->properties));
+            } else {
+                $changes[$id] = self::node($node);
+            }
+        }
+        return self::ending($outcome, $known) + [
+            'changes' => (object) $changes,
+            'stateChanges' => self::groups($outcome->state),
+            'created' => (object) $created,
+            'printed' => self::term($outcome->printed),
+        ];
+    }
+
+    /** @param array<string, array<mixed>> $state */
+    private static function groups(array $state): object
+    {
+        return (object) array_map(static fn (array $it): object => (object) self::entries($it), $state);
+    }
+
+    /** @return list<array<string, mixed>> Today's outcome of each step. */
+    private static function retold(Outcome $outcome, Observation $story): array
+    {
+        [$steps, $known] = [[], []];
+        foreach ($outcome->steps as $position => $today) {
+            foreach (($step = $story->steps[$position])->nodes as $id => $node) {
+                $known[$id] = $node->assignedTo($known[$id] ?? null);
+            }
+            $steps[] = self::given($step) + self::stepOutcome($today, $known);
+        }
+        return $steps;
+    }
+
+    /**
+     * @param array<mixed> $before
+     * @param array<mixed> $after
+     * @return array<mixed>
+     */
+    public static function differing(array $before, array $after): array
+    {
+        $differs = static fn (mixed $term, int|string $name): bool
+            => !\array_key_exists($name, $before) || $before[$name] !== $term;
+        return array_filter($after, $differs, ARRAY_FILTER_USE_BOTH);
     }
 
     public static function term(mixed $term): mixed

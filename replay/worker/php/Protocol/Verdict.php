@@ -12,6 +12,7 @@ final class Verdict implements \JsonSerializable
      * @param array<string, mixed>|null $usage
      * @param array<string, mixed>|null $amendment
      * @param array<string, mixed>|null $divergence
+     * @param list<int>|null $failedSteps
      */
     public function __construct(
         public readonly ?Failure $failure = null,
@@ -21,6 +22,7 @@ final class Verdict implements \JsonSerializable
         public readonly ?string $survey = null,
         public readonly ?array $amendment = null,
         public readonly ?array $divergence = null,
+        public readonly ?array $failedSteps = null,
     ) {
     }
 

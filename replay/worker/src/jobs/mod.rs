@@ -3,11 +3,13 @@
 
 mod intent;
 mod mutants;
+mod stories;
 
 pub use intent::{
     Adoption, At, Breach, Example, MadeCall, Reply, Rule, RuleOutline, RuleResult, TriedCall,
 };
 pub use mutants::{MutantEdit, MutantResult, MutantStatus};
+pub use stories::{KnownFiles, Role, Telling, ToldStep};
 
 use crate::{Failure, Trace, Verdict, Watch};
 use asis_observation::{Observation, Packed};
@@ -49,7 +51,8 @@ jobs! {
 
     /// Answers why the project cannot be loaded, if it cannot.
     Load {
-        boot: Option<&'a Boot>,
+        boot: &'a Boot,
+        loads_code: bool,
         /// Scripts whose source no test may need.
         drivers: &'a [String],
         watch: &'a Watch,
@@ -94,23 +97,44 @@ jobs! {
     /// Whether a request holds. Fills in `usage`, and `divergence` if it does not.
     ProbeRequest {
         observation: &'a Observation,
-        /// Fills in `coverage` and `survey`.
+        /// Fills in `coverage`.
         watches: bool,
         /// Fills in `amendment`.
         amends: bool,
     } -> Verdict;
 
-    /// Records calls out of a request into a session's ring.
+    /// Runs a driver for the calls that it makes into the project.
+    Tell {
+        script: &'a str,
+        /// Without it, the driver runs as it is today.
+        run: Option<&'a Observation>,
+        /// With percent-escapes.
+        source: &'a str,
+        files: &'a KnownFiles,
+    } -> Telling;
+
+    /// Whether a story that loads the code itself holds. Fills in `amendment` and `usage`, or `failed_steps`.
+    ProbeStory { observation: &'a Observation } -> Verdict;
+
+    /// Fills in `survey` and `coverage`, up to an observation that ends the fork.
+    Survey {
+        outers: &'a [&'a Packed],
+        /// Whether the caches are empty.
+        is_cold: bool,
+        /// It is told of the functions that run, and of what may be secret.
+        session: Option<&'a Path>,
+    } -> Vec<Verdict>;
+
+    /// Records calls out of outer observations into a session's ring.
     Carve {
-        observation: &'a Packed,
-        /// A line `NTH FUNCTION` for each.
-        calls: &'a str,
+        outers: &'a [&'a Packed],
+        /// For each: the number that its calls carry, and a line `NTH FUNCTION` for each of them.
+        calls: &'a [(usize, &'a str)],
         session: &'a Path,
+        /// If not, only the keys that a call uses are copied.
+        is_whole: bool,
         is_cold: bool,
     } -> ();
-
-    /// The calls that a request makes when the caches are empty.
-    SurveyCold { observation: &'a Observation } -> String;
 
     /// Replays a call or a request for its `divergence`.
     Explain { observation: &'a Observation, amends: bool } -> Verdict;

@@ -1,0 +1,77 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Asis\Worker\Jobs;
+
+use Asis\Calls\Replay;
+use Asis\Engine;
+use Asis\Fixtures\Decoder;
+use Asis\Runtime\Overlay;
+use Asis\Worker\Protocol\Fork;
+
+/**
+ * Replays outer observations for the calls within them. The worker has loaded nothing, so no function has run unseen.
+ * A fork takes one observation that loads the code itself, or any number of others.
+ */
+final class Carving
+{
+    /**
+     * @param list<array<string, mixed>> $outers
+     * @return list<array{survey: string, coverage: string}>
+     */
+    public static function survey(array $outers, bool $isCold, ?string $session): array
+    {
+        return self::each($outers, $isCold, $session, true, static function (\Closure $replay): array {
+            Engine\survey('');
+            Engine\coverage();
+            $replay();
+            return ['survey' => Engine\surveyed(), 'coverage' => Engine\coverage()[0]];
+        });
+    }
+
+    /**
+     * Unless the calls are to be whole, one replay finds which keys they use, and a second copies only those.
+     *
+     * @param list<array<string, mixed>> $outers
+     * @param list<array{int, string}> $calls For each: its number, and a line `NTH FUNCTION` for each call.
+     */
+    public static function carve(array $outers, array $calls, string $session, bool $isWhole, bool $isCold): void
+    {
+        $plan = static function (\Closure $replay, int $at) use ($calls): string {
+            Engine\survey($calls[$at][1]);
+            $replay();
+            return Engine\surveyed();
+        };
+        $plans = $isWhole ? array_column($calls, 1) : self::each($outers, $isCold, null, true, $plan);
+        $copy = static function (\Closure $replay, int $at) use ($calls, $plans, $isWhole): void {
+            Engine\carve($plans[$at] ?? '', $isWhole, $calls[$at][0]);
+            $replay();
+        };
+        self::each($outers, $isCold, $session, false, $copy);
+    }
+
+    /**
+     * @param list<array<string, mixed>> $outers
+     * @return list<mixed> What the work gave for each, up to one that ends the fork.
+     */
+    private static function each(array $outers, bool $isCold, ?string $session, bool $watches, \Closure $work): array
+    {
+        $all = static function () use ($outers, $isCold, $session, $watches, $work): void {
+            $isCold && Overlay::startCold();
+            $session === null || Engine\record_into($session);
+            if ($watches) {
+                Engine\watch();
+                Engine\survey('');
+            }
+            isset($outers[0]['sapi']) || Loading::inFork();
+            foreach ($outers as $at => $outer) {
+                $observation = Decoder::observation($outer);
+                Fork::report($work(static fn (): Replay => Replay::of($observation), $at));
+            }
+            $session === null || Engine\record_into(null);
+        };
+        $timeoutMs = Requests::timeoutMs();
+        return ($isCold ? Fork::once($all, $timeoutMs, false) : Fork::run($all, $timeoutMs))->reports;
+    }
+}
