@@ -129,11 +129,14 @@ pub fn run(
     {
         let runs = drivers::run_today(project, &boot, &options.sources)?;
         let loads = runs.iter().flat_map(stories::Run::loads);
-        reload(loading::following(&boot, loads), &mut failed, &mut boot)?;
+        let following = loading::following(&boot, loads);
+        reload(following.clone(), &mut failed, &mut boot)?;
         let outgrown = Vec::from_iter(failed.iter().map(|it| it.0).filter(|it| it.is_outer()));
         if !outgrown.is_empty() {
-            match retell(project, &boot, &runs, &outgrown, options, progress)? {
-                Some(new) => (report.retold_stories, retold) = (outgrown.len(), new),
+            match retell(project, &following, &runs, &outgrown, options, progress)? {
+                Some(new) => {
+                    (report.retold_stories, retold, boot) = (outgrown.len(), new, following)
+                }
                 None => {
                     report.visible =
                         obstacles(&failed.extract_if(.., |it| it.0.is_outer()).collect())

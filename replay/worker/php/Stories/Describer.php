@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Asis\Worker\Stories;
 
 use Asis\Calls\Interceptor;
+use Asis\Calls\Story;
 use Asis\Failures\Unavailable;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
@@ -63,7 +64,7 @@ final class Describer
     /** @return array<string, mixed> The whole step, as JSON. */
     public function conclude(Crossing $crossing, mixed $result, bool $isThrown = false, string $printed = ''): array
     {
-        [$state, $outcome] = [$this->state->left(), new Outcome()];
+        [$state, $outcome] = [$this->state->left($crossing->step->function === Story::LOAD), new Outcome()];
         $this->view->ofNewClosure = null;
         [$terms, $nodes] = $this->look([[$result, $crossing->receiver], $crossing->input, ...array_values($state)]);
         $outcome->ending = $isThrown ? Outcome::THREW : Outcome::RETURNED;

@@ -58,12 +58,12 @@ final class SharedState
     }
 
     /** @return array<string, array<string, mixed>> What the step has changed of that which the driver reads. */
-    public function left(): array
+    public function left(bool $isOfFile = false): array
     {
         ['globals' => $globals, 'statics' => $statics] = $this->changes();
         $read = array_flip(array_intersect_key($this->statics, $this->driver->reads));
         return array_filter([
-            'globals' => array_intersect_key($globals, $this->driver->reads),
+            'globals' => array_intersect_key($globals, $this->driver->reads, $isOfFile ? $globals : $this->ofProject),
             'statics' => array_intersect_key($statics, $read),
         ]);
     }
