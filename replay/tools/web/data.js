@@ -48,7 +48,8 @@
  * @typedef {{message: string, differences: Difference[]}} Failure
  * @typedef {{id: string, call: string, outcome: string, is_derived: boolean, is_sealed: boolean,
  *   within: string | null, outer_function: string | null,
- *   fields: [string, string, boolean][], failure: Failure | null, lines: number[]}} Observation
+ *   fields: [string, string, boolean][], steps: [string, string][], step_count: number,
+ *   failure: Failure | null, lines: number[]}} Observation
  * @typedef {{file: string, line: number} | null} Spot
  * @typedef {{meaning: string, detail: string, remedy: string, at: Spot, after: Spot, php: string[],
  *   before: {kind: string, detail: string, at: Spot}[]}} Unheld

@@ -1,13 +1,21 @@
 // One observation: its call, how today's code fails it, where it was made, and its values.
 
+/** @param {Observation} observation The calls that a driver made, in order. */
+function stepsOf({ steps, step_count: all }) {
+  const items = steps.map(([call, outcome]) => h('li', '', h('code', '', call), ' ', h('span', 'muted', outcome)));
+  return all > 0 && [h('ol', 'steps', items), all > steps.length && `And ${figure(all - steps.length)} more.`];
+}
+
 /** @param {Observation} observation */
-function valuesOf({ id, fields, is_derived: isDerived, is_sealed: isSealed }) {
+function valuesOf(observation) {
+  const { id, fields, is_derived: isDerived, is_sealed: isSealed } = observation;
   /** @type {[string, Child][]} */
   const values = fields.map(([name, text, isCut]) => [
     name,
     h('pre', '', text, isCut && h('span', 'muted', ' … (cut)')),
   ]);
   return terms([
+    ['steps', stepsOf(observation)],
     ...values,
     ['values', isSealed && ['Sealed. With the key, see them with ', asis('unseal', id)]],
     ['id', `${id}, ${isDerived ? 'derived from' : 'as in'} the traffic`],

@@ -9,7 +9,13 @@ const contents = new Map();
 function contentOf(fn) {
   if (!contents.has(fn)) {
     const { source, observations } = detailOf(fn);
-    const parts = observations.flatMap((it) => [it.id, it.call, it.outcome, ...it.fields.map((field) => field[1])]);
+    const parts = observations.flatMap((it) => [
+      it.id,
+      it.call,
+      it.outcome,
+      ...it.steps.flat(),
+      ...it.fields.map((field) => field[1]),
+    ]);
     contents.set(fn, [source?.text, ...parts].join('\n').toLowerCase());
   }
   return contents.get(fn) ?? '';

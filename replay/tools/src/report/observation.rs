@@ -13,6 +13,8 @@ use std::path::Path;
 const LONGEST: usize = 700;
 /// A value up to this length stays on one line.
 const ONE_LINE: usize = 70;
+/// A story shows this many of its steps.
+const MOST_STEPS: usize = 100;
 
 #[derive(Serialize)]
 pub struct ObservationView {
@@ -27,6 +29,9 @@ pub struct ObservationView {
     pub outer_function: Option<String>,
     /// Each name, its value as JSON, and whether that is cut.
     fields: Vec<(String, String, bool)>,
+    /// The first steps of a story that is not sealed, each as its call and its outcome.
+    steps: Vec<[String; 2]>,
+    step_count: usize,
     /// How today's code fails it.
     failure: Option<Failure>,
     /// Those of its own function that it runs.
@@ -43,6 +48,14 @@ fn field((field, value): (Field, Value)) -> (String, String, bool) {
     (field.name().into(), text, end.is_some())
 }
 
+fn step(story: &Observation, position: usize) -> [String; 2] {
+    if let Some(file) = story.steps[position].file() {
+        return [format!("require {file}"), String::new()];
+    }
+    let call = describe::step(story, position);
+    [describe::call(&call), describe::outcome(&call).join(" and ")]
+}
+
 /// The lines of a place that a replay ran.
 pub fn lines_run(covered: &Covered, root: &Path, place: &Span) -> BTreeSet<u32> {
     let own = root.join(place.file.path());
@@ -55,7 +68,11 @@ impl ObservationView {
     /// One that has not been replayed.
     pub fn new(observation: &Observation) -> Self {
         let readable = if observation.is_sealed() { Vec::new() } else { observation.contents() };
-        let fields = readable.into_iter().filter(|it| !it.1.is_null() || it.0 == Field::Output);
+        let has_output = !observation.is_story();
+        let fields = readable.into_iter().filter(|(field, value)| {
+            *field != Field::Steps && (!value.is_null() || (*field == Field::Output && has_output))
+        });
+        let step_count = if observation.is_sealed() { 0 } else { observation.steps.len() };
         Self {
             id: observation.id.clone(),
             call: describe::call(observation),
@@ -65,6 +82,8 @@ impl ObservationView {
             outer_function: None,
             within: observation.within().map(String::from),
             fields: fields.map(field).collect(),
+            steps: (0..step_count.min(MOST_STEPS)).map(|at| step(observation, at)).collect(),
+            step_count,
             failure: None,
             lines: BTreeSet::new(),
         }
