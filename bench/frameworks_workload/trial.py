@@ -36,7 +36,7 @@ class Trial:
         self.recorded, self.generated = folder / "recorded", folder / "generated"
         self.visits = 1 if is_short else len(application.visits)
         self.bugs = dict(list(application.bugs.items())[:2]) if is_short else application.bugs
-        self.harmless = dict(list(application.harmless.items())[:1]) if is_short else application.harmless
+        self.harmless = dict(list(application.harmless.items())[-1:]) if is_short else application.harmless
         self.logs.mkdir(parents=True, exist_ok=True)
 
     def asis(self, root: Path, step: str, *words: str) -> subprocess.CompletedProcess[str]:
@@ -154,8 +154,11 @@ class Trial:
             names = []
             for name, changes in edits.items() if is_green else ():
                 with edited(clone, changes):
-                    if self.asis(clone, f"check {name}", "check", "--fail-fast").returncode == status:
+                    refreshed = self.asis(clone, f"refresh {name}", "refresh").returncode
+                    if refreshed == self.asis(clone, f"check {name}", "check", "--fail-fast").returncode == status:
                         names.append(name)
+                git(clone, "checkout", "--", SUITE)
+                git(clone, "clean", "-fdq", SUITE)
             return names
 
         job_bugs = {} if self.is_short else self.application.job_bugs
