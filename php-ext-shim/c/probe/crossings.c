@@ -1,5 +1,5 @@
 /* Tells the worker of each call that a replayed driver makes into the project, as it starts and as it ends.
- * What runs within such a call goes unreported. replay/worker/php/Stories/Teller.php listens. */
+ * What runs within such a call goes unreported, unless calls nest. replay/worker/php/Stories/ listens. */
 #include "internal.h"
 #include "php_output.h"
 #include "zend_closures.h"
@@ -8,11 +8,14 @@
 #include "zend_observer.h"
 
 static zval wants, begins, ends;
-static const zend_execute_data *open_frame;
 
-/* Where the output stood as the open call began. */
-static const php_output_handler *first_buffer;
-static size_t first_byte;
+/* The calls that have been reported, each with where the output stood as it began. */
+static struct {
+	const zend_execute_data *frame;
+	const php_output_handler *buffer;
+	size_t bytes;
+} open_calls[64];
+static uint32_t depth, deepest;
 
 static void tell(zval *listener, uint32_t count, zval *arguments, zval *answer)
 {
@@ -140,23 +143,23 @@ static asis_bytes output(void)
 
 static void on_begin(zend_execute_data *frame)
 {
-	if (open_frame || asis_in_support_code || asis_autoload_depth || OG(running) || !is_wanted(frame)) {
+	if (depth == deepest || asis_in_support_code || asis_autoload_depth || OG(running) || !is_wanted(frame)) {
 		return;
 	}
 	zval call, answer;
 	describe(&call, frame);
 	tell(&begins, 1, &call, &answer);
-	open_frame = frame;
-	first_buffer = OG(active);
-	first_byte = output().length;
+	open_calls[depth].frame = frame;
+	open_calls[depth].buffer = OG(active);
+	open_calls[depth++].bytes = output().length;
 }
 
 static void on_end(zend_execute_data *frame, zval *result)
 {
-	if (frame != open_frame) {
+	if (!depth || frame != open_calls[depth - 1].frame) {
 		return;
 	}
-	open_frame = NULL;
+	size_t first_byte = open_calls[--depth].bytes;
 	if (CG(unclean_shutdown)) {
 		return;
 	}
@@ -164,7 +167,7 @@ static void on_end(zend_execute_data *frame, zval *result)
 	asis_bytes printed = output();
 	zval ending, answer;
 	array_init(&ending);
-	if (OG(active) == first_buffer && printed.length >= first_byte) {
+	if (OG(active) == open_calls[depth].buffer && printed.length >= first_byte) {
 		add_assoc_stringl(&ending, "printed", printed.length ? printed.start + first_byte : "", printed.length - first_byte);
 	}
 	if (EG(exception) && instanceof_function(EG(exception)->ce, zend_ce_throwable)) {
@@ -193,17 +196,22 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(report_crossings_signature, 0, 3, IS_VOI
 	ZEND_ARG_TYPE_INFO(0, wants, IS_OBJECT, 0)
 	ZEND_ARG_TYPE_INFO(0, begins, IS_OBJECT, 0)
 	ZEND_ARG_TYPE_INFO(0, ends, IS_OBJECT, 0)
+	ZEND_ARG_TYPE_INFO(0, nests, _IS_BOOL, 0)
 ZEND_END_ARG_INFO()
 
 /* For the functions that have not been called yet, until the process ends. `wants` gets a call's file, class and name. */
 static ZEND_NAMED_FUNCTION(report_crossings)
 {
 	zend_object *closures[3];
-	ZEND_PARSE_PARAMETERS_START(3, 3)
+	bool nests = false;
+	ZEND_PARSE_PARAMETERS_START(3, 4)
 		Z_PARAM_OBJ(closures[0])
 		Z_PARAM_OBJ(closures[1])
 		Z_PARAM_OBJ(closures[2])
+		Z_PARAM_OPTIONAL
+		Z_PARAM_BOOL(nests)
 	ZEND_PARSE_PARAMETERS_END();
+	deepest = nests ? sizeof open_calls / sizeof *open_calls : 1;
 	ZVAL_OBJ_COPY(&wants, closures[0]);
 	ZVAL_OBJ_COPY(&begins, closures[1]);
 	ZVAL_OBJ_COPY(&ends, closures[2]);

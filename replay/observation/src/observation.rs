@@ -43,7 +43,7 @@ pub enum Origin {
     Derived,
 }
 
-/// Where a call stands to what callers can see. A request or a story is outer whatever this says.
+/// Where a call stands to what callers can see. A request is outer, and so is a story that lies within no other.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Standing {
     /// Nothing is known to hold it, so nothing can vouch for a change in it.
@@ -178,7 +178,9 @@ impl Observation {
 
     /// Whether a difference in it is one that a request or a caller sees.
     pub fn is_outer(&self) -> bool {
-        self.is_request() || self.is_story() || self.standing == Standing::Outer
+        self.is_request()
+            || self.standing == Standing::Outer
+            || (self.is_story() && self.within().is_none())
     }
 
     /// The id of the outer observation that it was carved from.

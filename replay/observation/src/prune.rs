@@ -40,6 +40,12 @@ pub struct Usage {
     destructors: Vec<String>,
 }
 
+impl Usage {
+    pub fn has_destructors(&self) -> bool {
+        !self.destructors.is_empty()
+    }
+}
+
 pub struct Names(IndexSet<Text>);
 
 impl Names {

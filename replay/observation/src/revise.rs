@@ -23,6 +23,14 @@ pub struct Amendment {
     pub printed: Option<Text>,
 }
 
+impl Amendment {
+    pub fn is_empty(&self) -> bool {
+        self.warnings.is_empty()
+            && self.fatal.is_none()
+            && self.printed.as_ref().is_none_or(Text::is_empty)
+    }
+}
+
 impl Observation {
     fn lacks(&self, gap: Gap) -> bool {
         self.outcome.gaps.contains(&gap)
@@ -86,7 +94,11 @@ impl Observation {
         Self {
             id: self.id.clone(),
             origin: self.origin,
-            standing: if self.is_story() { Standing::Outer } else { self.standing.clone() },
+            standing: if self.is_story() && self.is_outer() {
+                Standing::Outer
+            } else {
+                self.standing.clone()
+            },
             seal: Some(Seal::Stub { call, outcome }),
             function: self.function.clone(),
             sapi: self.sapi.clone(),

@@ -56,6 +56,7 @@ final class Server
             'Tell' => Stories::tell(...$job),
             'ProbeStory' => Stories::probe(...$job),
             'Survey' => Carving::survey(...$job),
+            'Follow' => Carving::follow(...$job),
             'Carve' => Carving::carve(...$job),
             'Explain' => Requests::explain(...$job),
             'Derive' => Derived::all(...$job),

@@ -2,6 +2,7 @@
 //!
 //! A small call is copied whole. Replay knows what a large one used, so only that is copied.
 
+mod objects;
 mod plan;
 
 use crate::corpus::Corpus;
@@ -222,6 +223,9 @@ impl<'a> Carver<'a> {
             for (name, more) in self.project.share(&Setup::for_calls(prober.boot), jobs, examine)? {
                 found.entry(String::clone(name)).or_default().absorb(more);
             }
+        }
+        for story in objects::stories(&prober, self.outers, &is_wanted)? {
+            found.entry(story.function.clone()).or_default().candidates.push(story);
         }
         for probed in found.values_mut().filter(|it| it.makes_cache && it.candidates.is_empty()) {
             let detail = "it makes a cache, and was carved without all that this takes".into();

@@ -6,7 +6,7 @@ mod traits;
 pub use traits::is_empty;
 
 use crate::points::PlacedPoint;
-use asis_observation::{Observation, Packed, Standing};
+use asis_observation::{Observation, Packed, Standing, describe};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -31,7 +31,10 @@ pub struct Candidate {
     pub is_locked: bool,
     /// It loads the code itself.
     pub is_request: bool,
+    /// It is a story of a driver's.
     pub is_story: bool,
+    /// It is an inner call, told as the story of its object.
+    pub is_told: bool,
     /// It has its stand-ins, or is sealed.
     pub is_protected: bool,
     pub needs_extension: bool,
@@ -65,15 +68,24 @@ impl Candidate {
         let keys = |names: Vec<String>| {
             names.into_iter().map(|name| xxh3_64_with_seed(name.as_bytes(), function))
         };
-        let (is_request, is_story) = (observation.is_request(), observation.is_story());
+        let (is_request, is_story) =
+            (observation.is_request(), observation.is_story() && observation.is_outer());
+        // An object's story stands for its last call.
+        let is_told = observation.is_story() && !is_story;
+        let last = is_told.then(|| {
+            let mut last = describe::main_step(observation);
+            last.given.state = observation.given.state.clone();
+            last
+        });
+        let call = last.as_ref().unwrap_or(observation);
         let own_points = Vec::from_iter(points.iter().filter(|it| it.is_own).map(|it| it.key));
         let own = own_points.iter().map(|key| key ^ function);
         let mut goals = [
             // Requests and stories cover the code on their own, as they say nothing of private state.
             points.iter().map(|point| point.key ^ u64::from(is_request || is_story)).collect(),
             vec![function],
-            own.chain(keys(traits::kinds(observation))).collect(),
-            Vec::from_iter(keys(traits::varieties(observation))),
+            own.chain(keys(traits::kinds(call))).collect(),
+            Vec::from_iter(keys(traits::varieties(call))),
         ];
         goals[1..].iter_mut().filter(|_| is_story).for_each(Vec::clear);
         for keys in &mut goals {
@@ -90,6 +102,7 @@ impl Candidate {
             is_locked: false,
             is_request,
             is_story,
+            is_told,
             is_protected: false,
             needs_extension: observation.needs_extension(),
             makes_cache: false,
@@ -160,9 +173,16 @@ pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
     );
     let is_within =
         |it: &Candidate| matches!(&it.standing, Standing::Within(id) if outers.contains(&**id));
+    // What reads as PHP comes first, and no fixture is then taken for its values alone.
+    for goal in [Goal::Own, Goal::Variety] {
+        selection.pursue(goal, |it| it.is_told && is_within(it));
+    }
+    let told = HashSet::<&str>::from_iter(
+        selection.chosen().filter(|it| it.is_told).map(|it| &*it.function),
+    );
     [Goal::Code, Goal::Function].into_iter().for_each(|goal| selection.pursue(goal, is_within));
 
-    let is_alone = |it: &Candidate| !it.is_outer() && !is_within(it);
+    let is_alone = |it: &Candidate| !it.is_outer() && !it.is_told && !is_within(it);
     let vouched = selection.chosen().filter(|it| !is_alone(it) && !it.is_story);
     let vouched = HashSet::<&str>::from_iter(vouched.map(|it| &*it.function));
     let of_outers = selection.chosen().filter(|it| it.is_request || it.is_story);
@@ -172,7 +192,9 @@ pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
 
     let is_unvouched = |it: &Candidate| is_alone(it) && !vouched.contains(&*it.function);
     for goal in [Goal::Own, Goal::Variety] {
-        selection.pursue(goal, is_within);
+        selection.pursue(goal, |it| {
+            is_within(it) && (goal == Goal::Own || !told.contains(&*it.function))
+        });
         selection.pursue(goal, |it| is_unvouched(it) || (is_alone(it) && it.may_be_sole));
     }
     selection.add_smallest(Goal::Variety, |it| is_unvouched(it) && it.bytes <= MODEST_BYTES);

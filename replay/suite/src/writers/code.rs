@@ -13,14 +13,26 @@ const BUG_GROUP: &str = "known-bug";
 pub const WARNING: &str =
     "Current behaviour, as recorded. It may include bugs: this is not a specification.";
 
-/// A list between two brackets: on one line, or with an item on each if that is too long.
+/// A list between two brackets: on one line, or on several if that is too long.
 pub fn list(indent: &str, open: &str, items: &[String], close: &str) -> String {
     let line = format!("{indent}{open}{}{close}", items.join(", "));
     if line.chars().count() <= LINE_WIDTH {
         return line + "\n";
     }
-    let items: String =
-        items.iter().map(|item| wrapped(&format!("{indent}    "), item, ",")).collect();
+    let (inner, mut rows) = (format!("{indent}    "), Vec::<Vec<&str>>::new());
+    for item in items {
+        let width = |row: &[&str]| row.iter().map(|it| it.chars().count() + ", ".len()).sum::<usize>();
+        match rows.last_mut() {
+            // An array's items share lines.
+            Some(row) if open.ends_with('[') && inner.len() + width(row) + width(&[item]) <= LINE_WIDTH => row.push(item),
+            _ => rows.push(vec![item]),
+        }
+    }
+    let row = |row: Vec<&str>| match row[..] {
+        [item] => wrapped(&inner, item, ","),
+        _ => format!("{inner}{},\n", row.join(", ")),
+    };
+    let items: String = rows.into_iter().map(row).collect();
     format!("{indent}{open}\n{items}{indent}{close}\n")
 }
 

@@ -6,8 +6,9 @@ use asis_observation::{Step, Text, Value, describe, literal};
 use std::collections::{BTreeSet, HashMap};
 
 const MOST_LINES: usize = 15;
-/// A statement with more source than this stays in the fixture.
-const LONGEST: usize = 600;
+/// About how many lines of the file those may take, and how much source fits on one.
+const MOST_ROWS: usize = 20;
+const ROW: usize = 100;
 
 pub enum Line {
     /// Without its semicolon.
@@ -240,8 +241,10 @@ impl PlainStory {
             },
             lines: writer.lines,
         };
-        let mut lengths = story.lines.iter().map(Line::length).chain([printed.len()]);
-        lengths.all(|it| it <= LONGEST).then_some(story)
+        // A statement that is broken over lines takes two more for its brackets.
+        let rows = |length: usize| if length <= ROW { 1 } else { length / ROW + 3 };
+        let lengths = story.lines.iter().map(Line::length).chain(story.printed.iter().map(|it| it.code.len()));
+        (lengths.map(rows).sum::<usize>() <= MOST_ROWS).then_some(story)
     }
 
     /// The classes that its test names.

@@ -9,6 +9,8 @@ use Asis\Engine;
 use Asis\Fixtures\Decoder;
 use Asis\Runtime\Overlay;
 use Asis\Worker\Protocol\Fork;
+use Asis\Worker\Protocol\Json;
+use Asis\Worker\Stories\Biographer;
 
 /**
  * Replays outer observations for the calls within them. The worker has loaded nothing, so no function has run unseen.
@@ -22,12 +24,29 @@ final class Carving
      */
     public static function survey(array $outers, bool $isCold, ?string $session): array
     {
-        return self::each($outers, $isCold, $session, true, static function (\Closure $replay): array {
+        return self::each($outers, $isCold, $session, self::watch(...), static function (\Closure $replay): array {
             Engine\survey('');
             Engine\coverage();
             $replay();
             return ['survey' => Engine\surveyed(), 'coverage' => Engine\coverage()[0]];
         });
+    }
+
+    /**
+     * @param list<array<string, mixed>> $outers
+     * @return Json For each, the stories of the objects within it.
+     */
+    public static function follow(array $outers): Json
+    {
+        $biographer = null;
+        $listen = static function () use (&$biographer): void {
+            $biographer = new Biographer();
+        };
+        $follow = static function (\Closure $replay) use (&$biographer): Json {
+            $replay();
+            return Json::of($biographer->take());
+        };
+        return Json::of(self::each($outers, false, null, $listen, $follow));
     }
 
     /**
@@ -43,27 +62,31 @@ final class Carving
             $replay();
             return Engine\surveyed();
         };
-        $plans = $isWhole ? array_column($calls, 1) : self::each($outers, $isCold, null, true, $plan);
+        $plans = $isWhole ? array_column($calls, 1) : self::each($outers, $isCold, null, self::watch(...), $plan);
         $copy = static function (\Closure $replay, int $at) use ($calls, $plans, $isWhole): void {
             Engine\carve($plans[$at] ?? '', $isWhole, $calls[$at][0]);
             $replay();
         };
-        self::each($outers, $isCold, $session, false, $copy);
+        self::each($outers, $isCold, $session, null, $copy);
+    }
+
+    private static function watch(): void
+    {
+        Engine\watch();
+        Engine\survey('');
     }
 
     /**
      * @param list<array<string, mixed>> $outers
+     * @param ?\Closure $start Runs before any of the code is loaded.
      * @return list<mixed> What the work gave for each, up to one that ends the fork.
      */
-    private static function each(array $outers, bool $isCold, ?string $session, bool $watches, \Closure $work): array
+    private static function each(array $outers, bool $isCold, ?string $session, ?\Closure $start, \Closure $work): array
     {
-        $all = static function () use ($outers, $isCold, $session, $watches, $work): void {
+        $all = static function () use ($outers, $isCold, $session, $start, $work): void {
             $isCold && Overlay::startCold();
             $session === null || Engine\record_into($session);
-            if ($watches) {
-                Engine\watch();
-                Engine\survey('');
-            }
+            $start && $start();
             isset($outers[0]['sapi']) || Loading::inFork();
             foreach ($outers as $at => $outer) {
                 $observation = Decoder::observation($outer);

@@ -91,7 +91,9 @@ final class Stories
     {
         $story->isRetold = $story->sapi !== null;
         $constants = self::constants();
+        Engine\coverage();
         $replay = Replay::of($story);
+        $coverage = Engine\coverage()[0];
         if ($replay->ofDestructor !== null) {
             [$story->destructors, $replay->stopped] = [[$replay->ofDestructor], null];
         }
@@ -104,7 +106,7 @@ final class Stories
             return new Verdict($failure, failedSteps: $steps ?: [$replay->lastStep]);
         }
         $amendment = Encoder::term(['warnings' => $story->outcome->warnings, 'printed' => $story->outcome->printed]);
-        return new Verdict(usage: ['destructors' => $story->destructors], amendment: $amendment);
+        return new Verdict(null, $coverage, usage: ['destructors' => $story->destructors], amendment: $amendment);
     }
 
     private static function constants(): int

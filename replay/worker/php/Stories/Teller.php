@@ -160,7 +160,9 @@ final class Teller
             isset($call['this']) && $crossing->receiver === null => $call['this'],
             default => $ending['result'],
         };
-        $crossing->step->isDiscarded = $setsUp || (($call['isDiscarded'] ?? false) && $result === null);
+        $saysNothing = !isset($ending['thrown']) && ($result === null || $result === $crossing->receiver);
+        $crossing->step->isDiscarded = $setsUp || (($call['isDiscarded'] ?? false) && $saysNothing);
+        $result = $crossing->step->isDiscarded && $saysNothing ? null : $result;
         return $this->describer->conclude($crossing, $result, isset($ending['thrown']), $ending['printed']);
     }
 

@@ -125,6 +125,9 @@ jobs! {
         session: Option<&'a Path>,
     } -> Vec<Verdict>;
 
+    /// For each, up to one that ends the fork: short stories of the objects within it, as flat steps.
+    Follow { outers: &'a [&'a Packed] } -> Vec<Vec<Vec<asis_observation::Step>>>;
+
     /// Records calls out of outer observations into a session's ring.
     Carve {
         outers: &'a [&'a Packed],
