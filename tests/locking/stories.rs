@@ -213,11 +213,18 @@ fn review_takes_a_storys_new_outcomes() {
 
 #[test]
 fn an_object_that_only_the_project_uses_has_its_story_too() {
-    let code = format!("{CART} function quote(string $country): string {{ $cart = new Cart($country); $cart->add(2, 150); return 'EUR ' . $cart->total(); }}");
+    let code = format!(
+        "{CART} function quote(string $country): string {{ $cart = new Cart($country); $cart->add(2, 150); return 'EUR ' . $cart->total(); }}"
+    );
     let locked = Locked::new(&code, "echo quote('DE'), quote('FR');").locks_all();
     let class = locked.class("Cart");
-    assert!(class.contains("$cart->add(2, 150);\n        self::assertSame(800, $cart->total());"), "{class}");
-    let outers = Vec::from_iter(locked.fixture("quote").as_array().unwrap().iter().map(|it| it["id"].clone()));
+    assert!(
+        class.contains("$cart->add(2, 150);\n        self::assertSame(800, $cart->total());"),
+        "{class}"
+    );
+    let outers = Vec::from_iter(
+        locked.fixture("quote").as_array().unwrap().iter().map(|it| it["id"].clone()),
+    );
     assert!(outers.contains(&locked.stories("Cart.total")[0]["within"]));
     // No caller sees it, so the story is out of date rather than a finding.
     locked.refreshed("total()", "sum()").success().prints("No longer called:\n  Cart::total");

@@ -241,8 +241,9 @@ fn renew(
     });
     let files = Files::settle(project, &corpus, &options.files, boot.layout(false))?;
 
-    let has_inner =
-        |name: &str| kept.get(name).is_some_and(|all| all.iter().any(|it| !(it.is_story() && it.is_outer())));
+    let has_inner = |name: &str| {
+        kept.get(name).is_some_and(|all| all.iter().any(|it| !(it.is_story() && it.is_outer())))
+    };
     let outdated =
         BTreeSet::from_iter(dropped.iter().filter(|it| !it.is_request()).map(|it| it.function()));
     let is_asked_for = |name: &str| {

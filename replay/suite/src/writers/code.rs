@@ -21,10 +21,16 @@ pub fn list(indent: &str, open: &str, items: &[String], close: &str) -> String {
     }
     let (inner, mut rows) = (format!("{indent}    "), Vec::<Vec<&str>>::new());
     for item in items {
-        let width = |row: &[&str]| row.iter().map(|it| it.chars().count() + ", ".len()).sum::<usize>();
+        let width =
+            |row: &[&str]| row.iter().map(|it| it.chars().count() + ", ".len()).sum::<usize>();
         match rows.last_mut() {
             // An array's items share lines.
-            Some(row) if open.ends_with('[') && inner.len() + width(row) + width(&[item]) <= LINE_WIDTH => row.push(item),
+            Some(row)
+                if open.ends_with('[')
+                    && inner.len() + width(row) + width(&[item]) <= LINE_WIDTH =>
+            {
+                row.push(item)
+            }
             _ => rows.push(vec![item]),
         }
     }

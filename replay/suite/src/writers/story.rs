@@ -243,7 +243,11 @@ impl PlainStory {
         };
         // A statement that is broken over lines takes two more for its brackets.
         let rows = |length: usize| if length <= ROW { 1 } else { length / ROW + 3 };
-        let lengths = story.lines.iter().map(Line::length).chain(story.printed.iter().map(|it| it.code.len()));
+        let lengths = story
+            .lines
+            .iter()
+            .map(Line::length)
+            .chain(story.printed.iter().map(|it| it.code.len()));
         (lengths.map(rows).sum::<usize>() <= MOST_ROWS).then_some(story)
     }
 
