@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/*/php tests examples bench)
 
-.PHONY: apps bench bench-growth demo differential dist dokuwiki installs laravel symfony test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check
+.PHONY: apps bench bench-growth demo differential dist dokuwiki installs laravel symfony test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check wordpress-memory
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -27,7 +27,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices ../examples/debian-vendor apps/lib/judge cost differential dokuwiki frameworks strength wordpress wordpress-attach wordpress-lock wordpress-check
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices ../examples/debian-vendor apps/lib/judge cost differential dokuwiki frameworks strength wordpress wordpress-attach wordpress-lock wordpress-check wordpress-memory
 
 lint-js: setup-test
 	tsc --project replay/tools/web
@@ -87,7 +87,7 @@ strength: setup-test
 	bench/strength $(or $(CARGO_TARGET_DIR),target)/release/asis
 
 # These need root. PHP_FPM=BIN chooses another FPM than the system's.
-wordpress-attach wordpress-lock: setup-test
+wordpress-attach wordpress-lock wordpress-memory: setup-test
 	bench/wordpress install-deps
 	cargo build --release --locked
 	bench/$@ --asis $(or $(CARGO_TARGET_DIR),target)/release/asis \
