@@ -123,17 +123,28 @@ static uint64_t destructible_objects(void)
 	return set;
 }
 
-#define collect_signature seal_signature
+/* What the last collection left. */
+static uint64_t survivors;
+static size_t surviving_bytes;
 
-/* Collects cycles if a destructor could be waiting, and otherwise only now and then: a collection
- * walks all of an application. */
+/* In a new fork. A collection would copy each page of the parent's that it walks, to free nothing of the fork's. */
+void asis_accept_objects(void)
+{
+	survivors = destructible_objects();
+	surviving_bytes = zend_memory_usage(false);
+}
+
+#define collect_signature seal_signature
+#define SPARE_BYTES (16 << 20)
+
+/* Collects cycles if a destructor could be waiting, and otherwise only once the heap has grown: a collection
+ * walks all of an application and of its tests. */
 static ZEND_NAMED_FUNCTION(collect)
 {
-	static uint64_t survivors, calls;
 	ZEND_PARSE_PARAMETERS_NONE();
-	if (++calls % 64 == 0 || destructible_objects() != survivors) {
+	if (zend_memory_usage(false) > surviving_bytes + surviving_bytes / 8 + SPARE_BYTES || destructible_objects() != survivors) {
 		gc_collect_cycles();
-		survivors = destructible_objects();
+		asis_accept_objects();
 	}
 }
 

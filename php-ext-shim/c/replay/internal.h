@@ -55,6 +55,7 @@ void asis_fence_stop(asis_bytes builtin, asis_bytes domain);
 void asis_fence_startup(void);
 
 /* fence_api.c */
+void asis_accept_objects(void);
 void asis_enter_suite(void);
 extern const zend_function_entry asis_fence_functions[];
 
@@ -140,8 +141,10 @@ bool asis_may_meet_stand_in(const zend_function *builtin);
 bool asis_stop_for_stand_in(zend_execute_data *call, asis_bytes name);
 
 /* statics.c */
+void asis_find_statics(void);
 void asis_keep_declared_statics(void);
 void asis_keep_new_statics(void);
+void asis_statics_start_request(void);
 extern const zend_function_entry asis_static_functions[];
 
 #endif

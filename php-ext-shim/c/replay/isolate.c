@@ -51,6 +51,7 @@ static ZEND_NORETURN void be_child(zend_fcall_info *code, zend_fcall_info_cache 
 		next_error = zend_error_cb;
 		zend_error_cb = end_at_fatal_error;
 	}
+	asis_accept_objects();
 	code->retval = &result;
 	zend_try {
 		zend_call_function(code, cache);
@@ -129,6 +130,7 @@ static ZEND_NAMED_FUNCTION(isolate)
 		Z_PARAM_LONG(timeout_ms)
 	ZEND_PARSE_PARAMETERS_END();
 
+	asis_find_statics();
 	int ends[2], status = 0;
 	pid_t child = pipe(ends) == 0 ? fork() : -1;
 	if (child < 0) {

@@ -53,6 +53,7 @@ void asis_replay_startup(int type, int module)
 void asis_replay_start_request(void)
 {
 	asis_setup_start_request();
+	asis_statics_start_request();
 	asis_overlay_start_request();
 	asis_relocation_start_request(INI_STR("asis.root"));
 	asis_watch_preloads();

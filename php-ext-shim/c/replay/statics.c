@@ -4,6 +4,38 @@
 /* By the address of each static: its value, unless it was as declared. */
 static HashTable *kept;
 
+/* The few functions that have static variables, out of so many that have been looked at. None is ever removed. */
+static HashTable owners;
+static uint32_t functions_seen;
+
+/* Is called before a fork too, so that not each one looks at them all. */
+void asis_find_statics(void)
+{
+	if (functions_seen == zend_hash_num_elements(EG(function_table))) {
+		return;
+	}
+	if (!functions_seen) {
+		zend_hash_init(&owners, 0, NULL, NULL, true);
+	}
+	uint32_t position = 0;
+	zend_function *function;
+	ZEND_HASH_FOREACH_PTR(EG(function_table), function) {
+		if (position++ >= functions_seen && function->type == ZEND_USER_FUNCTION && function->op_array.static_variables) {
+			zend_hash_next_index_insert_ptr(&owners, function);
+		}
+	} ZEND_HASH_FOREACH_END();
+	functions_seen = position;
+}
+
+/* Functions last for one request. */
+void asis_statics_start_request(void)
+{
+	if (functions_seen) {
+		zend_hash_destroy(&owners);
+		functions_seen = 0;
+	}
+}
+
 static void each_variable(asis_static_visitor *visit, void *context, HashTable *functions, const zend_class_entry *scope)
 {
 	zend_function *function;
@@ -48,13 +80,18 @@ static bool is_test_code(const zend_string *name)
 void asis_each_static(asis_static_visitor *visit, void *context)
 {
 	zend_class_entry *class;
-	each_variable(visit, context, EG(function_table), NULL);
+	asis_find_statics();
+	each_variable(visit, context, &owners, NULL);
 	ZEND_HASH_FOREACH_PTR(EG(class_table), class) {
-		if (class->type == ZEND_USER_CLASS && (class->ce_flags & ZEND_ACC_LINKED) && !is_test_code(class->name)) {
+		bool has_variables = class->ce_flags & ZEND_HAS_STATIC_IN_METHODS;
+		if (class->type == ZEND_USER_CLASS && (class->ce_flags & ZEND_ACC_LINKED) && (has_variables || class->default_static_members_count)
+				&& !is_test_code(class->name)) {
 			if (class->default_static_members_count && CE_STATIC_MEMBERS(class)) {
 				each_property(visit, context, class);
 			}
-			each_variable(visit, context, &class->function_table, class);
+			if (has_variables) {
+				each_variable(visit, context, &class->function_table, class);
+			}
 		}
 	} ZEND_HASH_FOREACH_END();
 }

@@ -77,6 +77,8 @@ final class Loading
             foreach ($boot['steps'] as $step) {
                 Boot::step($step);
             }
+            // What any replay sets up for itself is then there in each fork.
+            Fork::load(static fn (): mixed => null);
             return null;
         } catch (\Throwable $thrown) {
             $message = self::placed($thrown->getMessage(), $thrown->getFile(), $thrown->getLine());
