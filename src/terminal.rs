@@ -107,6 +107,16 @@ pub fn spinner(label: &'static str) -> ProgressBar {
 #[derive(Default)]
 pub struct Stages(Mutex<Option<ProgressBar>>);
 
+impl Stages {
+    /// Above the bar, which goes on.
+    pub fn note(&self, message: impl Display) {
+        match &*self.0.lock().expect("drawing does not panic") {
+            Some(bar) => bar.suspend(|| note(message)),
+            None => note(message),
+        }
+    }
+}
+
 impl asis_worker::Progress for Stages {
     fn start(&self, stage: &'static str, steps: usize) {
         let mut current = self.0.lock().expect("drawing does not panic");

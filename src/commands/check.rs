@@ -2,13 +2,13 @@
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::findings::{Format, View, text};
+use crate::findings::{Format, View, failure, text};
 use crate::suite::SuiteArgs;
 use crate::terminal::{self, Stages};
 use anyhow::{Context, Result};
 use asis_source::git::Repository;
 use asis_tools::Shard;
-use asis_tools::check::{self, Options};
+use asis_tools::check::{self, Failed, Options};
 use asis_worker::Project;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -120,6 +120,13 @@ fn once(args: &Args, config: &Config, project: &Project, php: &str, prefix: &str
     let only_changed = args.changed.is_some() || args.watch;
     let base = args.changed.clone().flatten();
     let allows_internal = args.allow_internal || config.check.allow_internal;
+    let stages = Stages::default();
+    let show = |failed: &Failed| {
+        stages.note(format!(
+            "First difference, while the rest runs:\n  {}\n",
+            failure(failed).join("\n  ")
+        ));
+    };
     let options = Options {
         only_changed,
         base: base.or(config.check.base.clone().filter(|_| only_changed)),
@@ -131,8 +138,10 @@ fn once(args: &Args, config: &Config, project: &Project, php: &str, prefix: &str
         only_readable: args.without_sealed,
         reports: args.reports(config)?,
         is_traced: only_changed.then_some(&is_traced),
+        on_first_failure: (only_changed && !args.fail_fast).then_some(&show),
     };
-    let report = check::run(project, &options, &Stages::default())?;
+    let report = check::run(project, &options, &stages)?;
+    drop(stages);
 
     let view = View { report: &report, php, prefix, shows_all: args.all, allows_internal };
     terminal::print(view.render(if args.json { Format::Json } else { args.format }))?;

@@ -81,3 +81,22 @@ fn changed_lines_that_nothing_runs_are_named() {
     );
     shop.asis(&["check", "--changed"]).success().prints("helpers.php:7: throw new Exception();");
 }
+
+#[test]
+fn the_first_difference_is_shown_before_the_report_and_is_the_edited_function_s() {
+    let shop = checked_shop();
+    shop.edit(CART, "? 0 : 5", "? 0 : 6");
+    shop.edit(HELPERS, "$price - ", "1 * $price - ");
+    shop.asis(&["check", "--changed"]).code(1).says("First difference").says("recorded 5, now 6");
+}
+
+#[test]
+fn a_global_that_is_put_back_is_not_left_behind() {
+    let code = "function rate(): int { global $first; return $first; }";
+    let shop = Shop::of(&format!("$first = 1; $second = 2; {code}"), "$first = 5; rate();");
+    shop.check(&[]);
+    let mut files = std::fs::read_dir(shop.0.path(".asis/cache")).unwrap().flatten();
+    let cache = files.find(|it| it.file_name().to_string_lossy().starts_with("reach-")).unwrap();
+    let cache = std::fs::read_to_string(cache.path()).unwrap();
+    assert!(cache.contains(r#""leaves":null"#), "{cache}");
+}

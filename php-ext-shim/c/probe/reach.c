@@ -64,6 +64,12 @@ static void set_handlers(bool watches)
 /* All code is compiled with the handler. This gives a function its full speed back. */
 static void unwatch(zend_op_array *code)
 {
+	/* Under opcache, an earlier fork has mostly done it. */
+	zend_op watched = {.opcode = ZEND_NOP};
+	zend_vm_set_opcode_handler(&watched);
+	if (code->opcodes[0].handler != watched.handler) {
+		return;
+	}
 	set_handlers(false);
 	for (uint32_t i = 0; i < code->last; i++) {
 		zend_vm_set_opcode_handler(&code->opcodes[i]);

@@ -10,10 +10,14 @@ use crate::{
 use anyhow::Result;
 use asis_observation::{Observation, Packed};
 use asis_suite::Boot;
+use asis_tracer::parallel;
 use std::sync::{Mutex, MutexGuard};
 
 /// For fewer requests, filling opcache costs more than it saves.
-const LEAST_TO_SHARE: usize = 5;
+const LEAST_TO_SHARE: usize = 3;
+/// A worker loads or compiles the project, which pays only for so many calls, or requests.
+const CALLS_PER_WORKER: usize = 64;
+const REQUESTS_PER_WORKER: usize = 6;
 
 /// Observations that run one after another in one fork.
 #[derive(Default)]
@@ -73,6 +77,9 @@ struct Sums {
     boot: Trace,
     timeouts: usize,
     is_over: bool,
+    has_failure: bool,
+    /// A request that failed under opcache has failed without it too.
+    trusts_opcache: bool,
 }
 
 impl Shared<'_> {
@@ -93,12 +100,29 @@ pub struct Runner<'a> {
     pub fails_fast: bool,
     /// Leaves the other batches once so many have timed out.
     pub most_timeouts: usize,
+    /// Hears at once of the first batch that fails, with its position.
+    pub on_failure: Option<&'a OnFailure<'a>>,
 }
+
+pub type OnFailure<'a> = dyn Fn(usize, &BatchResult) + Sync + 'a;
+
+/// A batch with its position, and the place for its result.
+type Task<'t> = ((usize, &'t Batch), &'t mut BatchResult);
 
 impl<'a> Runner<'a> {
     pub fn new(project: &'a Project, boot: &'a Boot) -> Self {
         let (watch, most_timeouts) = (Watch::Nothing, usize::MAX);
-        Self { project, boot, watch, adopts: false, gained: &[], fails_fast: false, most_timeouts }
+        let (adopts, fails_fast) = (false, false);
+        Self {
+            project,
+            boot,
+            watch,
+            adopts,
+            gained: &[],
+            fails_fast,
+            most_timeouts,
+            on_failure: None,
+        }
     }
 
     /// A verdict for each observation. Those of one function should follow one another.
@@ -117,26 +141,29 @@ impl<'a> Runner<'a> {
     pub fn run(&self, batches: &[Batch], progress: &dyn Progress) -> Result<Run> {
         let mut done: Vec<BatchResult> = batches.iter().map(|_| BatchResult::default()).collect();
         let shared = Shared { progress, sums: Mutex::default() };
-        let (mut requests, calls): (Vec<_>, Vec<_>) =
-            batches.iter().zip(&mut done).partition(|(batch, _)| batch.is_request);
+        let (requests, calls): (Vec<Task>, Vec<Task>) =
+            batches.iter().enumerate().zip(&mut done).partition(|((_, batch), _)| batch.is_request);
         let blank = Setup { watch: self.watch.clone(), ..Setup::for_requests(self.boot) };
-        self.run_under(&Setup { loads_code: true, ..blank.clone() }, calls, &shared)?;
-        if requests.len() >= LEAST_TO_SHARE && self.watch != Watch::Points {
-            let all = requests.iter_mut().map(|(batch, it)| (*batch, &mut **it)).collect();
-            let timeouts = shared.sums().timeouts;
-            self.run_under(&Setup { shares_code: true, ..blank.clone() }, all, &shared)?;
-            // Tests run without opcache, so it must not be what fails a request.
-            let mut again = BatchResult::default();
-            if let Some((batch, _)) = requests.iter().find(|(_, it)| it.fails()) {
-                self.batch(&mut self.project.worker(blank.clone()), batch, &mut again)?;
-            }
-            requests.retain(|(_, it)| !again.fails() && (it.fails() || it.verdicts.is_empty()));
-            requests.iter_mut().for_each(|(_, it)| **it = BatchResult::default());
-            // Those that run again are counted again.
-            shared.sums().timeouts = timeouts;
-            shared.sums().is_over &= again.verdicts.is_empty();
-        }
-        self.run_under(&blank, requests, &shared)?;
+        let shares_code = requests.len() >= LEAST_TO_SHARE && self.watch != Watch::Points;
+        let call_count: usize = calls.iter().map(|((_, batch), _)| batch.observations.len()).sum();
+        let lanes = vec![
+            (
+                Setup { loads_code: true, ..blank.clone() },
+                call_count.div_ceil(CALLS_PER_WORKER),
+                calls,
+            ),
+            (
+                Setup { shares_code, ..blank },
+                requests.len().div_ceil(REQUESTS_PER_WORKER),
+                requests,
+            ),
+        ];
+        // A few calls leave the other cores to the requests.
+        let at_once =
+            if call_count <= CALLS_PER_WORKER && !self.fails_fast { parallel::cores() } else { 1 };
+        let run =
+            |(): &mut (), (setup, workers, tasks)| self.run_under(&setup, workers, tasks, &shared);
+        parallel::share_among(at_once, || Ok(()), lanes, run)?;
         let boot = std::mem::take(&mut shared.sums().boot);
         Ok(Run { batches: done, boot })
     }
@@ -144,22 +171,35 @@ impl<'a> Runner<'a> {
     fn run_under(
         &self,
         setup: &Setup,
-        tasks: Vec<(&Batch, &mut BatchResult)>,
+        workers: usize,
+        tasks: Vec<Task>,
         shared: &Shared,
     ) -> Result<()> {
-        let work = |worker: &mut Worker, (batch, result): (&Batch, &mut BatchResult)| {
+        let work = |worker: &mut Worker, ((position, batch), result): Task| {
             if !shared.sums().is_over {
-                let trace = self.batch(worker, batch, result)?;
+                let mut trace = self.batch(worker, batch, result)?;
+                // Tests run without opcache, so it must not be what fails a request.
+                if setup.shares_code && result.fails() && !shared.sums().trusts_opcache {
+                    let mut plain =
+                        self.project.worker(Setup { shares_code: false, ..setup.clone() });
+                    *result = BatchResult::default();
+                    trace.absorb(self.batch(&mut plain, batch, result)?);
+                    shared.sums().trusts_opcache |= result.fails();
+                }
                 let mut sums = shared.sums();
                 sums.boot.absorb(trace);
                 sums.timeouts += result.verdicts.iter().filter(|it| is_late(it)).count();
                 sums.is_over |=
                     (self.fails_fast && result.fails()) || sums.timeouts >= self.most_timeouts;
+                if result.fails() && !std::mem::replace(&mut sums.has_failure, true) {
+                    self.on_failure.inspect(|tell| tell(position, result));
+                }
             }
             shared.progress.advance();
             Ok(())
         };
-        self.project.share(setup, tasks, work).map(drop)
+        let start = || Ok(self.project.worker(setup.clone()));
+        parallel::share_among(workers.clamp(1, parallel::cores()), start, tasks, work).map(drop)
     }
 
     /// Returns what ran outside the forks.

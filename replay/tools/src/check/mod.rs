@@ -49,6 +49,8 @@ pub struct Options<'a> {
     pub reports: Vec<PathBuf>,
     /// Says of a changed file whether its lines ought to be covered. Without it, none is named.
     pub is_traced: Option<&'a (dyn Fn(&str) -> bool + Sync)>,
+    /// Hears of the first failure while the rest is still to run. Its visibility is not known yet.
+    pub on_first_failure: Option<&'a (dyn Fn(&Failed) + Sync)>,
 }
 
 impl Options<'_> {
@@ -132,7 +134,7 @@ pub(crate) fn with_boot(
         ..Runner::new(project, boot)
     };
     // The likeliest to fail go first.
-    if options.fails_fast {
+    if options.fails_fast || options.only_changed {
         let mut both: Vec<_> = cases.into_iter().zip(batches).collect();
         let is_edited =
             |name: &String| edited.iter().chain(&cache.edited).any(|it| it.name == *name);
@@ -142,7 +144,16 @@ pub(crate) fn with_boot(
         (cases, batches) = both.into_iter().unzip();
     }
     progress.start("Replaying", batches.len());
-    let mut run = runner.run(&batches, progress)?;
+    let tell = |position: usize, ran: &BatchResult| {
+        let (case, batch) = (&cases[position], &batches[position]);
+        let (file, index) = case.place();
+        let first = failures(case, &cache.records[&file][index].function, batch, ran).next();
+        if let (Some(tell), Some(failed), 2..) = (options.on_first_failure, first, batches.len()) {
+            tell(&failed);
+        }
+    };
+    let mut run = Runner { on_failure: Some(&tell), watch: runner.watch.clone(), ..runner }
+        .run(&batches, progress)?;
     settle(project, &mut cache, &cases, &batches, &run.batches, &run.boot)?;
     let is_cut_short = run.batches.iter().any(|ran| ran.verdicts.is_empty());
     if !is_cut_short {
@@ -251,25 +262,29 @@ fn tally(
 ) -> Vec<Failed> {
     report.replayed += ran.verdicts.len();
     report.not_run += batch.observations.len() - ran.verdicts.len();
-    let mut failures = Vec::new();
-    for ((id, packed), verdict) in case.ids.iter().zip(&batch.observations).zip(ran.verdicts) {
-        let (function, id) = (function.to_owned(), id.clone());
-        match verdict.failure {
-            None => report.held.push((function, id)),
-            Some(failure) => {
-                let observation = packed.unpack();
-                failures.push(Failed {
-                    function,
-                    id,
-                    call: describe::call(&observation),
-                    fixture: case.file.clone(),
-                    visibility: Visibility::Unknown,
-                    outer: observation.is_outer(),
-                    within: observation.within().map(String::from),
-                    failure,
-                });
-            }
-        }
-    }
-    failures
+    let held = case.ids.iter().zip(&ran.verdicts).filter(|(_, verdict)| verdict.holds());
+    report.held.extend(held.map(|(id, _)| (function.to_owned(), id.clone())));
+    failures(case, function, batch, &ran).collect()
+}
+
+fn failures(
+    case: &BatchSource,
+    function: &str,
+    batch: &Batch,
+    ran: &BatchResult,
+) -> impl Iterator<Item = Failed> {
+    let all = case.ids.iter().zip(&batch.observations).zip(&ran.verdicts);
+    all.filter_map(move |((id, packed), verdict)| {
+        let (failure, observation) = (verdict.failure.clone()?, packed.unpack());
+        Some(Failed {
+            function: function.to_owned(),
+            id: id.clone(),
+            call: describe::call(&observation),
+            fixture: case.file.clone(),
+            visibility: Visibility::Unknown,
+            outer: observation.is_outer(),
+            within: observation.within().map(String::from),
+            failure,
+        })
+    })
 }

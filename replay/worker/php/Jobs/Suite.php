@@ -34,7 +34,10 @@ final class Suite
                 self::judge($stored, $adopts, $gained)->report();
             }
             $now = $isRequest ? [] : Engine\state();
-            Fork::report(['fork' => Loading::trace(), 'leaves' => $now === $state ? null : crc32(serialize($now))]);
+            // Putting a global back moves it to the end, which is no change.
+            $left = array_diff_assoc($now, $state) + array_fill_keys(array_keys(array_diff_key($state, $now)), 0);
+            ksort($left);
+            Fork::report(['fork' => Loading::trace(), 'leaves' => $left === [] ? null : crc32(serialize($left))]);
         }, $isRequest ? Requests::timeoutMs() : null, warmsUp: !$isRequest);
         $making = Json::of(array_map(static fn (Fork $pass): Json => Json::of(self::outcome($pass)), $fork->making));
         return self::outcome($fork) + ['worker' => [$before, Loading::trace()], 'making' => $making];
