@@ -51,6 +51,7 @@ final class Server
             'Confirm' => Probe::confirmAll(...$job),
             'Sequence' => Suite::sequence(...$job),
             'Replay' => Suite::replay(...$job),
+            'Rejudge' => Suite::rejudge(...$job),
             'CompareRequests' => Recordings::compare(...$job),
             'ProbeRequest' => Requests::probe(...$job),
             'Tell' => Stories::tell(...$job),

@@ -1,6 +1,6 @@
 //! A PHP process that is started when it is first asked, and again after it has died.
 
-use crate::jobs::{ExpectMutants, Job, Load, Start};
+use crate::jobs::{ExpectMutants, Job, Load, Rejudge, Start};
 use crate::process::{Ended, Process};
 use crate::{Failure, FailureKind, Project, Verdict, Watch};
 use anyhow::{Context, Result, bail};
@@ -135,13 +135,11 @@ impl<'a> Worker<'a> {
         Ok(verdicts)
     }
 
-    /// Replays one observation in a fork of its own, and brings today's outcome. What its failure
+    /// Replays one observation in a fork that no other has left its mark on, and brings today's outcome. What its failure
     /// says is not fit to be shown.
     pub fn adopt(&mut self, observation: Packed) -> Result<Verdict> {
         let ask = |worker: &mut Self, observations: &[Packed]| {
-            Ok(worker
-                .ask(&crate::jobs::Replay { observations, adopts: true, gained: &[] })?
-                .verdicts)
+            Ok(vec![worker.ask(&Rejudge { observation: &observations[0] })?])
         };
         Ok(self.judge(&[observation], ask, |_| false)?.remove(0))
     }

@@ -16,7 +16,7 @@ const SHORTEST_COMPUTED: usize = 4;
 /// The lines and branches that a replay ran, by file.
 pub type Branches = BTreeSet<(String, Point)>;
 
-/// One worker. Each replay has a fork of its own, so none finds a cache that another has filled.
+/// One worker. No replay finds a cache that another has filled.
 pub struct Prover<'a> {
     worker: Worker<'a>,
     watches: bool,

@@ -44,7 +44,7 @@ final class Probe
     public static function examineAll(array $observations): array
     {
         ColdCaches::empty();
-        $verdicts = Fork::once(self::inTurn($observations, self::examine(...)), null, true)->verdicts();
+        $verdicts = Fork::reused('examine', self::inTurn(self::examine(...)), $observations)->verdicts();
         return ColdCaches::areEmpty() ? $verdicts : array_map(self::examineMaking(...), $observations);
     }
 
@@ -79,24 +79,21 @@ final class Probe
      */
     public static function confirmAll(array $observations): array
     {
-        return Fork::run(self::inTurn($observations, self::confirm(...)), warmsUp: true)->verdicts();
+        $pass = static fn (): Fork => Fork::reused('confirm', self::inTurn(self::confirm(...)), $observations);
+        return Overlay::untilMade($pass)->verdicts();
     }
 
-    /**
-     * The work of a fork: up to the first observation that spoils or ends it.
-     *
-     * @param list<array<string, mixed>> $observations
-     */
-    private static function inTurn(array $observations, \Closure $judge): \Closure
+    /** The work of a fork: up to the first observation that spoils or ends it. */
+    private static function inTurn(\Closure $judge): \Closure
     {
-        return static function () use ($observations, $judge): void {
+        return static function (array $observations) use ($judge): void {
             foreach ($observations as $recorded) {
                 $state = Engine\state();
                 $verdict = $judge($observation = Decoder::observation($recorded), $state);
                 $verdict->report();
                 // A pruned call may fill a static, on which the next would then lean.
                 $mayLeave = $verdict->failure !== null || $observation->lacks('pruned');
-                if ($verdict->failure?->kind === FailureKind::NewState || ($mayLeave && Engine\state() !== $state)) {
+                if ($verdict->failure?->kind === FailureKind::NewState || ($mayLeave && Engine\state() != $state)) {
                     break;
                 }
             }

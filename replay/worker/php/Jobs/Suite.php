@@ -11,6 +11,7 @@ use Asis\Engine;
 use Asis\Failures\FailureKind;
 use Asis\Fixtures\Decoder;
 use Asis\Fixtures\Shared;
+use Asis\Runtime\Overlay;
 use Asis\Worker\Protocol\Failure;
 use Asis\Worker\Protocol\Fork;
 use Asis\Worker\Protocol\Json;
@@ -41,6 +42,19 @@ final class Suite
         }, $isRequest ? Requests::timeoutMs() : null, warmsUp: !$isRequest);
         $making = Json::of(array_map(static fn (Fork $pass): Json => Json::of(self::outcome($pass)), $fork->making));
         return self::outcome($fork) + ['worker' => [$before, Loading::trace()], 'making' => $making];
+    }
+
+    /** @param array<string, mixed> $observation */
+    public static function rejudge(array $observation): Json|Verdict
+    {
+        if (isset($observation['sapi'])) {
+            $work = static fn () => self::judge($observation, true, [])->report();
+            $fork = Fork::run($work, Requests::timeoutMs());
+        } else {
+            $work = static fn (array $stored) => self::judge($stored, true, [])->report();
+            $fork = Overlay::untilMade(static fn (): Fork => Fork::reused('rejudge', $work, $observation));
+        }
+        return $fork->hasReturned() ? $fork->reports[0] : new Verdict($fork->failure()->forReport());
     }
 
     /** @return array<string, mixed> */

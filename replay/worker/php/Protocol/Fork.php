@@ -18,12 +18,15 @@ final class Fork
     /** How much CPU time a fork may use without a report, unless its job gives it more. */
     public static int $timeoutMs;
 
+    /** What the fork that has paused is good for. */
+    private static ?string $paused = null;
+
     /** @var list<self> The passes before this one, which only made caches. */
     public array $making = [];
 
     /**
      * @param list<mixed> $reports
-     * @param string $ending "returned", "fatal", "timeout" or "crash".
+     * @param string $ending "returned", "paused", "fatal", "timeout" or "crash".
      * @param ?string $fatal The message of the fatal error that ended it.
      */
     private function __construct(
@@ -48,13 +51,44 @@ final class Fork
     /** It is not repeated if it makes a cache. */
     public static function once(\Closure $work, ?int $timeoutMs, bool $warmsUp): self
     {
-        [$ending, $reports] = Engine\isolate(static function () use ($work, $warmsUp): void {
+        self::$paused = null;
+        return self::of($warmsUp, ...Engine\isolate(static function () use ($work, $warmsUp): void {
             $known = $warmsUp ? get_declared_classes() : [];
             $work();
             if ($warmsUp) {
                 self::report([array_diff(get_declared_classes(), $known), Outline::files()]);
             }
-        }, $timeoutMs ?? self::$timeoutMs);
+        }, $timeoutMs ?? self::$timeoutMs));
+    }
+
+    /**
+     * As once(), but a fork that has left no trace serves the next input too, since forking a large application
+     * costs more than most calls do.
+     *
+     * @param string $purpose Names the work, which must depend on its input alone.
+     * @param \Closure(array<mixed>): void $work
+     * @param array<mixed> $input
+     */
+    public static function reused(string $purpose, \Closure $work, array $input): self
+    {
+        $changes = Overlay::changes();
+        $serve = static function () use ($work, $input, $changes): void {
+            $clean = Engine\state();
+            do {
+                $work($input);
+                $next = Overlay::changes() === $changes && Engine\state() == $clean ? Engine\await_input() : null;
+            } while ($next !== null && ($input = unserialize($next)) !== false);
+        };
+        $fork = self::$paused === "$purpose $changes"
+            ? self::of(true, ...Engine\resume(serialize($input), self::$timeoutMs))
+            : self::once($serve, null, true);
+        self::$paused = $fork->ending === 'paused' ? "$purpose $changes" : null;
+        return $fork;
+    }
+
+    /** @param list<string> $reports */
+    private static function of(bool $warmsUp, string $ending, array $reports): self
+    {
         // The extension adds a fatal error's message, and what was printed.
         $fatal = $ending === 'fatal' ? array_splice($reports, -2)[0] : null;
         $reports = array_map(unserialize(...), $reports);
@@ -90,14 +124,14 @@ final class Fork
 
     public function hasReturned(): bool
     {
-        return $this->ending === 'returned';
+        return $this->ending === 'returned' || $this->ending === 'paused';
     }
 
     /** Why it did not return, if it did not. */
     public function failure(): ?Failure
     {
         return match ($this->ending) {
-            'returned' => null,
+            'returned', 'paused' => null,
             'timeout' => new Failure(FailureKind::Timeout, 'it does not end in time'),
             default => new Failure(FailureKind::Crash, Display::forTerminal($this->fatal ?? 'PHP died')),
         };

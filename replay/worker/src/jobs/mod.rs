@@ -91,6 +91,9 @@ jobs! {
         gained: &'a [String],
     } -> ForkReport;
 
+    /// The same for one that finds nothing left by any other, with today's `outcome`.
+    Rejudge { observation: &'a Packed } -> Verdict;
+
     /// How two recordings of one request differ. The old one is replayed.
     CompareRequests { old: &'a Observation, new: &'a Observation } -> RequestDifferences;
 
