@@ -109,6 +109,12 @@ void asis_set_objects_apart(void)
 	EG(objects_store).free_list_head = -1;
 }
 
+/* What `foreach` makes to go through an object, as a test runner does for each class. Its destructor is empty. */
+static bool is_of_loop(const zend_object *object)
+{
+	return zend_iterator_unwrap(&(zval){.value.obj = (zend_object *) object, .u1.type_info = IS_OBJECT_EX});
+}
+
 /* Stands for the set of live objects that run code when they are destroyed. */
 static uint64_t destructible_objects(void)
 {
@@ -116,7 +122,7 @@ static uint64_t destructible_objects(void)
 	for (uint32_t handle = first_own_handle; handle < EG(objects_store).top; handle++) {
 		const zend_object *object = EG(objects_store).object_buckets[handle];
 		if (IS_OBJ_VALID(object) && !(OBJ_FLAGS(object) & IS_OBJ_DESTRUCTOR_CALLED)
-				&& (object->ce->destructor || object->handlers->dtor_obj != zend_objects_destroy_object)) {
+				&& (object->ce->destructor || (object->handlers->dtor_obj != zend_objects_destroy_object && !is_of_loop(object)))) {
 			set += asis_mix(handle, ASIS_ADDRESS(object));
 		}
 	}

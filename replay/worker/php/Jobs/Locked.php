@@ -33,15 +33,20 @@ final class Locked
         return new Verdict(self::failure($observation, Replay::of($observation), $gained)?->forReport());
     }
 
-    /** The same, with today's outcome if that can be locked. */
-    public static function adopting(Observation $observation): Verdict
+    /**
+     * The same, with today's outcome if that can be locked.
+     *
+     * @param bool $isEdited Whether the code may have changed, so that the observation no longer fits it.
+     */
+    public static function adopting(Observation $observation, bool $isEdited = true): Verdict
     {
         [$locked, $observation->isRetold] = [$observation->sends, true];
         if ($locked !== null && $observation->outcome->ending !== Outcome::SUSPENDED) {
             $observation->sends = [...$locked, ...array_fill(0, self::FURTHER_STEPS, null)];
         }
         $replay = Replay::of($observation);
-        [$failure, $actual] = [self::failure($observation, $replay)?->forReport(), $replay->outcome];
+        $failure = $isEdited ? self::failure($observation, $replay) : self::difference($observation, $replay);
+        [$failure, $actual] = [$failure?->forReport(), $replay->outcome];
         $isOpaque = static fn (Node $node, int $id): bool
             => Insides::areUnknown($node, $observation->nodes[$id] ?? null);
         if (

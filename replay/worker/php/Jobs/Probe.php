@@ -35,6 +35,9 @@ final class Probe
     /** The keys and names that the latest call used, whether or not it held. */
     private static string $used = '';
 
+    /** @var array<string, int>|null The state after it, if that has been taken and shows no change. */
+    private static ?array $unchanged = null;
+
     /**
      * Any test may be the first in a fresh clone, so each call starts without caches.
      *
@@ -86,17 +89,21 @@ final class Probe
     /** The work of a fork: up to the first observation that spoils or ends it. */
     private static function inTurn(\Closure $judge): \Closure
     {
-        return static function (array $observations) use ($judge): void {
+        return static function (array $observations, array $state) use ($judge): array {
             foreach ($observations as $recorded) {
-                $state = Engine\state();
-                $verdict = $judge($observation = Decoder::observation($recorded), $state);
+                [$before, self::$unchanged] = [$state, null];
+                $verdict = $judge($observation = Decoder::observation($recorded), $before);
                 $verdict->report();
+                $state = self::$unchanged ?? Engine\state();
+                if ($verdict->failure?->kind === FailureKind::NewState) {
+                    return ['something' => 1] + $state;
+                }
                 // A pruned call may fill a static, on which the next would then lean.
-                $mayLeave = $verdict->failure !== null || $observation->lacks('pruned');
-                if ($verdict->failure?->kind === FailureKind::NewState || ($mayLeave && Engine\state() != $state)) {
+                if (($verdict->failure !== null || $observation->lacks('pruned')) && $state != $before) {
                     break;
                 }
             }
+            return $state;
         };
     }
 
@@ -286,6 +293,7 @@ final class Probe
         $changed = array_keys(array_diff_assoc($after, $before) + array_diff_assoc($before, $after));
         $changed = array_values(array_diff($changed, array_filter($changed, self::holdsAutoloaders(...))));
         if ($changed === []) {
+            self::$unchanged = $after;
             return null;
         }
         $globals = array_filter($changed, static fn (string $root): bool => $root[0] === '$');

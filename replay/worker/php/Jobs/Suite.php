@@ -10,6 +10,7 @@ use Asis\Calls\Replay;
 use Asis\Engine;
 use Asis\Failures\FailureKind;
 use Asis\Fixtures\Decoder;
+use Asis\Fixtures\Observation;
 use Asis\Fixtures\Shared;
 use Asis\Runtime\Overlay;
 use Asis\Worker\Protocol\Failure;
@@ -29,10 +30,12 @@ final class Suite
     {
         $isRequest = isset($observations[0]['sapi']);
         $before = Loading::trace();
-        $fork = Fork::run(static function () use ($observations, $adopts, $gained, $isRequest): void {
+        $judge = static fn (Observation $it): Verdict
+            => $adopts ? Locked::adopting($it) : Locked::verdict($it, $gained);
+        $fork = Fork::run(static function () use ($observations, $judge, $isRequest): void {
             $state = $isRequest ? [] : Engine\state();
             foreach ($observations as $stored) {
-                self::judge($stored, $adopts, $gained)->report();
+                self::judge($stored, $judge)->report();
             }
             $now = $isRequest ? [] : Engine\state();
             // Putting a global back moves it to the end, which is no change.
@@ -47,13 +50,11 @@ final class Suite
     /** @param array<string, mixed> $observation */
     public static function rejudge(array $observation): Json|Verdict
     {
-        if (isset($observation['sapi'])) {
-            $work = static fn () => self::judge($observation, true, [])->report();
-            $fork = Fork::run($work, Requests::timeoutMs());
-        } else {
-            $work = static fn (array $stored) => self::judge($stored, true, [])->report();
-            $fork = Overlay::untilMade(static fn (): Fork => Fork::reused('rejudge', $work, $observation));
-        }
+        $judge = static fn (Observation $it): Verdict => Locked::adopting($it, isEdited: false);
+        $work = static fn (array $stored) => self::judge($stored, $judge)->report();
+        $fork = isset($observation['sapi'])
+            ? Fork::run(static fn () => $work($observation), Requests::timeoutMs())
+            : Overlay::untilMade(static fn (): Fork => Fork::reused('rejudge', $work, $observation));
         return $fork->hasReturned() ? $fork->reports[0] : new Verdict($fork->failure()->forReport());
     }
 
@@ -90,13 +91,12 @@ final class Suite
 
     /**
      * @param array<string, mixed> $stored
-     * @param list<string> $gained
+     * @param \Closure(Observation): Verdict $judge
      */
-    private static function judge(array $stored, bool $adopts, array $gained): Verdict
+    private static function judge(array $stored, \Closure $judge): Verdict
     {
         try {
-            $observation = Decoder::observation(Shared::expand($stored, Boot::$fixtures));
-            $verdict = $adopts ? Locked::adopting($observation) : Locked::verdict($observation, $gained);
+            $verdict = $judge(Decoder::observation(Shared::expand($stored, Boot::$fixtures)));
         } catch (\Throwable $thrown) {
             $verdict = new Verdict((new Failure(FailureKind::Unusable, $thrown->getMessage()))->forReport());
         }

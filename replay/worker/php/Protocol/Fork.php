@@ -66,7 +66,8 @@ final class Fork
      * costs more than most calls do.
      *
      * @param string $purpose Names the work, which must depend on its input alone.
-     * @param \Closure(array<mixed>): void $work
+     * @param \Closure(array<mixed>, array<string, int>): ?array<string, int> $work Is given Engine\state() too, and
+     *     returns it as it is afterwards if it knows that.
      * @param array<mixed> $input
      */
     public static function reused(string $purpose, \Closure $work, array $input): self
@@ -75,8 +76,8 @@ final class Fork
         $serve = static function () use ($work, $input, $changes): void {
             $clean = Engine\state();
             do {
-                $work($input);
-                $next = Overlay::changes() === $changes && Engine\state() == $clean ? Engine\await_input() : null;
+                $isClean = ($work($input, $clean) ?? Engine\state()) == $clean && Overlay::changes() === $changes;
+                $next = $isClean ? Engine\await_input() : null;
             } while ($next !== null && ($input = unserialize($next)) !== false);
         };
         $fork = self::$paused === "$purpose $changes"
