@@ -114,3 +114,14 @@ fn a_fork_is_limited_by_its_cpu_time_and_one_that_only_waits_still_ends() {
     let ran = locked.project.asis(&["exec", "--", "php", "-r", endings]).assert();
     ran.success().prints("returned timeout timeout");
 }
+
+#[test]
+fn a_fork_serves_more_input_until_it_has_declared_something() {
+    let turns = r"$serve = function () {
+        while (($input = Asis\Engine\await_input()) !== null) { Asis\Engine\report($input); $input === 'define' && define('MARK', 1); }
+    };
+    echo json_encode([Asis\Engine\isolate($serve, 5000), Asis\Engine\resume('a', 5000), Asis\Engine\resume('define', 5000)]);";
+    let locked = Locked::rate();
+    let ran = locked.project.asis(&["exec", "--", "php", "-r", turns]).assert();
+    ran.success().prints(r#"[["paused",[]],["paused",["a"]],["returned",["define"]]]"#);
+}
