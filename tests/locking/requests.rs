@@ -119,13 +119,25 @@ fn a_run_of_a_traced_script_is_a_test_and_what_two_runs_share_is_stored_once() {
 }
 
 #[test]
-fn each_branch_of_a_page_without_functions_gets_a_test() {
+fn each_distinct_request_to_a_page_gets_a_test_and_a_repeated_one_none() {
     let page = "<?php\nif ($_GET['n'] > 50) {\n    echo 'many';\n} else {\n    echo 'few';\n}";
     let project = Project::new(&[("index.php", page)]);
     let web = Web::recorded(&project);
-    [5, 6, 90, 91].iter().for_each(|n| _ = web.get(&format!("/?n={n}"), ""));
+    [5, 6, 5, 90, 90].iter().for_each(|n| _ = web.get(&format!("/?n={n}"), ""));
     drop(web);
-    assert_eq!(Locked::generate(project).report["requests"][0]["tests"], 2);
+    assert_eq!(Locked::generate(project).report["requests"][0]["tests"], 3);
+}
+
+#[test]
+fn a_request_that_takes_its_own_way_only_through_a_package_gets_a_test() {
+    let page = "<?php\nrequire __DIR__ . '/vendor/form.php';\necho validate(['max' => 10]);";
+    let package = "<?php\nfunction validate($rules) {\n    if ($_COOKIE['n'] > $rules['max']) {\n        return 'no';\n    }\n    return 'ok';\n}";
+    let project = Project::new(&[("index.php", page), ("vendor/form.php", package)]);
+    let web = Web::recorded(&project);
+    [1, 2, 99, 3].iter().for_each(|n| _ = web.get("/", &format!("n={n}")));
+    drop(web);
+    let locked = Locked::generate(project);
+    assert_eq!(locked.report["requests"][0]["tests"], 2);
 }
 
 #[test]

@@ -59,11 +59,11 @@ impl<'a> PointMap<'a> {
         mut visit: impl FnMut(u64, Option<&'a str>),
     ) {
         for (path, points) in coverage.files() {
-            let is_installed =
-                path.contains("/vendor/") || Path::new(path).starts_with(&self.vendor);
             let compiled = Overlays::original_of(path);
-            let is_template =
-                || compiled.is_some() || (Path::new(path).starts_with(self.root) && !is_installed);
+            let is_template = || {
+                compiled.is_some()
+                    || (Path::new(path).starts_with(self.root) && !self.is_installed(path))
+            };
             let public = match self.files.get(path) {
                 Some(public) => public.as_slice(),
                 None if with_templates && is_template() => &[],
@@ -95,6 +95,20 @@ impl<'a> PointMap<'a> {
             });
         });
         points
+    }
+
+    /// The lines that ran in installed packages. A framework that rejects a form runs none of the project's.
+    pub fn installed(&self, coverage: &Coverage) -> Vec<u64> {
+        let files = coverage.files().filter(|(path, _)| self.is_installed(path));
+        let keys = files.flat_map(|(path, points)| {
+            let seed = xxh3_64_with_seed(path.as_bytes(), 0);
+            points.map(move |it| xxh3_64_with_seed(&it.line.to_le_bytes(), seed))
+        });
+        keys.collect()
+    }
+
+    fn is_installed(&self, path: &str) -> bool {
+        path.contains("/vendor/") || Path::new(path).starts_with(&self.vendor)
     }
 
     /// A request's points, and those of them that lie in each public function.

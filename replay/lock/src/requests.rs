@@ -42,6 +42,10 @@ struct Held {
     coverage: Coverage,
 }
 
+fn candidate_of(request: &Observation, map: &PointMap, coverage: &Coverage) -> Candidate {
+    Candidate::new(request, &map.of_request(coverage).0).also_showing(map.installed(coverage))
+}
+
 fn holds(worker: &mut Worker, observation: &Observation) -> Result<bool> {
     Ok(worker.ask(&ProbeRequest { observation, watches: false, amends: false })?.holds())
 }
@@ -128,7 +132,7 @@ pub fn probe(
             match examined {
                 Err((refusal, divergence)) => refusals.push(reject(refusal, divergence)),
                 Ok(Held { request, coverage }) => {
-                    let mut candidate = Candidate::new(&request, &map.of_request(&coverage).0);
+                    let mut candidate = candidate_of(&request, map, &coverage);
                     candidate.makes_cache = files.makes_cache(&call);
                     held = Some(candidate);
                     break;
@@ -158,8 +162,8 @@ pub fn locked(
 ) -> Result<Vec<Result<Candidate, Failure>>> {
     let check = |observation: &&Observation| {
         let verdict = worker.ask(&ProbeRequest { observation, watches: true, amends: false })?;
-        let points = map.of_request(&verdict.coverage).0;
-        Ok(verdict.failure.map_or_else(|| Ok(Candidate::new(observation, &points)), Err))
+        let Verdict { failure, coverage, .. } = verdict;
+        Ok(failure.map_or_else(|| Ok(candidate_of(observation, map, &coverage)), Err))
     };
     observations.iter().map(check).collect()
 }

@@ -17,6 +17,8 @@ const OVERHEAD: usize = 400;
 const CHEAP_BYTES: usize = 3_000;
 /// Where recorded calls are kept as they come, this is the size of the largest.
 const MODEST_BYTES: usize = 30_000;
+/// Requests that run no code of their own are kept until all take the budget divided by this.
+const DISTINCT_REQUESTS: usize = 8;
 
 pub struct Candidate {
     pub function: String,
@@ -114,6 +116,15 @@ impl Candidate {
         }
     }
 
+    /// With more that sets it apart from the others of its function.
+    pub fn also_showing(mut self, keys: Vec<u64>) -> Self {
+        let own = &mut self.goals[Goal::Own as usize];
+        own.extend(keys);
+        own.sort_unstable();
+        own.dedup();
+        self
+    }
+
     pub fn is_outer(&self) -> bool {
         self.is_request || self.is_story || self.standing == Standing::Outer
     }
@@ -165,7 +176,11 @@ pub fn choose(all: &[Candidate], budget: Budget) -> Vec<usize> {
     for goal in [Goal::Function, Goal::Code, Goal::Own] {
         selection.pursue(goal, |it| it.is_request && !it.is_story);
     }
-    selection.left.bytes += spared;
+    // Up to a smaller share, each is kept that asks or gets something else, though it runs no other code.
+    let unspent = selection.left.bytes.min(budget.bytes / 2 - budget.bytes / DISTINCT_REQUESTS);
+    selection.left.bytes -= unspent;
+    selection.pursue(Goal::Variety, |it| it.is_request && !it.is_story);
+    selection.left.bytes += spared + unspent;
     selection.add_smallest(Goal::Code, |it| it.is_outer() && (it.is_story || !it.is_request));
 
     let outers = HashSet::<&str>::from_iter(
@@ -225,7 +240,8 @@ impl<'a> Selection<'a> {
     /// What a candidate would add for each byte.
     fn worth(&self, index: usize, goal: Goal) -> u64 {
         let candidate = &self.all[index];
-        let is_too_dear = goal == Goal::Variety && candidate.bytes > CHEAP_BYTES;
+        let is_too_dear =
+            goal == Goal::Variety && !candidate.is_request && candidate.bytes > CHEAP_BYTES;
         if is_too_dear || !self.has_room(index, goal) {
             return 0;
         }

@@ -58,6 +58,11 @@ pub fn is_empty(value: &Value) -> bool {
 
 /// The sorts of values that went in and came out, which are worth a test where it is cheap.
 pub fn varieties(of: &Observation) -> Vec<String> {
+    if of.is_request() {
+        let (posted, outcome) = (of.given.state.get(Group::Globals, "_POST"), &of.outcome);
+        let asked = of.request_line().map(|line| (line, posted, outcome.printed.as_str().len()));
+        return Vec::from_iter(asked.map(|it| format!("{it:?} {}", of.tape.len())));
+    }
     let mut varieties = Vec::new();
     let arguments = of.given.arguments.iter().map(|(name, value)| (name.as_str(), Some(value)));
     let others = [("this", of.given.this.as_ref()), ("output", of.output().some())];
