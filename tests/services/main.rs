@@ -1,4 +1,4 @@
-//! Each service that `docs/services.md` lists, recorded against the real thing and replayed without it.
+//! Each service that `docs/legacy-code.md` lists, recorded against the real thing and replayed without it.
 
 #[path = "../common/mod.rs"]
 mod common;
