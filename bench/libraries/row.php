@@ -32,4 +32,4 @@ printf(
     $tested - $generated,
     implode(', ', array_map(static fn (string $name, int $n): string => "$name $n", array_keys($reasons), $reasons)),
 );
-exit($covered >= 0.8 * $reached ? 0 : 1);
+exit($covered >= 0.985 * $reached ? 0 : 1);
