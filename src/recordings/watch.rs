@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-const TICK: Duration = Duration::from_millis(50);
+const TICK: Duration = Duration::from_millis(150);
 /// How long a process may show no traced function before that is worth a warning.
 const FIRST_CALL_TIME: Duration = Duration::from_secs(1);
 const SILENCE_TIME: Duration = Duration::from_secs(15);

@@ -14,6 +14,9 @@ use std::{fs, io, thread};
 pub const BUSY_PAUSE: Duration = Duration::from_millis(2);
 /// A wake-up costs more than reading a few messages does.
 const IDLE_PAUSE: Duration = Duration::from_millis(32);
+/// Once the first inputs are in, little more comes at a time.
+const SETTLED_PAUSE: Duration = Duration::from_millis(96);
+const SETTLING_TIME: Duration = Duration::from_secs(2);
 const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 /// While samples come in, counts are read after this share of the session's age too, so that the
 /// growth of a short session has a shape.
@@ -43,7 +46,7 @@ impl Drain {
         sigbus::install().context("cannot handle SIGBUS")?;
         let mut ending = None;
         let started = Instant::now();
-        let (mut pause, mut counted) = (BUSY_PAUSE, started);
+        let (mut pause, mut counted, mut last_busy) = (BUSY_PAUSE, started, started);
         while !self.events.is_abandoned() {
             // Ended rings go first: a child that made its ring before its parent ended is then
             // found before the session can seem to be over.
@@ -60,10 +63,11 @@ impl Drain {
                 Some(Ending::Now) => break,
                 _ => {}
             }
-            pause = IDLE_PAUSE.min(pause * 2);
+            let is_settled = ending.is_none() && last_busy.elapsed() > SETTLING_TIME;
+            pause = (pause * 2).min(if is_settled { SETTLED_PAUSE } else { IDLE_PAUSE });
             for ring in &mut self.rings {
                 if ring.send_messages(&self.events) {
-                    pause = BUSY_PAUSE;
+                    (pause, last_busy) = (BUSY_PAUSE, Instant::now());
                 }
             }
             let is_early =
