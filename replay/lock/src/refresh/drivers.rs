@@ -1,5 +1,6 @@
 //! Tells failing stories anew from today's driver, where that has followed a change and gets the same results.
 
+use super::alignment::Today;
 use crate::probe::Prober;
 use crate::select::Candidate;
 use crate::stories::{self, Options, Part, Run};
@@ -8,9 +9,7 @@ use asis_observation::Observation;
 use asis_suite::Boot;
 use asis_worker::jobs::KnownFiles;
 use asis_worker::{Progress, Project, Setup};
-use std::collections::HashMap;
-
-type Print = (Vec<u64>, u64);
+use std::collections::HashSet;
 
 /// The runs of those drivers that are in the checkout, and need nothing from outside.
 pub fn run_today(project: &Project, boot: &Boot, sources: &[String]) -> Result<Vec<Run>> {
@@ -26,51 +25,47 @@ pub fn run_today(project: &Project, boot: &Boot, sources: &[String]) -> Result<V
     Ok(runs)
 }
 
-/// Whether the calls differ only in that one has arguments which the other lacks.
-fn corresponds(old: &Print, new: &Print) -> bool {
-    let is_within = |few: &[u64], all: &[u64]| few.iter().all(|it| all.contains(it));
-    old.1 == new.1 && (is_within(&old.0, &new.0) || is_within(&new.0, &old.0))
+/// What they show besides the outcomes of their calls: warnings, and what destructors and loading print or assign.
+fn side_effects<'a>(all: impl IntoIterator<Item = &'a Observation>) -> HashSet<String> {
+    let mut found = HashSet::new();
+    for Observation { outcome, steps, .. } in all {
+        found.extend(outcome.warnings.iter().map(|it| format!("{it:?}")));
+        let loads = steps.iter().filter(|it| it.is_load()).map(|it| &it.outcome);
+        let shown = loads.chain((!steps.is_empty()).then_some(outcome));
+        let shown = shown.filter(|it| !it.printed.is_empty() || !it.state_changes.is_empty());
+        found.extend(shown.map(|it| format!("{:?} {:?}", it.printed, it.state_changes)));
+    }
+    found
 }
 
-/// The calls of an outer observation. How the code is loaded is up to the driver.
-fn calls(of: &Observation) -> Vec<Print> {
-    let is_load = |position: usize| of.steps.get(position).is_some_and(|it| it.is_load());
-    let all = of.step_prints().into_iter().enumerate();
-    all.filter(|(position, _)| !is_load(*position)).map(|it| it.1).collect()
-}
-
-/// Whether `new` has a call for each of `old`, with the same outcome.
-fn repeats<'a>(old: &Observation, new: impl Iterator<Item = &'a Print>) -> bool {
-    let mut by_outcome: HashMap<u64, Vec<&Print>> = HashMap::new();
-    new.for_each(|it| by_outcome.entry(it.1).or_default().push(it));
-    let calls = calls(old);
-    let is_there = |old: &Print| {
-        by_outcome.get(&old.1).is_some_and(|all| all.iter().any(|it| corresponds(old, it)))
-    };
-    !calls.is_empty() && calls.iter().all(is_there)
-}
-
-/// New stories that show all that the `failing` ones did, if the runs give such.
+/// New stories that show all that the `failing` ones did, if the runs give such. The `locked` include those.
 pub fn retell(
     prober: &Prober,
     runs: &[Run],
-    failing: &[&Observation],
+    (failing, locked): (&[&Observation], &[&Observation]),
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Option<Vec<Candidate>>> {
-    let old = Vec::from_iter(failing.iter().flat_map(|it| calls(it)));
+    let (today, mut steps) = (Vec::from_iter(runs.iter().map(Today::of)), HashSet::new());
+    for old in failing {
+        let repeat = |(run, today): (usize, &Today)| Some((run, today.repeat(old)?));
+        // A story's effects are on no tape of today's, so nothing would compare them.
+        match today.iter().enumerate().find_map(repeat).filter(|_| old.tape.is_empty()) {
+            Some((run, part)) => steps.extend(part.into_iter().map(|it| (run, it))),
+            None => return Ok(None),
+        }
+    }
     let mut parts: Vec<(usize, Part)> = Vec::new();
     for (index, run) in runs.iter().enumerate() {
-        let is_old = |&it: &usize| {
-            let print = run.step(it).prints();
-            old.iter().any(|old| corresponds(old, &print))
-        };
-        let wanted = run.components().into_iter().filter(|part| part.iter().any(is_old));
-        parts.extend(wanted.map(|part| (index, part)));
+        let is_wanted = |part: &Part| part.iter().any(|&it| steps.contains(&(index, it)));
+        parts.extend(run.components().into_iter().filter(is_wanted).map(|part| (index, part)));
     }
     let new = stories::candidates(prober, runs, parts, options, progress)?.candidates;
-    let told = Vec::from_iter(new.iter().flat_map(|it| calls(&it.packed.unpack())));
-    // A story's effects are on no tape of today's, so nothing would compare them.
-    let is_repeated = |old: &&Observation| old.tape.is_empty() && repeats(old, told.iter());
-    Ok(failing.iter().all(is_repeated).then_some(new))
+    let told = Vec::from_iter(new.iter().map(|it| it.packed.unpack()));
+    let prints = HashSet::<_>::from_iter(told.iter().flat_map(Observation::step_prints));
+    let effects = side_effects(&told);
+    let is_whole = steps.iter().all(|&(run, it)| prints.contains(&runs[run].step(it).prints()))
+        && side_effects(failing.iter().copied()).is_subset(&effects)
+        && effects.is_subset(&side_effects(locked.iter().copied()));
+    Ok(is_whole.then_some(new))
 }

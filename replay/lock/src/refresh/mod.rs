@@ -1,5 +1,6 @@
 //! Carves inner observations anew from their outer ones, on today's code, once all of those hold.
 
+mod alignment;
 mod drivers;
 mod loading;
 
@@ -133,7 +134,7 @@ pub fn run(
         reload(following.clone(), &mut failed, &mut boot)?;
         let outgrown = Vec::from_iter(failed.iter().map(|it| it.0).filter(|it| it.is_outer()));
         if !outgrown.is_empty() {
-            match retell(project, &following, &runs, &outgrown, options, progress)? {
+            match retell(project, &following, &runs, (&outgrown, &all), options, progress)? {
                 Some(new) => {
                     (report.retold_stories, retold, boot) = (outgrown.len(), new, following)
                 }
@@ -185,7 +186,7 @@ fn retell(
     project: &Project,
     boot: &Boot,
     runs: &[stories::Run],
-    outgrown: &[&Observation],
+    (outgrown, locked): (&[&Observation], &[&Observation]),
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Option<Vec<Candidate>>> {
@@ -201,7 +202,7 @@ fn retell(
         locked: Vec::new(),
         is_form_of: &|_, _| false,
     };
-    drivers::retell(&prober, runs, outgrown, &telling, progress)
+    drivers::retell(&prober, runs, (outgrown, locked), &telling, progress)
 }
 
 /// New observations for the functions of the `dropped` ones, and for those that have none.
