@@ -231,3 +231,75 @@ fn an_object_that_only_the_project_uses_has_its_story_too() {
     assert!(locked.class("Cart").contains("self::assertSame(800, $cart->sum());"));
     locked.plain().success();
 }
+
+/// A suite whose driver stays in the checkout.
+fn driven(code: &str, traffic: &str) -> Locked {
+    let project = program(code, traffic);
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    Locked::generate(project)
+}
+
+#[test]
+fn another_call_with_the_old_result_does_not_excuse_a_changed_one() {
+    let code = "
+        class Range { function __construct(private int $most) {} function holds(Range $other): bool { return $other->most <= $this->most; } }
+        function label(int $units, bool $isShort = false): string { return $units . ($isShort ? '' : ''); }
+        echo 'v1';";
+    let traffic = "
+        $all = [new Range(1), new Range(2), new Range(2)];
+        foreach ($all as $a) { foreach ($all as $b) { echo (int) $a->holds($b); } }
+        echo label(3), label(3, true);";
+    driven(code, traffic)
+        .shows("<= $this", "< $this")
+        .shows("'' : ''", "'' : ' units'")
+        .shows("return $units .", "return $undefined . $units .")
+        .shows("'v1'", "'v2'");
+}
+
+#[test]
+fn stories_follow_their_driver_to_one_collaborator_that_all_objects_share() {
+    let code = "class Till { function __construct(private int $vat) {} function sum(int $net): int { return $net + $this->vat + 5; } }";
+    let traffic = "foreach ([1, 2, 3] as $net) { echo (new Till(19))->sum($net); }";
+    let locked = driven(code, traffic);
+    let injected =
+        code.replace("$vat)", "$vat, private Fee $fee)").replace("+ 5", "+ $this->fee->cents")
+            + " class Fee { function __construct(public int $cents) {} }";
+    let driver =
+        locked.project.read("run.php").replace("Till(19)", "Till(19, $fee ??= new Fee(5))");
+    locked.project.write("run.php", driver);
+    locked.refreshed(code, &injected).success().prints("Today's driver");
+    locked.plain().success();
+}
+
+#[test]
+fn calls_that_compile_a_class_only_once_are_told_in_a_process_of_their_own() {
+    let code = r#"
+        class Views {
+            function render(string $text): string {
+                $class = 'View' . md5($text);
+                class_exists($class, false) || eval("class $class { const HTML = '" . (new Compiler())->html($text) . "'; }");
+                return $class::HTML;
+            }
+        }
+        class Compiler { private int $runs = 0; function html(string $text): string { $this->runs++; return trim(null) . "<p>$text"; } }"#;
+    let locked =
+        Locked::new(code, "$views = new Views(); echo $views->render('a'), $views->render('b');");
+    let locked = locked.shows("return $class::HTML", "return $class::HTML . '!'");
+    locked.refreshed("$this->runs++;", "$this->runs--;").success();
+}
+
+#[test]
+fn a_class_that_the_drivers_autoloader_would_find_is_no_difference() {
+    let driver = r"<?php spl_autoload_register(fn ($class) => require __DIR__ . '/src/' . strtr(substr($class, 5), '\\', '/') . '.php'); echo Shop\Tax\Vat::of(100);";
+    let vat = |body| {
+        format!(
+            r"<?php namespace Shop\Tax; class Vat {{ static function of(int $net): int {{ return {body}; }} }}"
+        )
+    };
+    let project = Project::new(&[("run.php", driver), ("src/Tax/Vat.php", &vat("$net + 19"))]);
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    let locked = Locked::generate(project);
+    locked.project.write("src/Tax/Vat.php", vat(r"$net + \Shop\Rates::FULL"));
+    locked.project.write("src/Rates.php", "<?php namespace Shop; class Rates { const FULL = 19; }");
+    locked.plain().success();
+}

@@ -13,6 +13,7 @@ use Asis\Runtime\Fence;
 use Asis\Runtime\Overlay;
 use Asis\Runtime\ProjectRoot;
 use Asis\Runtime\Sinks;
+use Asis\Source\ClassFiles;
 use Asis\Source\Mutant;
 use Asis\Source\VirtualFile;
 use Asis\Tape\Closing;
@@ -128,11 +129,13 @@ final class Boot
     /** @param array<string, string> $files */
     private static function findClasses(array $files): void
     {
-        $classes = array_change_key_case($files);
+        $classes = new ClassFiles($files);
         spl_autoload_register(static function (string $class) use ($classes): void {
-            $file = $classes[strtolower($class)] ?? null;
-            if ($file !== null && is_file(ProjectRoot::path($file))) {
-                Variables::includeGlobally(ProjectRoot::path($file));
+            foreach ($classes->of($class) as $file) {
+                if (is_file(ProjectRoot::path($file))) {
+                    Variables::includeGlobally(ProjectRoot::path($file));
+                    return;
+                }
             }
         });
     }

@@ -90,7 +90,7 @@ final class Stories
     public static function examine(Observation $story): Verdict
     {
         $story->isRetold = $story->sapi !== null;
-        $constants = self::constants();
+        [$constants, $classes] = [self::constants(), count(get_declared_classes())];
         Engine\coverage();
         $replay = Replay::of($story);
         $coverage = Engine\coverage()[0];
@@ -104,6 +104,11 @@ final class Stories
         if (($failure = self::failure($story, $replay)) !== null) {
             $steps = array_keys($replay->outcome->differences);
             return new Verdict($failure, failedSteps: $steps ?: [$replay->lastStep]);
+        }
+        // A class stays declared, so the code that made it, such as a template's compiler, runs for one test alone.
+        $hasDeclared = $story->sapi === null && count(get_declared_classes()) !== $classes;
+        if ($hasDeclared && self::failure($story, Replay::of($story)) !== null) {
+            return new Verdict(new Failure(FailureKind::NewState, 'a class'));
         }
         $amendment = Encoder::term(['warnings' => $story->outcome->warnings, 'printed' => $story->outcome->printed]);
         return new Verdict(null, $coverage, usage: ['destructors' => $story->destructors], amendment: $amendment);
