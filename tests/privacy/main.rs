@@ -14,4 +14,5 @@ mod proving;
 mod released;
 mod sealing;
 mod showing;
+mod stories;
 mod suite;

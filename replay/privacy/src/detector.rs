@@ -1,6 +1,6 @@
 //! Learns what is private from the project's files and from recordings, as those are read.
 
-use crate::{Privacy, Revision, Viewer, values};
+use crate::{Privacy, Revision, Viewer, calls, values};
 use anyhow::Result;
 use asis_observation::Observation;
 use asis_tracer::model::Call;
@@ -34,9 +34,12 @@ impl<'a> Detector<'a> {
 
     pub fn learn(&self, observation: &Observation) {
         let function = observation.function().as_bytes();
-        self.secrets()
-            .iter_mut()
-            .for_each(|it| it.learn_value(function, &values::data(observation)));
+        let Some(mut secrets) = self.secrets() else { return };
+        secrets.learn_value(function, &values::data(observation));
+        // A recording has only some of a story's calls, and that of a stored observation may be gone.
+        if observation.is_story() || observation.is_sealed() {
+            calls::of(observation).for_each(|call| secrets.learn_call(&call));
+        }
     }
 
     /// From a file of settings that the checkout may lack.

@@ -22,6 +22,8 @@ pub struct Exposure {
     root: PathBuf,
     /// Those that git does not ignore, if it knows the project.
     files: OnceLock<Option<HashSet<String>>>,
+    /// What a driver has read is on no story's tape, and may be in the arguments of any.
+    has_driver_read_world: bool,
 }
 
 /// Whether single random draws on its tape may spell a token.
@@ -39,16 +41,29 @@ pub fn spells_token(observation: &Observation) -> bool {
 
 impl Exposure {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.into(), files: OnceLock::new() }
+        Self { root: root.into(), files: OnceLock::new(), has_driver_read_world: false }
+    }
+
+    /// For the recorded run of a driver. One outside the project may keep its data beside it.
+    pub fn learn_driver(&mut self, run: &Observation) {
+        let folder = Path::new(run.function()).parent().filter(|it| it.is_absolute());
+        let is_beside = |it: &Exchange| {
+            let path = it.given.arguments.values().next().and_then(Value::as_plain);
+            folder.zip(path).is_some_and(|(folder, path)| Path::new(path).starts_with(folder))
+        };
+        self.has_driver_read_world |=
+            run.exchanges().any(|it| !is_beside(it) && self.reads_world(it));
     }
 
     pub fn must_be_sealed(&self, observation: &Observation) -> bool {
         let reads_world = || observation.exchanges().any(|it| self.reads_world(it));
         let files =
             observation.given.state.map(Group::Files).into_iter().flat_map(|it| it.values());
+        let is_long = observation.steps.len() > FEW_STEPS;
         observation.is_web_request()
             || files.filter_map(Value::as_text).count() > 0
-            || ((observation.is_request() || observation.steps.len() > FEW_STEPS) && reads_world())
+            || ((observation.is_request() || is_long) && reads_world())
+            || (is_long && self.has_driver_read_world)
             || spells_token(observation)
             || observation.has_workings_of_hash()
     }

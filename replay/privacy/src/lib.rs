@@ -3,6 +3,7 @@
 //! [`Detector`] learns what is private, and [`substitute`] puts stand-ins in its places, which
 //! replay must then prove harmless. `screen` hides it in what is only shown.
 
+mod calls;
 mod code;
 mod detector;
 mod exposure;

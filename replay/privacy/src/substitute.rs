@@ -14,16 +14,16 @@ pub type Found = BTreeMap<usize, Part>;
 /// `text` with stand-ins for the `wanted` secrets, and those of them that it holds.
 fn replace(
     matcher: &Matcher,
-    function: &[u8],
+    functions: &BTreeSet<&str>,
     leaf: Leaf,
     text: &[u8],
     wanted: &dyn Fn(usize) -> bool,
 ) -> (Vec<u8>, Vec<usize>) {
     let mut out = text.to_vec();
-    let mut found = match leaf {
-        Leaf::Key => Vec::new(),
-        _ => matcher.overlay_plain(function, text, &mut out, wanted),
-    };
+    let mut found = Vec::new();
+    for function in functions.iter().filter(|_| leaf != Leaf::Key) {
+        found.extend(matcher.overlay_plain(function.as_bytes(), text, &mut out, wanted));
+    }
     found.extend(matcher.overlay(text, &mut out, wanted));
     if !found.is_empty() {
         for start in memmem::find_iter(text, ROOT_MARK) {
@@ -44,9 +44,10 @@ pub fn apply(
     let standing = exact.given.state.texts(Group::StandIns).chain(pinned);
     let standing = BTreeSet::from_iter(standing.map(Text::bytes));
     let wanted = |it: usize| wanted(it) && !standing.contains(&matcher.secret(it).value[..]);
-    let mut all = Found::new();
+    let callees = exact.steps.iter().map(|it| it.callee.as_str());
+    let (functions, mut all) = (callees.chain([exact.function()]).collect(), Found::new());
     let mut revised = values::revised(exact, &mut |part, leaf, text| {
-        let (out, found) = replace(matcher, exact.function().as_bytes(), leaf, text, &wanted);
+        let (out, found) = replace(matcher, &functions, leaf, text, &wanted);
         found.into_iter().for_each(|secret| _ = all.entry(secret).or_insert(part));
         (out != text).then_some(out)
     });

@@ -170,7 +170,7 @@ fn node_as_php(node: &Node) -> model::Value {
     }
 }
 
-fn as_php(value: &Value) -> model::Value {
+pub fn as_php(value: &Value) -> model::Value {
     match value {
         Value::Text(text) => model::Value::Text(text.bytes().into()),
         Value::Int(int) => model::Value::Int(*int),

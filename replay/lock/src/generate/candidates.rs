@@ -155,7 +155,7 @@ impl<'a> Candidates<'a> {
         booted: &'a Booted,
         files: &'a Files<'a>,
         locked: &Fixtures,
-        protector: &Protector,
+        protector: &mut Protector,
         options: &'a Options,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -193,7 +193,8 @@ impl<'a> Candidates<'a> {
         let mut served =
             requests::probe(project, &booted.boot, &map, files, wanted.collect(), progress)?;
         let runs = stories::replay(&prober, progress)?;
-        let all = [&mut probed, &mut served.probed];
+        runs.held.iter().for_each(|it| protector.exposure.learn_driver(&it.recorded));
+        let (all, protector) = ([&mut probed, &mut served.probed], &*protector);
         add_stories(&prober, &runs.held, all, (locked, protector), options, progress)?;
         scripts.into_iter().for_each(|name| _ = served.probed.entry(name.clone()).or_default());
 

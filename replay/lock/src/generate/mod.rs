@@ -95,7 +95,7 @@ pub fn run(
 
     let mut protector = Protector::new(detector, project, &booted.boot)?;
     let mut candidates =
-        Candidates::probe(project, &booted, &files, locked, &protector, options, progress)?;
+        Candidates::probe(project, &booted, &files, locked, &mut protector, options, progress)?;
     let added = candidates.trial.choose(&mut protector, progress)?;
     let drivers = std::mem::take(&mut candidates.drivers);
     let mut report = GenerateReport {

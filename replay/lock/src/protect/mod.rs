@@ -32,7 +32,7 @@ pub struct Protector<'a> {
     detector: &'a Detector<'a>,
     project: &'a Project,
     boot: &'a Boot,
-    exposure: Exposure,
+    pub(crate) exposure: Exposure,
     key: Option<Key>,
     /// The secrets that some sealed observation needs as they are. They are in the commit anyway, so no
     /// other observation is searched for a way without them.
