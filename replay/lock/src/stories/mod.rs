@@ -295,6 +295,14 @@ fn leftovers(boot: &Boot, run: &Run, parts: &[(&Part, bool)]) -> Part {
     steps.into_iter().collect()
 }
 
+/// What it asks the outside to do, whatever the numbers of its handles.
+fn effects(of: &Observation) -> impl Iterator<Item = String> {
+    of.exchanges().filter(|it| it.is_required()).map(|it| {
+        let arguments = it.given.arguments.values().map(asis_observation::literal::of);
+        format!("{}{:?}", it.callee, Vec::from_iter(arguments))
+    })
+}
+
 fn shared_stories(
     prober: &Prober,
     runs: &[Run],
@@ -302,8 +310,12 @@ fn shared_stories(
     options: &Options,
 ) -> Result<Vec<Candidate>> {
     let known = HashSet::<_>::from_iter(options.locked.iter().flat_map(|it| it.step_prints()));
+    let of_drivers = options.locked.iter().filter(|it| !it.is_request());
+    let done = HashSet::<String>::from_iter(of_drivers.flat_map(|it| effects(it)));
     let is_new = |it: &&Piece| {
-        known.is_empty() || it.story.step_prints().iter().any(|step| !known.contains(step))
+        known.is_empty()
+            || it.story.step_prints().iter().any(|step| !known.contains(step))
+            || effects(&it.story).any(|effect| !done.contains(&effect))
     };
     // Each with its forms, the better first.
     let mut due: Vec<(Vec<&Piece>, Vec<Observation>)> = Vec::new();

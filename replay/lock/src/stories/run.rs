@@ -141,9 +141,24 @@ impl Run {
         &self.step(*part.iter().max_by_key(rank).expect("a part has a step")).callee
     }
 
-    fn tape(&self, part: &[usize]) -> Vec<TapeItem> {
+    /// The `state` gets the stand-ins on it, for which replay accepts the code's own secrets.
+    fn tape(&self, part: &[usize], state: &mut State) -> Vec<TapeItem> {
         let places = part.iter().flat_map(|&it| &self.steps[it].tape);
-        places.map(|&place| self.recorded.tape[place].clone()).collect()
+        let tape = Vec::from_iter(places.map(|&place| self.recorded.tape[place].clone()));
+        let mut stand_ins = Vec::from_iter(self.recorded.given.state.texts(Group::StandIns));
+        stand_ins.retain(|stand_in| {
+            let mut found = false;
+            let mut look = |it: &mut Value| {
+                found |= it.as_text().is_some_and(|it| it.as_str().contains(stand_in.as_str()));
+            };
+            for exchange in tape.iter().filter_map(TapeItem::exchange) {
+                exchange.given.clone().visit(&mut |_, content| content.each_value(&mut look));
+            }
+            found
+        });
+        let stand_ins = stand_ins.into_iter().map(|it| it.clone().into());
+        state.replace(Group::StandIns, Value::List(stand_ins.collect()));
+        tape
     }
 
     fn settings(&self, position: usize) -> State {
@@ -182,13 +197,8 @@ impl Run {
         if let Some(mark) = self.recorded.given.state.get(Group::Files, ".") {
             state.set(Group::Files, ".".into(), mark.clone());
         }
-        Observation::story(
-            function.clone(),
-            None,
-            state,
-            part.iter().map(step).collect(),
-            self.tape(part),
-        )
+        let tape = self.tape(part, &mut state);
+        Observation::story(function.clone(), None, state, part.iter().map(step).collect(), tape)
     }
 
     /// The steps that set a variable of the driver's to an object.
@@ -238,7 +248,8 @@ impl Run {
         // A path outside the project is this machine's.
         let name = self.script.rsplit_once('/').filter(|_| self.script.starts_with('/'));
         let name = name.map_or(self.script.as_str(), |it| it.1);
-        Observation::story(name.into(), Some("cli".into()), state, steps, self.tape(part))
+        let tape = self.tape(part, &mut state);
+        Observation::story(name.into(), Some("cli".into()), state, steps, tape)
     }
 }
 
