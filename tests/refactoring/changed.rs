@@ -38,7 +38,9 @@ fn only_what_an_edit_reaches_is_replayed_and_a_failure_is_not_forgotten() {
         );
     }
     shop.edit(&format!("{SUITE}/observations/left/observations.json"), "LEFT", "WEST");
-    assert_eq!(shop.check(&["--changed"])["failed"], 2);
+    let report = shop.check(&["--changed"]);
+    assert_eq!(column(&report["findings"], "cause").len(), 2, "{report:#}");
+    assert_eq!(report["failed"], shop.check(&[])["failed"]);
 }
 
 #[test]

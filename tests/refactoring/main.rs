@@ -12,6 +12,7 @@ mod queries;
 mod rename;
 mod review;
 mod shop;
+mod stories;
 mod verdicts;
 mod visibility;
 mod worktree;

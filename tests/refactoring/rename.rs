@@ -63,12 +63,13 @@ fn the_suggested_mapping_makes_a_refactoring_green_and_loses_no_observation() {
 fn a_real_change_among_the_renames_stays_red() {
     let shop = refactored();
     let before = shop.observations();
-    shop.edit(BASKET, "? 0 : 5", "? 0 : 6");
+    shop.edit(BASKET, "? 0 : 5", "? 1 : 5");
     shop.edit(HELPERS, "'carts' =>", "'baskets' =>");
     shop.asis(&["rename", "--apply"]).code(1).prints("stay red");
     assert!(shop.observations().keys().eq(before.keys()));
-    let result = shop.asis(&["check"]).code(1).prints(": 2 changed, in ");
-    result.prints("output['shipping']: recorded 5, now 6").prints("output['carts']");
+    let result = shop.asis(&["check"]).code(1);
+    assert!(!result.out().contains("cannot run") && !result.out().contains("no longer fits"));
+    result.prints("output['shipping']: recorded 0, now 1").prints("output['carts']");
 }
 
 #[test]

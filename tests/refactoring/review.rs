@@ -17,6 +17,12 @@ fn answer(review: &mut Running, change: &str, key: &str) {
     review.send(key);
 }
 
+/// How many observations the function has, all of which must be outer ones.
+fn outer_calls(shop: &Shop, function: &str) -> usize {
+    let all = shop.observations().into_values().filter(|it| it["function"] == function);
+    all.inspect(|it| assert_eq!(it["outer"], true, "{it:#}")).count()
+}
+
 fn failing(shop: &Shop) -> BTreeSet<String> {
     column(&shop.check(&[])["findings"], "cause").into_iter().map(String::from).collect()
 }
@@ -35,9 +41,9 @@ fn in_a_terminal_changes_are_accepted_rejected_or_skipped_singly_or_by_group() {
     assert_eq!(shop.files(SUITE), before, "Ctrl-C writes nothing");
 
     let mut review = in_terminal(&shop);
-    answer(&mut review, "] vat(", "A");
     answer(&mut review, "] discount(", "xr");
     answer(&mut review, "] discount(", "s");
+    answer(&mut review, "] vat(", "A");
     review.finish().code(1).prints("Accepted: vat(40)").prints("Rejected 1. Left 1.");
     assert_eq!(failing(&shop), ["discount".into()].into());
 
@@ -59,9 +65,8 @@ fn nothing_is_accepted_unasked_and_a_new_recording_replaces_nothing() {
     shop.record();
     shop.asis(&["generate"]).code(1).prints("asis review");
     let grown = shop.observations();
-    assert!(
-        before.iter().all(|(id, entry)| grown[id] == *entry) && grown.len() == before.len() + 1
-    );
+    assert!(before.iter().all(|(id, entry)| grown[id] == *entry));
+    assert_eq!([outer_calls(&shop, "discount"), outer_calls(&shop, "label")], [2, 2]);
 
     shop.asis(&["review", "--accept", "--only", "label"]).code(2).says("no change matches");
     shop.asis(&["review", "--accept", "--only", "discount"]).success().prints("Accepted 2.");
@@ -96,10 +101,10 @@ fn what_the_tape_cannot_answer_is_recorded_again() {
     assert_eq!(shop.observations(), before);
     shop.record();
     shop.asis(&["generate"]).code(1);
-    assert_eq!(shop.observations().len(), before.len() + 1);
+    assert_eq!(outer_calls(&shop, "note"), 2);
     let report = shop.asis(&["review", "--drop", "--json"]).success().json();
     assert_eq!(column(&report["changes"], "decision"), ["dropped"]);
-    assert_eq!(shop.observations().len(), before.len());
+    assert_eq!(outer_calls(&shop, "note"), 1);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::{BOOT, FIXTURES, KNOWN_BUGS, Stored};
 use crate::fixtures::sealed::{self, Vault};
 use crate::fixtures::store;
 use anyhow::Result;
-use asis_observation::Observation;
+use asis_observation::{Observation, Standing};
 use asis_source::BadInput;
 use asis_source::git::Repository;
 use serde_json::Value;
@@ -29,6 +29,16 @@ fn changed<T: PartialEq>([base, ours, theirs]: [T; 3]) -> Option<T> {
     }
 }
 
+/// The position of the side that changed. Two branches may find one call in different outer observations, and
+/// either of those will do.
+fn newer(sides: [Option<&Observation>; 3]) -> Option<usize> {
+    let bare = |it: &Observation| Observation { standing: Standing::Alone, ..it.clone() };
+    let bare = sides.map(|it| it.map(bare));
+    let kept = changed(sides).map(|it| it == sides[1]);
+    let is_ours = kept.or_else(|| Some(*changed(bare.each_ref())? == bare[1]))?;
+    Some(if is_ours { 1 } else { 2 })
+}
+
 fn both_changed(id: &str, path: &Path) -> anyhow::Error {
     BadInput(format!(
         "both branches changed the observation {id}, so nothing was written. Take one side with \
@@ -45,7 +55,7 @@ fn observations(path: &Path, sides: &[Option<Vec<u8>>; 3]) -> Result<Option<Vec<
     let mut merged: Vec<Observation> = Vec::new();
     for id in BTreeSet::from_iter(sides.iter().flatten().map(|it| &it.id)) {
         let versions = sides.each_ref().map(|side| side.iter().find(|it| it.id == *id));
-        merged.extend(changed(versions).ok_or_else(|| both_changed(id, path))?.cloned());
+        merged.extend(versions[newer(versions).ok_or_else(|| both_changed(id, path))?].cloned());
     }
     Ok((!merged.is_empty()).then(|| store::contents(&mut merged).into()))
 }
@@ -56,12 +66,12 @@ fn sealed_file(
     sides: &[Option<Vec<u8>>; 3],
     vault: &Vault,
 ) -> Result<Option<Vec<u8>>> {
-    let open =
-        |side: &Option<Vec<u8>>| side.as_ref().map(|it| vault.decrypt_file(path, it)).transpose();
-    let contents = [open(&sides[0])?, open(&sides[1])?, open(&sides[2])?];
     let id = path.file_stem().unwrap_or_default().to_string_lossy();
-    let kept = changed(contents.each_ref()).ok_or_else(|| both_changed(&id, path))?;
-    Ok(sides[if *kept == contents[1] { 1 } else { 2 }].clone())
+    let open =
+        |side: &Option<Vec<u8>>| side.as_ref().map(|it| vault.read_file(path, it)).transpose();
+    let contents = [open(&sides[0])?, open(&sides[1])?, open(&sides[2])?];
+    let kept = newer(contents.each_ref().map(Option::as_ref));
+    Ok(sides[kept.ok_or_else(|| both_changed(&id, path))?].clone())
 }
 
 /// Lists and maps keep what either side added, and lose what either removed.

@@ -1,6 +1,6 @@
 //! Fits a function's recorded arguments to its parameters of today.
 
-use asis_observation::{Content, Field, Map, Observation, Text, Value};
+use asis_observation::{Content, Field, Given, Map, Observation, Text, Value};
 use asis_worker::jobs::Signature;
 
 /// So many ways to pair the old names with the new ones are tried.
@@ -33,15 +33,15 @@ fn pairings<'a>(count: usize, names: &[&'a String]) -> Vec<Vec<&'a String>> {
 }
 
 impl Fit {
-    /// The likeliest first. None if the observations fit as they are.
-    pub fn all(observations: &[Observation], signature: &Signature) -> Vec<Self> {
+    /// The likeliest first. None if the calls fit as they are.
+    pub fn all<'a>(calls: impl Iterator<Item = &'a Given>, signature: &Signature) -> Vec<Self> {
         let parameters = &signature.parameters;
         let (mut positional, mut named) = (Vec::<String>::new(), Vec::<String>::new());
         let mut fits = true;
-        for observation in observations {
-            let keys = observation.given.arguments.keys().filter(|key| !is_surplus(key.as_str()));
+        for given in calls {
+            let keys = given.arguments.keys().filter(|key| !is_surplus(key.as_str()));
             for (position, (is_named, key)) in
-                keys.map(|it| (observation.is_named(it), it.to_string())).enumerate()
+                keys.map(|it| (given.named.contains(it), it.to_string())).enumerate()
             {
                 if !is_named {
                     fits &= parameters.get(position) == Some(&key);
@@ -132,6 +132,14 @@ impl Fit {
         fitted
     }
 
+    /// The same for a story's calls of the `function`.
+    pub fn apply_to_steps(&self, story: &mut Observation, function: &str) {
+        for step in story.steps.iter_mut().filter(|it| it.callee == *function) {
+            let Observation { given, outcome, .. } = self.apply(&step.as_call());
+            (step.given, step.outcome) = (given, outcome);
+        }
+    }
+
     /// PHP's messages name an argument by its place and its parameter.
     fn renumber(&self, message: &mut Text) {
         let text = message.as_str();
@@ -154,7 +162,10 @@ mod tests {
         let mut observations = [Observation { function: "f".into(), ..Observation::default() }];
         observations[0].given.arguments.extend([("a".into(), 1.into()), ("b".into(), 2.into())]);
         let parameters = parameters.iter().map(|it| it.to_string()).collect();
-        let fits = Fit::all(&observations, &Signature { parameters, is_variadic: false });
+        let fits = Fit::all(
+            observations.iter().map(|it| &it.given),
+            &Signature { parameters, is_variadic: false },
+        );
         let call = |fit: &Fit| asis_observation::describe::call(&fit.apply(&observations[0]));
         fits.iter().map(call).collect()
     }

@@ -4,12 +4,11 @@ use super::mapping::{Mapping, Rename, What};
 use super::parameters::Fit;
 use super::rewrite::{self, Texts};
 use anyhow::Result;
-use asis_observation::Fixtures;
-use asis_observation::Observation;
+use asis_observation::{Fixtures, Observation, Step};
 use asis_source::BadInput;
 use asis_worker::jobs::{Job, Lineages, Signatures};
 use asis_worker::{Coverage, Failure, Progress, Runner, Setup, Watch};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// One observation in one form.
@@ -35,8 +34,10 @@ impl Form<'_> {
     }
 }
 
-/// The observations of one function that has been touched.
+/// The single calls of one function that has been touched.
 struct Function<'a> {
+    /// As the fixtures have it, and as it is today.
+    names: (&'a str, String),
     /// For each observation: its names renamed, and then perhaps its texts as well.
     forms: Vec<Vec<Form<'a>>>,
     untried: std::vec::IntoIter<Option<Fit>>,
@@ -45,6 +46,11 @@ struct Function<'a> {
 
 fn holding(forms: &[Form]) -> usize {
     forms.iter().filter(|form| form.holds()).count()
+}
+
+/// Where none holds, the last is the one whose differences mean most.
+fn choose(mut all: Vec<Form>) -> Form {
+    all.swap_remove(all.iter().position(Form::holds).unwrap_or(all.len() - 1))
 }
 
 /// The observations that were rewritten. Each change of parameters joins the mapping's renames.
@@ -56,7 +62,7 @@ pub fn run<'a>(
     disproved: &BTreeSet<Rename>,
     progress: &dyn Progress,
 ) -> Result<Vec<Form<'a>>> {
-    let mut functions = touched(runner, fixtures, mapping, texts, disproved)?;
+    let (mut functions, mut stories) = touched(runner, fixtures, mapping, texts, disproved)?;
     loop {
         let mut round = Vec::new();
         for function in &mut functions {
@@ -73,10 +79,6 @@ pub fn run<'a>(
         }
         judge(runner, round.iter_mut().flat_map(|it| it.2.iter_mut().flatten()), progress)?;
         for (function, fit, forms) in round {
-            // Where none holds, the last is the one whose differences mean most.
-            let choose = |mut all: Vec<Form<'a>>| {
-                all.swap_remove(all.iter().position(|it| it.holds()).unwrap_or(all.len() - 1))
-            };
             let forms: Vec<Form> = forms.into_iter().map(choose).collect();
             if function.best.as_ref().is_none_or(|(_, best)| holding(&forms) > holding(best)) {
                 function.best = Some((fit, forms));
@@ -85,11 +87,16 @@ pub fn run<'a>(
     }
 
     let mut all = Vec::new();
-    for (fit, mut forms) in functions.into_iter().filter_map(|function| function.best) {
+    for Function { names: (from, to), best, .. } in functions {
+        let Some((fit, mut forms)) = best else { continue };
         if let Some(fit) = fit {
             let (old, new) = fit.describe();
             forms.iter_mut().for_each(|form| _ = form.used.insert(mapping.renames.len()));
-            let (from, to) = (forms[0].locked.function(), forms[0].observation.function());
+            let calls_it = |it: &&mut Form| it.locked.steps.iter().any(|it| it.callee == *from);
+            for story in stories.iter_mut().flatten().filter(calls_it) {
+                fit.apply_to_steps(&mut story.observation, &to);
+                story.used.insert(mapping.renames.len());
+            }
             let (from, to) = (format!("{from}{old}"), format!("{to}{new}"));
             let rename = Rename { what: What::Parameters, from, to };
             mapping.evident.extend(fit.keeps_names().then(|| rename.clone()));
@@ -97,6 +104,10 @@ pub fn run<'a>(
         }
         all.extend(forms.into_iter().filter(Form::is_rewritten));
     }
+    // A story may call many functions, so it comes once the parameters of each are settled.
+    stories.retain(|forms| forms.iter().any(|form| !form.used.is_empty()));
+    judge(runner, stories.iter_mut().flatten(), progress)?;
+    all.extend(stories.into_iter().map(choose).filter(Form::is_rewritten));
     // No rename may break an observation that holds as it is.
     let broken = Vec::from_iter(all.iter().filter(|it| !it.holds()).map(|it| it.locked));
     let mut verdicts = runner.judge(&broken, progress)?.into_iter();
@@ -125,13 +136,14 @@ fn judge<'a: 'b, 'b>(
     Ok(())
 }
 
+/// The functions, and the forms of every story.
 fn touched<'a>(
     runner: &Runner,
     fixtures: &'a Fixtures,
     mapping: &mut Mapping,
     texts: &Texts,
     disproved: &BTreeSet<Rename>,
-) -> Result<Vec<Function<'a>>> {
+) -> Result<(Vec<Function<'a>>, Vec<Vec<Form<'a>>>)> {
     let renames_members = |it: &Rename| matches!(it.what, What::Function | What::Property);
     if mapping.renames.iter().any(renames_members) {
         fixtures
@@ -143,7 +155,13 @@ fn touched<'a>(
         mapping.lineages =
             classes.into_iter().zip(lineages.map(Option::unwrap_or_default)).collect();
     }
-    let names = Vec::from_iter(fixtures.keys().map(|name| mapping.function(name)));
+    let mut calls: BTreeMap<&str, (Vec<&Observation>, Vec<&Step>)> = BTreeMap::new();
+    let (stories, singles): (Vec<_>, Vec<_>) =
+        fixtures.values().flatten().partition(|it| it.is_story());
+    singles.into_iter().for_each(|it| calls.entry(it.function()).or_default().0.push(it));
+    let steps = stories.iter().flat_map(|it| &it.steps).filter(|it| !it.is_load());
+    steps.for_each(|it| calls.entry(it.callee.as_str()).or_default().1.push(it));
+    let names = Vec::from_iter(calls.keys().map(|name| mapping.function(name)));
     let signatures = describe(runner, &Signatures { names: &names })?;
 
     let forms_of = |locked: &'a Observation| {
@@ -170,23 +188,30 @@ fn touched<'a>(
         forms
     };
     let mut functions = Vec::new();
-    for ((name, observations), signature) in fixtures.iter().zip(signatures) {
+    for (((name, (observations, steps)), signature), today) in
+        calls.into_iter().zip(signatures).zip(names)
+    {
         let is_its = |it: &Rename| it.from.strip_prefix(name).is_some_and(|it| it.starts_with('('));
         let signature = signature.filter(|_| !disproved.iter().any(is_its));
-        let fits = signature.map(|it| Fit::all(observations, &it)).unwrap_or_default();
+        let given = observations.iter().map(|it| &it.given).chain(steps.iter().map(|it| &it.given));
+        let fits = signature.map(|it| Fit::all(given, &it)).unwrap_or_default();
         if fits.is_empty() && mapping.renames.is_empty() {
             continue;
         }
-        let mut forms: Vec<Vec<Form>> = observations.iter().map(forms_of).collect();
+        let mut forms: Vec<Vec<Form>> = observations.into_iter().map(forms_of).collect();
         let mut untried: Vec<Option<Fit>> = fits.into_iter().map(Some).collect();
         if untried.is_empty() {
             forms.retain(|forms| forms.iter().any(|form| !form.used.is_empty()));
             untried.push(None);
         }
-        let untried = untried.into_iter();
-        functions.extend((!forms.is_empty()).then_some(Function { forms, untried, best: None }));
+        functions.push(Function {
+            names: (name, today),
+            forms,
+            untried: untried.into_iter(),
+            best: None,
+        });
     }
-    Ok(functions)
+    Ok((functions, stories.into_iter().map(forms_of).collect()))
 }
 
 /// Asks how today's code declares something.

@@ -93,6 +93,16 @@ fn digest(failed: &Failed) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(failed).expect("it is JSON"))
 }
 
+/// Its outcome, or that of the `step` at which a story has changed.
+fn words(of: &Observation, step: Option<usize>) -> String {
+    match step.filter(|_| of.steps.len() > 1).map(|it| describe::step(of, it)) {
+        Some(call) => {
+            format!("{}, from {}", describe::outcome(&call).join(" and "), describe::call(&call))
+        }
+        None => describe::outcome(of).join(" and "),
+    }
+}
+
 impl Review {
     /// `base` is the git reference from which renames are guessed.
     pub fn prepare(
@@ -166,17 +176,19 @@ impl Review {
 
     /// The changes of one finding, each skipped unless it was rejected before.
     pub fn changes<'a>(&'a self, finding: &'a Finding) -> Vec<Change<'a>> {
-        let words = |observation: &Observation| describe::outcome(observation).join(" and ");
         let change = |failed: &'a Failed| {
             let proposal = self.proposals.get(&key(failed))?;
             let is_rejected = self.rejections.contains(&digest(failed));
+            let (locked, today) = (&self.locked[&key(failed)], proposal.as_ref().ok());
+            let mut steps = locked.steps.iter().zip(today.iter().flat_map(|it| &it.steps));
+            let step = steps.position(|(old, new)| old.prints() != new.prints());
             Some(Change {
                 cause: &finding.cause,
                 failed,
                 remedy: proposal.as_ref().err().copied().unwrap_or(Remedy::Accept),
                 decision: if is_rejected { Decision::Rejected } else { Decision::Skipped },
-                before: words(&self.locked[&key(failed)]),
-                after: proposal.as_ref().ok().map(words),
+                before: words(locked, step),
+                after: today.map(|it| words(it, step)),
                 successor: self.successors.get(&key(failed)),
             })
         };

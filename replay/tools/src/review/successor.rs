@@ -29,7 +29,10 @@ fn asks_the_same(old: &Observation, new: &Observation) -> bool {
         let [old, new] = [old, new].map(|it| it.given.state.get(Group::Globals, name));
         old == new
     };
+    // A story's results are no response, so nothing here would compare them.
     new.is_request()
+        && !old.is_story()
+        && !new.is_story()
         && old.function == new.function
         && old.request_line() == new.request_line()
         && (old.is_web_request() || is_same("argv"))
