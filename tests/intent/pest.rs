@@ -22,7 +22,10 @@ final class Shipping
         if ($price < 0) {
             throw new \DomainException('A price is never negative', 7);
         }
-        return $price >= 500 && $zone === Zone::Home ? 1.5 : 49.9;
+        if ($zone === Zone::Abroad) {
+            return 49.9;
+        }
+        return $price >= 500 ? 1.5 : 49.9;
     }
 
     public static function label(?string $expected): bool

@@ -233,3 +233,22 @@ fn a_mistake_in_a_rule_is_reported_with_its_line_and_cause() {
     }
     Project::new(&[]).asis(&["rules"]).assert().code(2).says("there is no rule in asis-rules.toml");
 }
+
+#[test]
+fn a_rule_sees_the_calls_that_only_a_story_holds() {
+    let project = Project::new(&[
+        ("src/fee.php", "<?php function fee(int $n): int { return 1 - intdiv($n % 78, 77) * 2; }"),
+        ("run.php", "<?php require 'src/fee.php'; for ($n = 0; $n < 90; $n++) { echo fee($n); }"),
+        (
+            RULES,
+            "[[rule]]\nname = 'Small'\nsource = 'Terms'\nfunction = 'fee'\nthen = '$output * $n < $n + 1'",
+        ),
+    ]);
+    project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
+    project.asis(&["generate"]).assert().success();
+    let report = project.asis(&["rules", "--json"]).assert().success().json();
+    assert_eq!(report["rules"][0]["calls"], 90, "{report:#}");
+    edit(&project, RULES, "$output * $n < $n + 1", "$output > 0 && strval($n) !== \"61\"");
+    let report = project.asis(&["rules", "--json"]).assert().code(1).json();
+    assert_eq!([&report["conflicts"], &report["marked"]], [2, 2], "{report:#}");
+}

@@ -68,6 +68,7 @@ final class Server
             'OutlineRule' => Fenced::outline(...$job),
             'TryExample' => Fenced::example(...$job),
             'TryObservation' => Fenced::observation(...$job),
+            'LastStep' => Fenced::lastStep(...$job),
         };
     }
 }

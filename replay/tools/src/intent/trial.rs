@@ -8,13 +8,17 @@ use asis_observation::{Group, Observation, Replayed, Value, describe};
 use asis_privacy::{Cleared, Privacy};
 use asis_suite::KnownBug;
 use asis_worker::jobs::{
-    Breach, Job, MadeCall, Reply, RuleOutline, RuleResult, TriedCall, TryExample, TryObservation,
+    Breach, Job, LastStep, MadeCall, Reply, RuleOutline, RuleResult, TriedCall, TryExample,
+    TryObservation,
 };
 use asis_worker::{Failure, FailureKind, Worker};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Each boundary is tried in at most this many calls that differ otherwise.
 const CALLS_PER_BOUNDARY: usize = 12;
+/// Each step of a story takes a replay of those before it.
+const MOST_STEPS: usize = 200;
 /// A rule is left after so many calls that hang.
 const MOST_TIMEOUTS: usize = 2;
 
@@ -52,13 +56,28 @@ pub fn run(
         unchecked: Vec::new(),
     };
     let mut trial = Trial { worker, rule, privacy, report, seen: BTreeMap::new(), timeouts: 0 };
-    let own = fixtures.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&outline.function));
-    let (mut known, mut bugs) = (Vec::new(), Vec::new());
-    for observation in own.flat_map(|(_, observations)| observations) {
-        if trial.observation(observation)? {
-            bugs.push(KnownBug::new(observation, &rule.name, &rule.source));
-        }
+    let is_own = |it: &Observation| it.function().eq_ignore_ascii_case(&outline.function);
+    let all = || fixtures.values().flatten();
+    let (mut known, mut bugs, mut breaks) = (Vec::new(), Vec::new(), HashMap::new());
+    for observation in all().filter(|it| is_own(it) && !it.is_story()) {
+        let is_bug = trial.observation(observation)?;
+        bugs.extend(is_bug.then(|| KnownBug::new(observation, &rule.name, &rule.source)));
+        breaks.insert(call_and_outcome(observation), is_bug);
         known.push(observation.clone());
+    }
+    for story in all().filter(|it| !it.is_request()) {
+        let mut is_bug = false;
+        for (position, step) in story.steps.iter().enumerate().take(MOST_STEPS) {
+            let is_its = step.callee.as_str().eq_ignore_ascii_case(&outline.function);
+            let call = if is_its { trial.step(story, position)? } else { None };
+            let Some(call) = call else { continue };
+            is_bug |= match breaks.entry(call_and_outcome(&call)) {
+                Entry::Occupied(tried) => *tried.get(),
+                Entry::Vacant(new) => *new.insert(trial.observation(&call)?),
+            };
+            known.push(call);
+        }
+        bugs.extend(is_bug.then(|| KnownBug::new(story, &rule.name, &rule.source)));
     }
     for (index, (line, _)) in rule.examples.iter().enumerate() {
         known.extend(trial.example(index, *line)?);
@@ -72,6 +91,10 @@ pub fn run(
         }
     }
     Ok((trial.report, bugs))
+}
+
+fn call_and_outcome(of: &Observation) -> (String, String) {
+    (of.call_as_text(), describe::outcome(of).swap_remove(0))
 }
 
 /// The observation with an outcome that PHP gave, fit only to be described.
@@ -145,6 +168,26 @@ impl Trial<'_, '_> {
 
     fn unchecked(&mut self, call: String, cause: String) {
         self.report.unchecked.push(Unchecked { call, cause });
+    }
+
+    /// A step as a call of its own, under the story's id. None if it does not run without the story's tape.
+    fn step(&mut self, story: &Observation, position: usize) -> Result<Option<Observation>> {
+        let (step, mut until) = (&story.steps[position], story.clone());
+        until.steps.truncate(position + 1);
+        let Reply::Done(mut call) = self.worker.ask(&LastStep { story: &until })? else {
+            return Ok(None);
+        };
+        let Some(today) = &mut call.outcome else { return Ok(None) };
+        // The ids of a story's objects mean nothing here, so such a result is today's.
+        let mut has_object = step.outcome.thrown().is_some();
+        step.outcome
+            .output()
+            .walk(&mut |it| has_object |= it.target().is_some() || it.as_node().is_some());
+        if !has_object && !step.is_discarded {
+            today.outcome.ending = step.outcome.ending.clone();
+        }
+        let (id, seal) = (story.id.clone(), story.seal.clone());
+        Ok(call.observation().map(|call| Observation { id, seal, ..call }))
     }
 
     /// Returns whether the locked outcome breaks the rule.

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Worker\Intent;
 
+use Asis\Fixtures\Decoder;
 use Asis\Runtime\Fence;
 use Asis\Runtime\Monitor;
 use Asis\Worker\Protocol\Fork;
@@ -42,6 +43,12 @@ final class Fenced
     public static function observation(array $rule, array $observation, bool $isToday): Json
     {
         return self::reply(static fn (): array => (new Rule($rule))->tryObservation($observation, $isToday));
+    }
+
+    /** @param array<string, mixed> $story */
+    public static function lastStep(array $story): Json
+    {
+        return self::reply(static fn (): array => LastStep::of(Decoder::observation($story))->fields());
     }
 
     private static function reply(\Closure $work): Json

@@ -179,6 +179,9 @@ jobs! {
 
     /// Holds a rule against an observation's own outcome, or against the one that it has today.
     TryObservation { rule: &'a Rule, observation: &'a Observation, is_today: bool } -> Reply<TriedCall>;
+
+    /// Makes a story's last step as a call of its own.
+    LastStep { story: &'a Observation } -> Reply<MadeCall>;
 }
 
 #[derive(Default, Deserialize)]
