@@ -24,10 +24,10 @@ fn the_overview_leads_to_each_function_and_what_is_known_of_it() {
 fn shows_the_overview(page: &mut Browser) {
     assert_eq!(page.texts(".headline"), ["1 rule is broken"]);
     assert!(page.wait_for(".notice").contains("not a specification"));
-    assert_eq!(page.texts(".figure b")[..4], ["5", "3", "1", "50.0%"]);
+    assert_eq!(page.texts(".figure b")[..4], ["5", "3", "1", "75.0%"]);
     assert_eq!(page.texts(".stage h3").len(), 4);
     assert_eq!(page.texts(".curve polyline").len(), 1);
-    assert!(page.wait_for("[aria-label=Privacy]").contains("0 of 3 tests"));
+    assert!(page.wait_for("[aria-label=Privacy]").contains("0 of 6 tests"));
     assert!(page.wait_for(".rule").contains("2 conflicts"));
 }
 

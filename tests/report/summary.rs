@@ -29,7 +29,7 @@ fn each_gap_names_the_command_that_fills_it() {
     assert_eq!(states(&recorded), json!(["waiting", "unreached", "waiting", "waiting", "waiting"]));
     assert_eq!(column(&recorded["gaps"], "command"), json!(["asis generate"]));
     let growth = recorded["sessions"][0]["growth"].as_array().unwrap();
-    assert_eq!(growth.last(), Some(&json!([5, 4])));
+    assert_eq!(growth.last(), Some(&json!([6, 5])), "the driver's run is one");
 
     project.asis(&["generate"]).assert().success();
     let locked = report(&project);
@@ -44,11 +44,11 @@ fn each_gap_names_the_command_that_fills_it() {
     assert_eq!(totals["survivors"], mutated["survived"]);
     let text = project.asis(&["report"]).assert().success().prints("Current behaviour");
     let text = text.prints("5 functions seen, 4 of them public.\n       3  locked\n");
-    text.prints("Coverage: 50.0% of 8 statements, by 3 tests.");
+    text.prints("Coverage: 75.0% of 8 statements, by 6 tests.");
 
     fs::remove_dir_all(project.path(".asis")).unwrap();
     let clone = report(&project);
-    assert_eq!(states(&clone), json!(["locked", "unreached", "unreached", "locked", "indirect"]));
+    assert_eq!(states(&clone), json!(["locked", "unreached", "indirect", "locked", "indirect"]));
     assert_eq!(function(&clone, r"Shop\Cart::name")["line"], 4, "it is the trait's method");
     assert_eq!(column(&clone["gaps"], "kind"), json!(["recordings", "mutation"]));
 }

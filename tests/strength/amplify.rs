@@ -84,9 +84,28 @@ fn minimize_keeps_the_lines_branches_and_kills() {
     let report = project.asis(&["generate", "--minimize", "--json"]).assert().success().json();
     assert_eq!(
         [&report["tests"], &report["dropped_tests"], &report["functions"][0]["tests"]],
-        [2, 5, 2]
+        [2, 3, 2]
     );
     assert!(fixture(&project, "fee").iter().any(|it| it["input"]["total"] == 500));
     assert_eq!(scores(&project), before);
     assert!(passes(&project));
+}
+
+#[test]
+fn minimize_leaves_each_inner_test_its_outer_one_and_those_their_kills() {
+    let code = "class Cart {
+        public function __construct(private int $total) {}
+        public function due(): int { return $this->total + fee($this->total); }
+    }
+    function fee(int $total): int { return $total >= 500 ? 0 : 49; }";
+    let project =
+        locked(code, "foreach ([1, 2, 500, 600] as $it) { echo (new Cart($it))->due(); }");
+    let report = project.asis(&["generate", "--minimize", "--json"]).assert().success().json();
+    assert!(report["dropped_tests"].as_u64() > Some(0), "{report:#}");
+    project.write("src/code.php", format!("<?php {}", code.replace(">= 500", "> 500")));
+    project.asis(&["refresh"]).assert().code(1).prints("sees a difference");
+    let refactored =
+        code.replace("this->total", "this->net").replace("private int $total", "private int $net");
+    project.write("src/code.php", format!("<?php {}", refactored.replace("fee(", "shipping(")));
+    project.asis(&["refresh"]).assert().success().prints("No longer called:\n  fee");
 }

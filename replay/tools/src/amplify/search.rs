@@ -72,8 +72,8 @@ impl Search {
         self.points.extend(&case.points);
         if !case.is_request && case.bytes <= SEED_BYTES && !case.points.is_empty() {
             let entry = mutation.case_file.observation(index)?;
-            // What is derived from its values would be as private as they are.
-            if entry.is_sealed() {
+            // What is derived from its values would be as private as they are. A story has no one input.
+            if entry.is_sealed() || entry.is_story() {
                 return Ok(());
             }
             let input = Input::of(&entry);

@@ -104,7 +104,7 @@ impl<'a> Examiner<'a> {
         reply: &Reply,
         progress: &dyn Progress,
     ) -> Result<Result<Passed, Rejection>> {
-        let (entries, path) = (&authoring.suite.fixtures[&task.function], &task.place.path);
+        let (entries, path) = (&task.observations, &task.place.path);
         let text = match reply.code().and_then(|code| screen::pass(&code, &task.place, entries)) {
             Ok(text) => text,
             Err(it) => return Ok(Err(Rejection { detail: shortened(&it.detail, 4000), ..it })),
@@ -163,7 +163,7 @@ impl<'a> Examiner<'a> {
         progress: &dyn Progress,
     ) -> Result<Result<usize, Rejection>> {
         let mut suite = authoring.project.suite()?;
-        suite.fixtures.retain(|name, _| *name == task.function);
+        suite.fixtures = [(task.function.clone(), task.observations.clone())].into();
         let mut options = self.options.clone();
         options.files.retain(|path, _| {
             task.reached.contains(path) && authoring.material.sources.contains(path)

@@ -60,6 +60,8 @@ pub struct Task {
     pub prompt: String,
     /// Of the file that declares the function.
     pub code_digest: u64,
+    /// Those that the prompt holds.
+    observations: Vec<Observation>,
     place: Destination,
     /// The file with its generated tests, within the suite's folder.
     generated: String,
@@ -119,7 +121,10 @@ impl<'a> Authoring<'a> {
     /// The inner error says why no prompt can be made for this function.
     pub fn task(&self, function: &str, progress: &dyn Progress) -> Result<Result<Task, String>> {
         let readable = self.suite.fixtures[function].iter().filter(|it| !it.is_sealed());
-        let (root, observations) = (&self.project.root, &Vec::from_iter(readable.cloned()));
+        let (stories, calls): (Vec<_>, Vec<_>) = readable.cloned().partition(Observation::is_story);
+        // A story's generated test reads as PHP already, or could only be replayed.
+        let (root, observations) =
+            (&self.project.root, if calls.is_empty() { &stories } else { &calls });
         if observations.is_empty() {
             return Ok(Err("all its observations are sealed, and no prompt may hold those".into()));
         }
@@ -148,6 +153,7 @@ impl<'a> Authoring<'a> {
             function: function.into(),
             prompt: prompt::write(self, observations, &place, &code, &files),
             code_digest: xxh3_64(&std::fs::read(root.join(&code.path))?),
+            observations: observations.clone(),
             place,
             generated,
             reached,

@@ -17,6 +17,10 @@ pub struct Case {
     pub function: String,
     pub id: String,
     pub is_request: bool,
+    pub is_story: bool,
+    pub is_outer: bool,
+    /// The id of the outer observation that it lies within.
+    pub within: Option<String>,
     /// Where its line is in the file.
     pub offset: u64,
     pub bytes: usize,
@@ -76,6 +80,9 @@ impl CaseFile {
             function: observation.function().into(),
             id: observation.id.clone(),
             is_request: observation.is_request(),
+            is_story: observation.is_story(),
+            is_outer: observation.is_outer(),
+            within: observation.within().map(String::from),
             offset: self.cases.last().map_or(0, |last| last.offset + last.bytes as u64),
             bytes: json.len(),
             points,

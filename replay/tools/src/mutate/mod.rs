@@ -137,9 +137,13 @@ impl<'a> Mutation<'a> {
         let (mut mutants, file) = (mutant::all(path, &source), self.targets.len());
         // Code outside functions counts only in scripts and templates that whole requests run.
         let is_outside = |mutant: &Mutant| mutant.function.is_empty() && mutant.unit.is_none();
+        // A story that loads a file may leave it to the other tests to use what that sets up.
+        let cases = &self.case_file.cases;
+        let counts = |case: usize| !(cases[case].is_request && cases[case].is_story);
         let is_run = mutants
             .iter()
-            .any(|it| is_outside(it) && !self.case_file.reaching(file, &it.reach).is_empty());
+            .filter(|it| is_outside(it))
+            .any(|it| self.case_file.reaching(file, &it.reach).into_iter().any(counts));
         mutants.retain(|mutant| {
             let (first, last) = source.lines(&mutant.span);
             (is_run || !is_outside(mutant))
