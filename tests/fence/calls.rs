@@ -92,7 +92,7 @@ fn a_new_outside_call_is_red_and_is_not_carried_out() {
     }
     let at_exit =
         "register_shutdown_function(fn () => unlink(__DIR__ . '/../precious')); function rate";
-    locked.edited("function rate", at_exit, Locked::fenced).prints("OK (2 tests");
+    locked.edited("function rate", at_exit, Locked::fenced).prints("OK (3 tests");
     assert_eq!(locked.project.read("precious"), "kept");
 }
 

@@ -95,5 +95,5 @@ fn a_test_outside_the_group_passes_without_the_extension() {
         function roomy(): int { ini_set('memory_limit', '1G'); return 2; }
         function exact(): int { ini_set('precision', '17'); return 3; }";
     let locked = Locked::new(code, "logs(); roomy(); exact();").with_extension().locks_all();
-    locked.simple().success().prints("OK (1 test");
+    locked.simple().success().prints("OK (3 tests");
 }

@@ -158,7 +158,8 @@ fn every_kind_of_function_is_mutated_as_if_the_file_were_edited() {
         function late(int $n): int { return (new Late())->half($n); }";
     let late =
         "<?php namespace Shop;\nclass Late { function half($n) { return $n / PHP_INT_SIZE; } }";
-    let loader = "spl_autoload_register(function () { require_once __DIR__ . '/late.php'; });";
+    // Mutants are reached by line, and the story that loads this file runs its first line.
+    let loader = "spl_autoload_register(function () {\nrequire_once __DIR__ . '/late.php';\n});";
     let project = lock(
         Project::new(&[(CODE, &format!("<?php\n{code}\n{loader}")), ("src/late.php", late)]),
         "$cart = new Shop\\Cart(); $cart->twice(4); $cart->step(3); try { $cart->check(1); } catch (Exception) {}
