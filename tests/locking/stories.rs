@@ -303,3 +303,17 @@ fn a_class_that_the_drivers_autoloader_would_find_is_no_difference() {
     locked.project.write("src/Rates.php", "<?php namespace Shop; class Rates { const FULL = 19; }");
     locked.plain().success();
 }
+
+#[test]
+fn a_story_stays_although_its_functions_inner_calls_depend_on_their_order() {
+    let code = r#"
+        class Views {
+            private int $compiled = 0;
+            function render(string $text): string {
+                if (!class_exists($class = 'View' . md5($text), false)) { $this->compiled++; eval("class $class {}"); }
+                return "<p>$text";
+            }
+        }"#;
+    let traffic = "$views = new Views(); foreach (['a', '', '12', 'é', str_repeat('b', 5000)] as $text) { echo $views->render($text); }";
+    Locked::new(code, traffic).shows("<p>", "<b>");
+}

@@ -202,7 +202,10 @@ impl Trial<'_> {
         if refusals.iter().filter(|refusal| refusal.reason == Reason::Unstable).count()
             >= UNSTABLE_LIMIT
         {
-            self.candidates.retain(|it| it.function != function || it.is_locked);
+            // A driver's calls compare no private state, and nothing else would show what they do.
+            let is_of_driver = |it: &Candidate| it.is_outer() && (it.is_story || !it.is_request);
+            self.candidates
+                .retain(|it| it.function != function || it.is_locked || is_of_driver(it));
         }
     }
 }
