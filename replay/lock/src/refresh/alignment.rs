@@ -55,7 +55,7 @@ fn threads(of: &Observation) -> Vec<Vec<Call>> {
         vec![Step { callee, given, outcome, is_discarded: false }]
     };
     let steps = if of.is_story() { of.steps.clone() } else { only() };
-    let mut groups: Vec<(HashSet<NodeId>, Vec<(usize, Call)>)> = Vec::new();
+    let mut groups: Vec<(HashSet<NodeId>, Vec<_>)> = Vec::new();
     for (position, call) in steps.iter().filter(|it| !it.is_load()).map(Call::of).enumerate() {
         let shares = |it: &mut (HashSet<_>, _)| call.ids.iter().any(|id| it.0.contains(id));
         let mut joined = Vec::from_iter(groups.extract_if(.., shares)).into_iter();
@@ -136,7 +136,7 @@ impl Today {
     pub fn of(run: &Run) -> Self {
         let mut positions = run.closed(run.in_role(&[Role::Calls, Role::Reveals, Role::SetsUp]));
         positions.retain(|&it| !run.step(it).is_load());
-        let story = (!positions.is_empty()).then(|| run.story(&positions)).unwrap_or_default();
+        let story = if positions.is_empty() { Default::default() } else { run.story(&positions) };
         let calls = Vec::from_iter(story.steps.iter().map(Call::of));
         let mut by_callee = HashMap::<_, Vec<_>>::new();
         let mut by_object = HashMap::<_, Vec<_>>::new();

@@ -21,8 +21,11 @@ pub fn are_all(runs: &[Run], corpus: &Corpus) -> bool {
         && scripts.all(|(name, it)| it.counts.calls == told(name.as_bytes()) as u64)
 }
 
+/// What [`asis_observation::Observation::step_prints`] gives of a story.
+type Prints = HashSet<(Vec<u64>, u64)>;
+
 /// Has a recorded call name a story: one that makes this very call, or else one that runs all of its lines.
-pub fn link(recorded: &mut Candidate, stories: &[(&Candidate, HashSet<(Vec<u64>, u64)>)]) {
+pub fn link(recorded: &mut Candidate, stories: &[(&Candidate, Prints)]) {
     let print = recorded.packed.unpack().step_prints().remove(0);
     let runs_it = || stories.iter().filter(|it| it.0.reaches(&recorded.own_points));
     if let Some((story, _)) =
