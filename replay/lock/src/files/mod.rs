@@ -96,13 +96,16 @@ impl<'a> Files<'a> {
         })
     }
 
-    /// The source of each generated class that the call has an object of.
+    /// The source of each generated class that the call has an object of, or is made on.
     fn classes_of(&self, call: &Call) -> Vec<(String, &[u8])> {
         let generated = self.subclasses().filter(|(_, file)| self.is_replaced(file));
         let generated =
             generated.filter_map(|(class, file)| Some((class, self.corpus.contents.get(&file)?)));
         let evaluated = self.corpus.evaluated.iter().map(|(class, code)| (class.clone(), code));
-        let is_held = |class: &str| call.given.nodes.iter().any(|it| it.label == class.as_bytes());
+        let is_held = |class: &str| {
+            call.given.class.as_deref() == Some(class.as_bytes())
+                || call.given.nodes.iter().any(|it| it.label == class.as_bytes())
+        };
         let all = generated.chain(evaluated).filter(|(class, _)| is_held(class));
         all.map(|(class, code)| (class, &code[..])).collect()
     }
