@@ -35,7 +35,7 @@ fn the_code_behind_a_property_is_locked_checked_and_mutated() {
     ]);
     project.record();
     let report = project.asis(&["generate", "--json"]).assert().success().json();
-    let locked = report["functions"].as_array().unwrap().iter().filter(|it| it["tests"] == 1);
+    let locked = report["functions"].as_array().unwrap().iter().filter(|it| it["tests"] != 0);
     let mut locked = Vec::from_iter(locked.map(|it| it["name"].as_str().unwrap()));
     locked.sort();
     assert_eq!(locked, names, "{report:#}");
