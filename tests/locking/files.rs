@@ -42,7 +42,7 @@ fn the_suite_holds_no_path_and_passes_at_another() {
     );
     locked.project.root = locked.project.beside("a longer name");
     fs::rename(root, &locked.project.root).unwrap();
-    locked.plain().success().prints("OK (5 tests");
+    locked.plain().success().prints("OK (6 tests");
 }
 
 #[test]
