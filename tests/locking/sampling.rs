@@ -26,7 +26,9 @@ fn a_behaviour_that_comes_after_a_million_calls_is_recorded_by_its_third_time() 
         function price(string $code, int $n): int { $code = trim($code); $n++; if ($n % 1000 === 0 && $n > 1000000) { return -1; } return $n; }
         class Stock { private int $n = 0; public function take(): int { if (++$this->n % 500 === 0 && $this->n > 1000000) { throw new UnderflowException('none'); } return $this->n; } }"#;
     let traffic = "$stock = new Stock(); for ($n = 0; $n < 1003000; $n++) { price(' a', $n); try { $n < 1001500 && $stock->take(); } catch (UnderflowException) {} }";
-    Locked::new(code, traffic).locks_all().breaks("-1", "-2").breaks("'none'", "'gone'");
+    let locked = Locked::new(code, traffic).locks_all();
+    assert_eq!(locked.report["failed_drivers"], serde_json::json!([]), "its start is still told");
+    locked.breaks("-1", "-2").breaks("'none'", "'gone'");
 }
 
 #[test]

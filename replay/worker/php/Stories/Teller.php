@@ -59,10 +59,6 @@ final class Teller
         if ($this->isCutShort) {
             return false;
         }
-        if ($this->steps >= self::MOST_STEPS || $this->describer->values >= self::MOST_VALUES) {
-            $this->isCutShort = true;
-            exit;
-        }
         if ($name === '') {
             $this->surroundings->start() && $this->state->start();
             return $this->driver->loads($file);
@@ -144,6 +140,12 @@ final class Teller
             $this->follow($call['generator'], $ending);
         }
         $this->describer->view->met = [];
+        // The engine heeds an exit as a call returns, but neither as it begins nor as it throws.
+        $isFull = $this->steps >= self::MOST_STEPS || $this->describer->values >= self::MOST_VALUES;
+        if ($isFull && !$this->isCutShort && array_key_exists('result', $ending)) {
+            $this->isCutShort = true;
+            exit;
+        }
     }
 
     /**
