@@ -46,7 +46,9 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         let running = self.running.take().unwrap();
+        // PostgreSQL waits for its clients on SIGTERM, and a shell's background job inherits SIGINT as ignored.
         running.signal(Signal::SIGINT);
+        running.signal(Signal::SIGTERM);
         running.finish();
     }
 }
