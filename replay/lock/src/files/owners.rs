@@ -75,10 +75,6 @@ fn lineage(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]).filter(|it| !it.is_empty())
 }
 
-fn is_hidden(path: &str) -> bool {
-    Path::new(path).file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
-}
-
 fn is_named_local(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name == ".env" || name.starts_with(".env.") || name.contains(".local.")
@@ -103,13 +99,10 @@ impl Facts {
         let folders = folders.into_iter().filter(|it| holds_dependencies(&root.join(it)));
         facts.dependencies = folders.map(String::from).collect();
         met.retain(|it| !facts.is_dependency(it));
-        let within = met.iter().filter(|it| !it.starts_with('/') && *it != ".");
-        let within = within.flat_map(|it| lineage(it));
         if let Ok(repository) = Repository::open(root) {
+            let within = met.iter().filter(|it| !it.starts_with('/') && *it != ".");
             facts.tracked = repository.tracked()?.into_iter().collect();
-            facts.ignored = repository.ignored(within.collect())?;
-        } else {
-            facts.ignored = within.filter(|it| is_hidden(it)).map(String::from).collect();
+            facts.ignored = repository.ignored(within.flat_map(|it| lineage(it)).collect())?;
         }
         let of_code = facts.with_functions.iter().filter(|it| root.join(it).is_file());
         let tops =
