@@ -1,4 +1,6 @@
 //! `review` and `rename` lock no outcome that comes of a fixture which no longer fits the code.
+//!
+//! No story tells of a clone, so the calls on one get fixtures that hold its private state.
 
 use crate::common::Printed;
 use crate::shop::{CODE, SUITE, Shop, column};
@@ -27,7 +29,7 @@ fn a_fixture_that_lacks_what_todays_class_or_signature_needs_is_not_offered() {
         function pair($a, $b) { return $a + $b; }
         function rate() { return 3; }
         function share($whole) { return intdiv($whole, 2); }",
-        "$it = new Typed(19); $it->total(100); $it->label(); (new Loose())->total(100); $it = new Sum(); $it->add(4); $it->sum();
+        "$it = clone new Typed(19); $it->total(100); $it->label(); (new Loose())->total(100); $it = new Sum(); $it->add(4); $it->sum();
         (new Flag())->mode(); (new Coupon())->off(); half(8); pair(1, 2); rate(); share(8);",
     );
     for (find, replace) in [
@@ -106,7 +108,7 @@ fn a_guess_that_holds_only_in_part_is_applied_only_if_the_rest_has_another_reaso
             function name() { return $this->name . suffix($this->name); }
             function mode() { return $this->strict ? 'strict' : 'lax'; } }
         function suffix($name) { if ($name === 'a') { return '!'; } return ''; }",
-        "foreach ([new Lexer('a', true), new Lexer('b', false)] as $it) { $it->name(); $it->mode(); }",
+        "foreach ([clone new Lexer('a', true), clone new Lexer('b', false)] as $it) { $it->name(); $it->mode(); }",
     );
     shop.edit(CODE, "$strict", "$options");
     shop.edit(CODE, "$this->strict = $on", "$this->options = (object) ['on' => $on]");

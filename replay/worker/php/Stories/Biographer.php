@@ -70,10 +70,12 @@ final class Biographer
         $this->calls++;
         [$object, $crossing, $earlier] = [$call['this'] ?? null, null, []];
         $isByItself = $object !== null && in_array($object, array_column($this->open, 1), true);
-        $isNew = $object !== null && !$isByItself && str_ends_with(strtolower($call['function'] ?? ''), '::__construct');
+        $isNew = $object !== null && !$isByItself
+            && str_ends_with(strtolower($call['function'] ?? ''), '::__construct');
         $objects = array_filter([$isNew ? null : $object, ...array_values($call['arguments'] ?? [])], is_object(...));
         $isKnown = fn (object $it): bool => isset($this->histories[$it]);
-        if (!isset($call['generator']) && ($isNew || $objects !== []) && array_filter($objects, $isKnown) === $objects) {
+        $areKnown = array_filter($objects, $isKnown) === $objects;
+        if (!isset($call['generator']) && ($isNew || $objects !== []) && $areKnown) {
             $earlier = array_replace([], ...array_map(fn (object $it): array => $this->histories[$it], $objects));
             $crossing = $this->given($call, $earlier);
         }
