@@ -3,6 +3,7 @@
 use crate::settings::is_ambient;
 use crate::{Content, Ending, Field, Given, Group, NodeId, Observation, Ordered, Outcome};
 use crate::{Standing, State, TapeItem, Text, Value, arrange};
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::mem::take;
 use xxhash_rust::xxh3::xxh3_64;
@@ -168,13 +169,18 @@ impl Observation {
         Some(call.identified())
     }
 
-    /// What the calls that it makes are known by, be it a story or one call.
-    pub fn step_prints(&self) -> Vec<(Vec<u64>, u64)> {
+    /// The calls that it makes, be it a story or one call.
+    pub fn as_steps(&self) -> Cow<'_, [Step]> {
+        if self.is_story() {
+            return Cow::Borrowed(&self.steps);
+        }
         let Self { function, given, outcome, .. } = self;
-        let only = || {
-            let (callee, given, outcome) = (function.clone(), given.clone(), outcome.clone());
-            Step { callee, given, outcome, is_discarded: false }.prints()
-        };
-        if self.is_story() { self.steps.iter().map(Step::prints).collect() } else { vec![only()] }
+        let (callee, given, outcome) = (function.clone(), given.clone(), outcome.clone());
+        Cow::Owned(vec![Step { callee, given, outcome, is_discarded: false }])
+    }
+
+    /// What those calls are known by.
+    pub fn step_prints(&self) -> Vec<(Vec<u64>, u64)> {
+        self.as_steps().iter().map(Step::prints).collect()
     }
 }

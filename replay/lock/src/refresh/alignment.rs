@@ -50,11 +50,7 @@ impl Call {
 
 /// Those of an outer observation, in groups that have no object in common. How the code is loaded is up to the driver.
 fn threads(of: &Observation) -> Vec<Vec<Call>> {
-    let only = || {
-        let Observation { function: callee, given, outcome, .. } = of.clone();
-        vec![Step { callee, given, outcome, is_discarded: false }]
-    };
-    let steps = if of.is_story() { of.steps.clone() } else { only() };
+    let steps = of.as_steps();
     let mut groups: Vec<(HashSet<NodeId>, Vec<_>)> = Vec::new();
     for (position, call) in steps.iter().filter(|it| !it.is_load()).map(Call::of).enumerate() {
         let shares = |it: &mut (HashSet<_>, _)| call.ids.iter().any(|id| it.0.contains(id));
