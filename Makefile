@@ -1,7 +1,7 @@
 PHP_CONFIG ?= php-config
 PHP_FOLDERS := $(wildcard replay/*/php tests examples bench)
 
-.PHONY: apps bench bench-growth demo differential dist dokuwiki installs laravel symfony test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check wordpress-memory
+.PHONY: apps bench bench-against bench-growth demo differential dist dokuwiki installs laravel symfony test test-pest lint lint-rust lint-php lint-python lint-js lint-c sanitize setup-demo setup-test libraries strength wordpress-attach wordpress-lock wordpress-check wordpress-memory
 
 # Two set-ups at once would fight over apt's lock.
 .NOTPARALLEL:
@@ -27,7 +27,7 @@ lint-php: setup-test
 	phpcs -q $(PHP_FOLDERS)
 
 lint-python: setup-test
-	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices ../examples/debian-vendor apps/lib/judge cost differential dokuwiki frameworks strength wordpress wordpress-attach wordpress-lock wordpress-check wordpress-memory
+	cd bench && mypy --strict --scripts-are-modules --cache-dir=/dev/null ../scripts/notices ../examples/debian-vendor against apps/lib/judge cost differential dokuwiki frameworks strength wordpress wordpress-attach wordpress-lock wordpress-check wordpress-memory
 
 lint-js: setup-test
 	tsc --project replay/tools/web
@@ -98,6 +98,13 @@ bench: setup-test
 	bench/wordpress install-deps
 	cargo build --release --locked
 	bench/cost --asis $(or $(CARGO_TARGET_DIR),target)/release/asis
+
+# OTHER=BIN is another build of asis, such as the last release. This needs root.
+bench-against: setup-test
+	scripts/setup libraries
+	bench/wordpress install-deps
+	cargo build --release --locked
+	bench/against $(or $(CARGO_TARGET_DIR),target)/release/asis $(OTHER)
 
 bench-growth: setup-test
 	scripts/setup libraries

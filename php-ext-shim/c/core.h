@@ -541,6 +541,8 @@ void *asis_scratch(asis_capture *capture);
 
 asis_capture *asis_digest_start(void);
 
+size_t asis_digest_size(const asis_capture *capture);
+
 uint64_t asis_digest_end(asis_capture *capture);
 
 void asis_cover(uint64_t file_key, asis_bytes file, uint32_t line, uint32_t branch);

@@ -2,7 +2,8 @@
 #include "probe/probe.h"
 #include "ext/standard/info.h"
 
-static enum { MODE_RECORD, MODE_REPLAY, MODE_PROBE } mode;
+/* Judging is probing without the observer of calls, which slows even those that it does not follow. */
+static enum { MODE_RECORD, MODE_REPLAY, MODE_JUDGE, MODE_PROBE } mode;
 
 /* A copy, since FPM frees a setting that a pool overrides. */
 static char session[MAXPATHLEN];
@@ -14,18 +15,28 @@ PHP_INI_BEGIN()
 	PHP_INI_ENTRY("asis.vendor", "", PHP_INI_SYSTEM, NULL)
 PHP_INI_END()
 
+typedef const zend_function_entry *functions;
+
+static void offer(const functions *groups, int type)
+{
+	for (; *groups; groups++) {
+		zend_register_functions(NULL, *groups, NULL, type);
+	}
+}
+
 static PHP_MINIT_FUNCTION(asis)
 {
 	REGISTER_INI_ENTRIES();
 	const char *name = INI_STR("asis.mode");
-	mode = !strcmp(name, "probe") ? MODE_PROBE : !strcmp(name, "replay") ? MODE_REPLAY : MODE_RECORD;
+	mode = !strcmp(name, "probe") ? MODE_PROBE : !strcmp(name, "judge") ? MODE_JUDGE
+		: !strcmp(name, "replay") ? MODE_REPLAY : MODE_RECORD;
 
 	asis_core_startup();
 	asis_watch_autoloading();
 	asis_wrappers_startup();
 	asis_error_handlers_startup();
 	/* Probing records too, when it carves calls out of a request. */
-	if (mode != MODE_REPLAY) {
+	if (mode == MODE_RECORD || mode == MODE_PROBE) {
 		asis_observer_startup();
 		asis_effects_startup();
 	}
@@ -37,19 +48,17 @@ static PHP_MINIT_FUNCTION(asis)
 		return SUCCESS;
 	}
 	asis_replay_startup(type, module_number);
-	if (mode == MODE_PROBE) {
+	if (mode != MODE_REPLAY) {
 		asis_coverage_startup();
+		asis_incidents_startup();
+		offer((functions[]){asis_incident_functions, asis_read_functions, asis_coverage_functions, NULL}, type);
+		offer((functions[]){asis_digest_functions, asis_mutant_functions, NULL}, type);
+	}
+	if (mode == MODE_PROBE) {
 		asis_survey_startup();
 		asis_reach_startup();
 		asis_crossings_startup();
-		asis_incidents_startup();
-		const zend_function_entry *const groups[] = {
-			asis_incident_functions, asis_reach_functions, asis_read_functions, asis_mutant_functions,
-			asis_coverage_functions, asis_survey_functions, asis_crossing_functions,
-		};
-		for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
-			zend_register_functions(NULL, groups[i], NULL, type);
-		}
+		offer((functions[]){asis_reach_functions, asis_survey_functions, asis_crossing_functions, NULL}, type);
 	}
 	return SUCCESS;
 }

@@ -28,6 +28,8 @@ pub struct Launcher {
     pub extension: PathBuf,
     /// PHP's own ini files load the extension, and loading it twice would print a warning.
     pub is_installed: bool,
+    /// Differs when the PHP's build, extensions or settings do.
+    pub identity: String,
     /// The project's, which replay must know before PHP compiles any of its files.
     root: Option<PathBuf>,
     scratch: Scratch,
@@ -43,9 +45,11 @@ impl Launcher {
         let php = Php::identify(program)?;
         // Private, since an ini file names the session's folder.
         let scratch = Scratch::create(&std::env::temp_dir(), "asis-ini-");
+        let (extension, configuration) = (extension::ensure(&php)?, php.configuration()?);
         Ok(Self {
-            extension: extension::ensure(&php)?,
-            is_installed: php.loads_asis()?,
+            is_installed: configuration.lines().any(|line| line == "asis"),
+            identity: format!("{php:?} {configuration} {extension:?}"),
+            extension,
             scratch: scratch.context("cannot make a temporary folder; check TMPDIR")?,
             root: None,
             php,

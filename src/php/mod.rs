@@ -80,15 +80,11 @@ impl Php {
         Ok(Setup { info: output(&self.path, &["-i"])?, version: self.version })
     }
 
-    /// Its build, extensions and settings, as a text that differs when any of those does.
-    pub fn configuration(&self) -> Result<String> {
-        let code = "echo serialize([get_loaded_extensions(), ini_get_all(null, false)]);";
-        Ok(format!("{self:?} {}", output(&self.path, &["-r", code])?))
-    }
-
-    /// Whether its own ini files load the extension.
-    fn loads_asis(&self) -> Result<bool> {
-        Ok(output(&self.path, &["-m"])?.lines().any(|module| module == "asis"))
+    /// What its own ini files make of it: a line for each extension, and more that differs when a setting does.
+    fn configuration(&self) -> Result<String> {
+        let code = r#"$lines = [...get_loaded_extensions(), serialize(ini_get_all(null, false))];
+            echo "\n", implode("\n", $lines);"#;
+        output(&self.path, &if self.is_fpm { vec!["-m"] } else { vec!["-r", code] })
     }
 }
 

@@ -81,7 +81,7 @@ pub fn project(
         out: workbench::resolved(out)?,
         state: config.root.join(STATE_FOLDER),
         php: workbench::php(launcher, Mode::Probe)?,
-        php_identity: format!("{} {:?}", launcher.php.configuration()?, launcher.extension),
+        php_identity: launcher.identity.clone(),
         case_timeout: config.generate.case_timeout,
         ignore_sinks: config.generate.ignore_sinks.clone(),
         scratch: Scratch::default(),

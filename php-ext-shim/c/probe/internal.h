@@ -6,6 +6,8 @@
 
 /* survey.c */
 extern bool asis_wants_names;
+/* Whether only the names of some calls are wanted, and no points. */
+extern bool asis_is_planning;
 extern uint64_t asis_opcodes_run;
 
 /* touches.c */

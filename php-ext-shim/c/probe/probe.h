@@ -12,6 +12,9 @@ extern const zend_function_entry asis_coverage_functions[];
 void asis_crossings_startup(void);
 extern const zend_function_entry asis_crossing_functions[];
 
+/* digests.c */
+extern const zend_function_entry asis_digest_functions[];
+
 /* mutants.c */
 extern const zend_function_entry asis_mutant_functions[];
 

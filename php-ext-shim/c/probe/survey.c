@@ -3,10 +3,9 @@
 #include "internal.h"
 #include "zend_observer.h"
 
-bool asis_wants_names = true;
+bool asis_wants_names = true, asis_is_planning;
 uint64_t asis_opcodes_run;
 static bool is_surveying;
-static bool names_throughout;
 
 static void on_begin(zend_execute_data *frame)
 {
@@ -25,7 +24,7 @@ static void on_end(zend_execute_data *frame, zval *result)
 			asis_touch_result(result ?: &EG(uninitialized_zval));
 			asis_touch_class_needs();
 		}
-		asis_wants_names = asis_survey_leave(ASIS_ADDRESS(frame), asis_opcodes_run) || names_throughout;
+		asis_wants_names = asis_survey_leave(ASIS_ADDRESS(frame), asis_opcodes_run);
 	}
 }
 
@@ -58,7 +57,8 @@ static ZEND_NAMED_FUNCTION(survey)
 	ZEND_PARSE_PARAMETERS_END();
 	asis_start_survey(asis_string(wanted));
 	is_surveying = true;
-	asis_wants_names = names_throughout = !ZSTR_LEN(wanted);
+	asis_wants_names = false;
+	asis_is_planning = ZSTR_LEN(wanted);
 }
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(surveyed_signature, 0, 0, IS_STRING, 0)

@@ -402,6 +402,11 @@ static zend_observer_fcall_handlers on_first_call(zend_execute_data *frame)
 	if (!function->function_name) {
 		return (zend_observer_fcall_handlers){on_file, NULL};
 	}
+	/* The engine has had no need of these, and they would come from memory one after another. */
+	__builtin_prefetch(function->filename);
+	__builtin_prefetch(function->function_name);
+	__builtin_prefetch(function->scope);
+	__builtin_prefetch(&function->num_dynamic_func_defs);
 	asis_name_closures_of(function);
 	take_note(frame);
 	return (zend_observer_fcall_handlers){on_begin, on_end};

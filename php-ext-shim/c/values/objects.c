@@ -168,6 +168,10 @@ static void put_closure(asis_capture *capture, zend_object *object)
 	if (wraps_function) {
 		asis_append_function(&name, function);
 		asis_append(&name, asis_c_string("(...)"));
+	} else if (UNEXPECTED(asis_options(capture)->places_closures)) {
+		asis_append(&name, asis_c_string("closure"));
+		asis_put_number(capture, zend_string_hash_val(function->op_array.filename));
+		asis_put_number(capture, (uint64_t) function->op_array.line_start << 32 | function->op_array.num_args);
 	} else {
 		asis_append(&name, asis_closure_name(&function->op_array));
 	}

@@ -20,6 +20,8 @@ typedef struct {
 	bool omits_streams;
 	/* Whether this is `$this` and the arguments, of which a pruned copy keeps more than of state. */
 	bool is_of_arguments;
+	/* Whether a closure goes by its file, line and number of parameters, which every one has. */
+	bool places_closures;
 } asis_copy_options;
 
 static inline asis_copy_options *asis_options(asis_capture *capture)

@@ -180,6 +180,11 @@ extern "C" fn asis_digest_start() -> Box<Capture> {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn asis_digest_size(capture: &Capture) -> usize {
+    capture.size()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn asis_digest_end(capture: Box<Capture>) -> u64 {
     capture.digest()
 }

@@ -1,10 +1,12 @@
 //! Finds the calls that hold only at their recorded root, by trying them at a made-up one.
 
-use crate::probe;
 use crate::select::Candidate;
+use crate::{order, probe};
 use anyhow::Result;
 use asis_suite::Boot;
 use asis_worker::{Progress, Project, Setup, Worker};
+
+const CALLS_PER_PROCESS: usize = 500;
 
 /// A root of another name, depth and length, which sorts on the other side of most names.
 pub fn root_unlike(root: &str) -> String {
@@ -23,17 +25,17 @@ pub fn anchor(
 ) -> Result<()> {
     let Some(root) = boot.root.as_deref().filter(|_| !calls.is_empty()) else { return Ok(()) };
     let moved = Boot { root: Some(root_unlike(root)), ..boot.clone() };
-    calls.sort_by(|first, second| first.function.cmp(&second.function));
-    let jobs = Vec::from_iter(calls.chunk_by_mut(|first, next| first.function == next.function));
-    progress.start("Replaying at another path", jobs.len());
-    let work = |worker: &mut Worker, calls: &mut [&mut Candidate]| {
-        // Code that cannot even be loaded elsewhere needs its root too.
-        let verdicts = probe::confirm(worker, &Vec::from_iter(calls.iter().map(|it| &it.packed)))?;
-        for (call, _) in calls.iter_mut().zip(verdicts).filter(|(_, verdict)| !verdict.holds()) {
-            call.packed = call.packed.unpack().rooted_at(Some(root)).pack();
-        }
-        progress.advance();
-        Ok(())
+    progress.start("Replaying at another path", 0);
+    let packed = Vec::from_iter(calls.iter().map(|it| &it.packed));
+    let orders = Vec::from_iter(0..calls.len()).chunks(CALLS_PER_PROCESS).map(Vec::from).collect();
+    let suspects = order::failures_in(project, &moved, &packed, orders)?.into_keys().collect();
+    // Another call may have been the cause. Code that cannot even be loaded elsewhere needs its root too.
+    let fails = |worker: &mut Worker, at: usize| {
+        Ok((!probe::confirm(worker, &[packed[at]])?[0].holds()).then_some(at))
     };
-    project.share(&Setup::for_calls(&moved), jobs, work).map(drop)
+    let setup = Setup { loads_code: true, ..Setup::for_requests(&moved) };
+    for at in project.share(&setup, suspects, fails)?.into_iter().flatten() {
+        calls[at].packed = calls[at].packed.unpack().rooted_at(Some(root)).pack();
+    }
+    Ok(())
 }

@@ -1,5 +1,4 @@
-//! Runs the chosen observations one after another in one process, forwards and backwards, so that
-//! each runs both before and after every other.
+//! Runs calls one after another in one process, as a suite does, for what they do to each other.
 
 use crate::reason::Refusal;
 use anyhow::{Context, Result};
@@ -10,29 +9,41 @@ use asis_worker::{Project, Setup, Verdict, Worker};
 use std::collections::BTreeMap;
 use std::fs;
 
-/// The calls that fail in either order, by their positions.
+/// By position, the calls that fail when all run forwards, or backwards.
 pub fn failures<'a>(
     project: &Project,
     boot: &Boot,
     calls: impl IntoIterator<Item = &'a Packed>,
 ) -> Result<BTreeMap<usize, Refusal>> {
+    let calls = Vec::from_iter(calls);
+    let positions = 0..calls.len();
+    failures_in(project, boot, &calls, vec![positions.clone().collect(), positions.rev().collect()])
+}
+
+/// The same in these orders, each of which has a process of its own.
+pub(crate) fn failures_in(
+    project: &Project,
+    boot: &Boot,
+    calls: &[&Packed],
+    orders: Vec<Vec<usize>>,
+) -> Result<BTreeMap<usize, Refusal>> {
     let (file, mut lines) = (project.scratch()?.join("sequence.jsonl"), Vec::new());
-    let add = |call: &Packed| {
+    let add = |call: &&Packed| {
         let offset = lines.len();
-        lines.extend(call.bytes().iter().chain(b"\n"));
+        lines.extend_from_slice(call.bytes());
+        lines.push(b'\n');
         offset
     };
-    let forwards: Vec<(usize, usize)> = calls.into_iter().map(add).enumerate().collect();
-    let backwards = forwards.iter().rev().copied().collect();
+    let offsets = Vec::from_iter(calls.iter().map(add));
     fs::write(&file, lines).context("cannot write a temporary file; check TMPDIR")?;
 
-    let run = |worker: &mut Worker, order: Vec<(usize, usize)>| {
-        let (positions, offsets): (Vec<usize>, Vec<usize>) = order.into_iter().unzip();
+    let run = |worker: &mut Worker, order: Vec<usize>| {
+        let offsets = Vec::from_iter(order.iter().map(|&it| offsets[it]));
         let ask = |it: &mut Worker, offsets: &[usize]| it.ask(&Sequence { file: &file, offsets });
         let failure = |(at, verdict): (usize, Verdict)| Some((at, verdict.failure?.into()));
         let verdicts = worker.judge(&offsets, ask, |_| false)?;
-        Ok(Vec::from_iter(positions.into_iter().zip(verdicts).filter_map(failure)))
+        Ok(Vec::from_iter(order.into_iter().zip(verdicts).filter_map(failure)))
     };
-    let failures = project.share(&Setup::for_calls(boot), vec![forwards, backwards], run)?;
-    Ok(failures.into_iter().flatten().collect())
+    let setup = Setup { loads_code: true, ..Setup::for_requests(boot) };
+    Ok(project.share(&setup, orders, run)?.into_iter().flatten().collect())
 }

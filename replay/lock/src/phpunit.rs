@@ -7,14 +7,15 @@ use asis_suite::fixtures::sealed::{KEY_VARIABLE, Vault};
 use asis_suite::fixtures::store;
 use asis_suite::{Boot, Framework, Style, Suite};
 use asis_tracer::keys::PrivateKey;
+use asis_tracer::parallel;
 use asis_worker::{Php, Project, tail};
 use quick_xml::events::Event;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-/// For fewer tests, starting PHPUnit again costs more than it is likely to find.
-const LEAST_TO_REVERSE: usize = 100;
+/// So many tests are run backwards too. For fewer, starting PHPUnit again costs more than it is likely to find.
+pub(crate) const LEAST_TO_REVERSE: usize = 100;
 
 pub struct TestRunner {
     /// With the extension in the mode `replay`.
@@ -82,12 +83,11 @@ impl TestRunner {
                 Refusal { reason: Reason::Unstable, detail: message },
             ))
         };
-        let mut failed = self.run(&folder, project, &key, "default")?;
         // A test that holds only after some other comes before that one in one of the two orders.
-        if failed.is_empty() && fixtures.values().flatten().count() >= LEAST_TO_REVERSE {
-            failed = self.run(&folder, project, &key, "reverse")?;
-        }
-        failed.into_iter().map(trace).collect()
+        let reverses = fixtures.values().flatten().count() >= LEAST_TO_REVERSE;
+        let orders = ["default"].into_iter().chain(reverses.then_some("reverse")).collect();
+        let failed = parallel::map(orders, |order| self.run(&folder, project, &key, order))?;
+        failed.into_iter().flatten().map(trace).collect()
     }
 
     /// Has a command of PHP's run the suite, and write a JUnit report.
@@ -95,7 +95,9 @@ impl TestRunner {
         command.arg(&self.script).arg("--configuration").arg(suite.join(asis_suite::CONFIGURATION));
         command.arg("--log-junit").arg(report).arg("--colors=never");
         if self.framework == Framework::Pest {
-            command.arg("--cache-directory").arg(suite.join("cache"));
+            command
+                .arg("--cache-directory")
+                .arg(suite.join("cache").join(report.file_name().unwrap_or_default()));
         }
     }
 
@@ -106,7 +108,7 @@ impl TestRunner {
         key: &PrivateKey,
         order: &str,
     ) -> Result<Vec<FailedTest>> {
-        let report = suite.join("junit.xml");
+        let report = suite.join(format!("{order}.xml"));
         let mut command = self.php.command();
         self.add_arguments(&mut command, suite, &report);
         command.arg(format!("--order-by={order}")).env(KEY_VARIABLE, key.reveal());

@@ -150,7 +150,7 @@ impl<'a> Prober<'a> {
     }
 
     fn conclude(&self, observation: Observation, verdict: Verdict) -> Result<Holding, Refusal> {
-        let Verdict { failure, coverage, outcome, usage, .. } = verdict;
+        let Verdict { failure, coverage, outcome, usage, is_tidy, .. } = verdict;
         failure.map_or(Ok(()), Err)?;
         let observation = match outcome {
             Some(_) if observation.shows_own_secret() => {
@@ -162,7 +162,7 @@ impl<'a> Prober<'a> {
         };
         let points = self.map.points(&coverage, observation.function());
         (!observation.only_relays())
-            .then_some(Holding { observation, points, usage })
+            .then(|| Holding { observation, points, usage, coverage: coverage.digest(), is_tidy })
             .ok_or(Reason::OnlyADouble.into())
     }
 
@@ -243,7 +243,7 @@ impl<'a> Prober<'a> {
         let mut probed = Probed::default();
         let (mut seen, mut ids, mut signatures) = (HashSet::new(), HashSet::new(), HashSet::new());
         let mut calls = recorded.calls().peekable();
-        let (mut was_fruitful, mut barren_bytes) = (true, 0);
+        let (mut was_fruitful, mut barren_bytes, mut are_tidy) = (true, 0, true);
         while calls.peek().is_some_and(|call| {
             was_fruitful || (!signatures.contains(&call.signature) && barren_bytes < BARREN_BYTES)
         }) {
@@ -298,6 +298,7 @@ impl<'a> Prober<'a> {
                     }
                     Ok(call) => {
                         probed.held.insert(id);
+                        are_tidy &= call.is_tidy;
                         let earlier = seen.len();
                         seen.extend(
                             call.points.iter().filter(|it| it.is_telling()).map(|it| it.key),
@@ -312,13 +313,19 @@ impl<'a> Prober<'a> {
                 }
             }
             barren_bytes = if seen.len() > known { 0 } else { barren_bytes + bytes };
-            for Holding { observation, points, usage } in self.slim(worker, holding)? {
+            for held in self.slim(worker, holding)? {
+                let Holding { observation, points, usage, coverage, is_tidy } = held;
                 let observation = observation.without_defaults(&usage).with_destructors(&usage);
+                are_tidy &= is_tidy;
                 if ids.insert(observation.id.clone()) {
-                    probed.candidates.push(Candidate::new(&observation.arranged(), &points));
+                    let mut candidate = Candidate::new(&observation.arranged(), &points);
+                    candidate.coverage = Some(coverage);
+                    probed.candidates.push(candidate);
                 }
             }
         }
+        // They share forks, so one may have found what it would have left.
+        probed.candidates.iter_mut().for_each(|it| it.is_tidy = are_tidy);
         Ok(probed)
     }
 }
@@ -328,4 +335,6 @@ struct Holding {
     observation: Observation,
     points: Vec<PlacedPoint>,
     usage: Usage,
+    coverage: u64,
+    is_tidy: bool,
 }

@@ -10,8 +10,10 @@ use crate::{FailedReplay, elsewhere};
 use anyhow::Result;
 use asis_observation::{Group, Map, Observation};
 use asis_suite::Boot;
+use asis_tracer::parallel;
 use asis_worker::jobs::ProbeRequest;
-use asis_worker::{Coverage, Divergence, Failure, Progress, Project, Setup, Verdict, Worker};
+use asis_worker::{Coverage, Divergence, Failure, Progress, Project, Verdict, Worker};
+use asis_worker::{LEAST_TO_SHARE, Servers};
 use std::collections::BTreeMap;
 
 /// Of the requests with one signature, so many are tried until one holds.
@@ -40,6 +42,7 @@ pub fn php_of(corpus: &Corpus) -> Option<Map> {
 struct Held {
     request: Observation,
     coverage: Coverage,
+    shares_code: bool,
 }
 
 fn candidate_of(request: &Observation, map: &PointMap, coverage: &Coverage) -> Candidate {
@@ -51,16 +54,21 @@ fn holds(worker: &mut Worker, observation: &Observation) -> Result<bool> {
 }
 
 fn examine(
-    worker: &mut Worker,
+    servers: &mut Servers,
     recorded: Observation,
+    shares_code: bool,
 ) -> Result<Result<Held, (Refusal, Divergence)>> {
-    let verdict =
-        worker.ask(&ProbeRequest { observation: &recorded, watches: true, amends: true })?;
+    let job = ProbeRequest { observation: &recorded, watches: true, amends: true };
+    let verdict = servers.get(shares_code, true).ask(&job)?;
+    // Tests run without opcache, so it must not be what fails a request.
+    if shares_code && !verdict.holds() {
+        return examine(servers, recorded, false);
+    }
     let Verdict { failure, coverage, usage, amendment, divergence, .. } = verdict;
     if let Some(failure) = failure {
         return Ok(Err((failure.into(), divergence)));
     }
-    let mut request = recorded.amended(amendment);
+    let (mut request, worker) = (recorded.amended(amendment), servers.get(shares_code, false));
     Files::prune(&mut request, &usage.files);
     if let Some(slim) = request.slimmer_request(&usage.names.unwrap_or_default())
         && holds(worker, &slim)?
@@ -73,21 +81,22 @@ fn examine(
     {
         request.root = None;
     }
-    Ok(Ok(Held { request: request.arranged(), coverage }))
+    Ok(Ok(Held { request: request.arranged(), coverage, shares_code }))
 }
 
 /// The first form that holds, or why the last does not.
 fn examine_forms(
-    worker: &mut Worker,
+    servers: &mut Servers,
     mut forms: Vec<Observation>,
+    shares_code: bool,
 ) -> Result<Result<Held, (Refusal, Divergence)>> {
     let last = forms.pop().expect("a request has a form");
     for form in forms {
-        if let Ok(held) = examine(worker, form)? {
+        if let Ok(held) = examine(servers, form, shares_code)? {
             return Ok(Ok(held));
         }
     }
-    examine(worker, last)
+    examine(servers, last, shares_code)
 }
 
 /// Groups of positions, of each of which one request is wanted.
@@ -119,7 +128,8 @@ pub fn probe(
         }
     }
     progress.start("Replaying whole requests", jobs.len());
-    let work = |worker: &mut Worker, (name, recorded, kind): (&String, &Recorded, Vec<usize>)| {
+    let shares_code = jobs.len() >= LEAST_TO_SHARE;
+    let work = |servers: &mut Servers, (name, recorded, kind): (&String, &Recorded, Vec<usize>)| {
         let (mut refusals, mut held) = (Vec::new(), None);
         for position in kind.into_iter().take(ATTEMPTS) {
             let call = recorded.call(position);
@@ -127,13 +137,15 @@ pub fn probe(
             let reject = FailedReplay::naming(recorded.id(position), &forms[0]);
             let examined = match evident_reason(&call) {
                 Some(reason) => Err((reason.into(), Divergence::default())),
-                None => examine_forms(worker, forms)?,
+                None => examine_forms(servers, forms, shares_code)?,
             };
             match examined {
                 Err((refusal, divergence)) => refusals.push(reject(refusal, divergence)),
-                Ok(Held { request, coverage }) => {
+                Ok(Held { request, coverage, shares_code }) => {
                     let mut candidate = candidate_of(&request, map, &coverage);
                     candidate.makes_cache = files.makes_cache(&call);
+                    (candidate.shares_code, candidate.coverage) =
+                        (shares_code, Some(coverage.digest()));
                     held = Some(candidate);
                     break;
                 }
@@ -142,7 +154,7 @@ pub fn probe(
         progress.advance();
         Ok((name.clone(), refusals, held))
     };
-    for (name, refusals, held) in project.share(&Setup::for_requests(boot), jobs, work)? {
+    for (name, refusals, held) in parallel::share(|| Ok(Servers::new(project, boot)), jobs, work)? {
         let probed = served.probed.get_mut(&name).expect("it was entered above");
         probed.refusals.extend(refusals.iter().map(FailedReplay::refusal));
         served.failed_requests.extend(refusals);

@@ -1,6 +1,7 @@
 //! The observations on trial: those that still may become tests, and why the others may not.
 
 use crate::carve::Outer;
+use crate::phpunit::LEAST_TO_REVERSE;
 use crate::probe::Probed;
 use crate::protect::{Protector, Provenance};
 use crate::reason::{Reason, Refusal};
@@ -16,9 +17,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// After so many of a function's observations fail in a suite, no more of them are tried.
 const UNSTABLE_LIMIT: usize = 3;
-/// A large suite is run in parts of these sizes, side by side.
-const CALLS_PER_RUN: usize = 1000;
+/// Requests are tested in parts of at least this size, side by side.
 const REQUESTS_PER_RUN: usize = 10;
+
+/// A function, an id, and why that observation is no test.
+type Failed = (String, String, Refusal);
 
 pub struct Trial<'a> {
     pub project: &'a Project,
@@ -103,35 +106,23 @@ impl Trial<'_> {
         protector: &mut Protector,
         progress: &dyn Progress,
     ) -> Result<Fixtures> {
-        // What tests do to each other shows in the other orders, so each is run as a test only once.
-        let mut tested = BTreeSet::new();
+        let (mut anchored, mut tested) = (BTreeSet::new(), BTreeSet::new());
         loop {
             let chosen = select::choose(&self.candidates, self.budget);
-            let due = self.candidates.iter_mut().enumerate().filter(|(index, it)| {
-                let is_new_call = !it.is_locked && !it.is_request && !it.is_protected;
-                is_new_call && chosen.contains(index)
-            });
-            elsewhere::anchor(self.project, self.boot, due.map(|it| it.1).collect(), progress)?;
             if self.protect(&chosen, protector, progress)? {
                 continue;
             }
+            let due = self.candidates.iter_mut().enumerate().filter(|(index, it)| {
+                let is_new_call = !it.is_locked && !it.is_request && !it.is_sealed;
+                is_new_call && chosen.binary_search(index).is_ok() && anchored.insert(it.id.clone())
+            });
+            elsewhere::anchor(self.project, self.boot, due.map(|it| it.1).collect(), progress)?;
             let chosen: Vec<&Candidate> =
                 chosen.into_iter().map(|index| &self.candidates[index]).collect();
             if chosen.iter().all(|candidate| candidate.is_locked) {
                 return Ok(Fixtures::new());
             }
-            progress.start("Replaying in other orders", 0);
-            let calls: Vec<&Candidate> =
-                chosen.iter().copied().filter(|it| !it.is_request).collect();
-            let packed = calls.iter().map(|candidate| &candidate.packed);
-            let failures = order::failures(self.project, self.boot, packed)?.into_iter();
-            let mut failures: Vec<_> = failures
-                .map(|(index, why)| (calls[index].function.clone(), calls[index].id.clone(), why))
-                .collect();
-            if failures.is_empty() {
-                let due = chosen.iter().copied().filter(|it| tested.insert(it.id.clone()));
-                failures = self.run_tests(due, progress)?;
-            }
+            let failures = self.failures_in_suite(&chosen, &mut tested, progress)?;
             if failures.is_empty() {
                 return Ok(fixtures_of(chosen.iter().copied().filter(|it| !it.is_locked), &chosen));
             }
@@ -153,8 +144,9 @@ impl Trial<'_> {
         if due.is_empty() {
             return Ok(false);
         }
+        let observations = due.iter().map(|&it| &self.candidates[it]);
         let observations =
-            due.iter().map(|it| (self.candidates[*it].packed.unpack(), Provenance::Traffic));
+            observations.map(|it| (it.packed.unpack(), Provenance::Traffic(it.coverage)));
         let protected = protector.protect(observations.collect(), progress)?;
         for (index, protected) in due.into_iter().zip(protected).rev() {
             match protected {
@@ -169,15 +161,56 @@ impl Trial<'_> {
         Ok(true)
     }
 
-    fn run_tests<'c>(
+    /// Runs those of the `chosen` that are not `tested` yet, with all calls that could mislead them or be misled.
+    fn failures_in_suite(
         &self,
-        chosen: impl Iterator<Item = &'c Candidate>,
+        chosen: &[&Candidate],
+        tested: &mut BTreeSet<String>,
         progress: &dyn Progress,
-    ) -> Result<Vec<(String, String, Refusal)>> {
+    ) -> Result<Vec<Failed>> {
+        let is_new = |it: &&Candidate| !tested.contains(&it.id);
+        let (requests, calls): (Vec<_>, Vec<_>) = chosen.iter().partition(|it| it.is_request);
+        let requests = Vec::from_iter(requests.into_iter().filter(is_new));
+        let new = Vec::from_iter(calls.iter().copied().filter(is_new));
+        let calls = match new.iter().all(|it| it.is_tidy) {
+            _ if new.is_empty() => new,
+            true => calls.into_iter().filter(|it| is_new(it) || !it.is_tidy).collect(),
+            false => calls,
+        };
+        // The test runner tries both orders of a large suite, but cannot name a call that ends its process.
+        let is_reversed = self.testing.is_some() && calls.len() >= LEAST_TO_REVERSE;
+        let early = if is_reversed { Vec::new() } else { self.disorder(&calls, progress)? };
+        if !early.is_empty() {
+            return Ok(early);
+        }
+        match self.run_tests(&calls, &requests, progress) {
+            Err(error) if is_reversed => {
+                Some(self.disorder(&calls, progress)?).filter(|it| !it.is_empty()).ok_or(error)
+            }
+            failures => {
+                tested.extend(calls.iter().chain(&requests).map(|it| it.id.clone()));
+                failures
+            }
+        }
+    }
+
+    fn disorder(&self, calls: &[&Candidate], progress: &dyn Progress) -> Result<Vec<Failed>> {
+        progress.start("Replaying in other orders", 0);
+        let failures = order::failures(self.project, self.boot, calls.iter().map(|it| &it.packed))?;
+        let name = |(at, why): (usize, _)| (calls[at].function.clone(), calls[at].id.clone(), why);
+        Ok(failures.into_iter().map(name).collect())
+    }
+
+    fn run_tests(
+        &self,
+        calls: &[&Candidate],
+        requests: &[&Candidate],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Failed>> {
         let Some(runner) = self.testing else { return Ok(Vec::new()) };
-        let (requests, calls): (Vec<_>, Vec<_>) = chosen.partition(|it| it.is_request);
-        let parts =
-            Vec::from_iter(calls.chunks(CALLS_PER_RUN).chain(requests.chunks(REQUESTS_PER_RUN)));
+        let share = requests.len().div_ceil(parallel::cores()).max(REQUESTS_PER_RUN);
+        let parts = [calls].into_iter().chain(requests.chunks(share));
+        let parts = Vec::from_iter(parts.filter(|it| !it.is_empty()));
         progress.start("Running the tests", parts.len());
         let (project, boot) = (self.project, self.boot);
         let run = |part: &[&Candidate]| {

@@ -220,7 +220,15 @@ impl Observation {
         }
         for (id, name) in &usage.defaults {
             let object = self.given.objects.get_mut(id);
-            object.map(|it| it.members.properties.shift_remove(name.as_str()));
+            let Some((name, _)) =
+                object.and_then(|it| it.members.properties.shift_remove_entry(name.as_str()))
+            else {
+                continue;
+            };
+            // To lack it would now mean that it has kept its default.
+            if let Some(Change::Whole(after)) = self.outcome.changes.get_mut(id) {
+                after.members.properties.entry(name).or_insert(Value::Unset);
+            }
         }
         self.identified()
     }

@@ -29,6 +29,9 @@ abstract class CurrentBehaviourTestCase extends TestCase
     private ?Monitor $monitor = null;
     private string $expectedOutput = '';
 
+    /** Whether no code of the project's has run since cycles were collected, which takes long in a large suite. */
+    private bool $isSwept = false;
+
     protected function setUp(): void
     {
         $stray = Fence::stopped();
@@ -37,7 +40,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
             Boot::loadProject();
         }
         ExitGuard::$activity = $this->toString();
-        $this->monitor = new Monitor();
+        [$this->monitor, $this->isSwept] = [new Monitor(), false];
         SinkFilter::listen();
         Fence::guard($this);
     }
@@ -45,7 +48,7 @@ abstract class CurrentBehaviourTestCase extends TestCase
     protected function assertPostConditions(): void
     {
         $this->monitor->finish();
-        Fence::cleanUp(Fence::collectGarbage(...));
+        $this->sweep();
         $surprises = [...$this->monitor->warnings, ...$this->monitor->leaks, Fence::stopped()];
         array_push($surprises, ...array_keys($this->monitor->changedSettings));
         self::assertSame([], array_filter($surprises), self::CHANGED . ' The call has a new warning or effect.');
@@ -56,11 +59,17 @@ abstract class CurrentBehaviourTestCase extends TestCase
     protected function tearDown(): void
     {
         $this->monitor?->finish();
-        Fence::cleanUp(Fence::collectGarbage(...));
+        $this->sweep();
         Fence::guard(null);
         Fence::stopped();
         $this->monitor = null;
         ExitGuard::$activity = null;
+    }
+
+    private function sweep(): void
+    {
+        $this->isSwept || Fence::cleanUp(Fence::collectGarbage(...));
+        $this->isSwept = true;
     }
 
     /**

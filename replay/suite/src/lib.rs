@@ -85,7 +85,7 @@ impl Suite {
         let way_up =
             pathdiff::diff_paths(root, folder).context("the suite's folder must be absolute")?;
         let mut file = json!({"$comment": NOTICE, "root": way_up, "steps": boot.steps, "classes": boot.classes, "ignoreSinks": boot.ignore_sinks});
-        let root_of = |call: &'_ Observation| match call.is_stub() {
+        let root_of = |call: &'_ Observation| match call.is_sealed() {
             true => boot.root.clone(),
             false => call.root.clone(),
         };

@@ -4,7 +4,8 @@
          failOnEmptyTestSuite="true"
          failOnIncomplete="true"
          failOnRisky="true"
-         failOnSkipped="true">
+         failOnSkipped="true"
+         resolveDependencies="false">
     <testsuites>
         <testsuite name="current behaviour">
             <directory>CurrentBehaviour</directory>

@@ -58,6 +58,7 @@ final class Server
             'ProbeStory' => Stories::probe(...$job),
             'Survey' => Carving::survey(...$job),
             'Follow' => Carving::follow(...$job),
+            'Plan' => Carving::plan(...$job),
             'Carve' => Carving::carve(...$job),
             'Explain' => Requests::explain(...$job),
             'Derive' => Derived::all(...$job),

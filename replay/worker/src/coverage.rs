@@ -1,7 +1,9 @@
 //! The code that a replay ran, and the files that it loaded.
 
+use crate::Overlays;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// What a replay reports as its coverage.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,6 +37,17 @@ impl Coverage {
         let mut parts = self.0.split('\0');
         let files = std::iter::from_fn(move || parts.next().zip(parts.next()));
         files.map(move |(path, points)| (path, points.split_ascii_whitespace().filter_map(point)))
+    }
+
+    /// The same for the same points, in any order.
+    pub fn digest(&self) -> u64 {
+        let points = self.files().flat_map(|(path, points)| {
+            let file = xxh3_64(Overlays::within(path).unwrap_or(path).as_bytes());
+            points.map(move |it| {
+                xxh3_64_with_seed([it.line, it.branch].map(u32::to_le_bytes).as_flattened(), file)
+            })
+        });
+        points.fold(0, u64::wrapping_add)
     }
 
     /// With each point once.

@@ -4,11 +4,13 @@
 //! a whole suite over workers. Their own PHP is in `php/`.
 
 mod coverage;
+mod idle;
 pub mod jobs;
 mod overlays;
 mod process;
 mod project;
 mod runner;
+mod servers;
 mod verdict;
 mod worker;
 
@@ -17,6 +19,7 @@ pub use overlays::Overlays;
 pub use process::tail;
 pub use project::{Php, Project, Scratch};
 pub use runner::{Batch, BatchResult, Run, Runner};
+pub use servers::{LEAST_TO_SHARE, Servers};
 pub use verdict::{Difference, Divergence, Failure, FailureKind, Incident, Location, Verdict};
 pub use worker::{Setup, Worker};
 

@@ -44,6 +44,11 @@ impl Overlays {
         inside.strip_prefix(MADE)
     }
 
+    /// For any file of an overlay: the rest of its path, past the folders that differ from one replay to the next.
+    pub(crate) fn within(path: &str) -> Option<&str> {
+        path.split_once(PREFIX)?.1.splitn(4, '/').nth(3)
+    }
+
     /// Has caches made anew, as they must be once a file may have changed.
     pub fn clear(&self) {
         self.idle().clear();

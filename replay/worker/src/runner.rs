@@ -3,21 +3,21 @@
 //! The calls of one function share a fork of a worker that has loaded the project. A whole request
 //! has its own, of a worker that has loaded nothing.
 
+use crate::idle::{Hired, Idle};
 use crate::jobs::{Pass, Replay};
 use crate::{
-    Coverage, Failure, FailureKind, Progress, Project, Setup, Trace, Verdict, Watch, Worker,
+    Coverage, Failure, FailureKind, LEAST_TO_SHARE, Progress, Project, Setup, Trace, Verdict,
+    Watch, Worker,
 };
 use anyhow::Result;
 use asis_observation::{Observation, Packed};
 use asis_suite::Boot;
 use asis_tracer::parallel;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-/// For fewer requests, filling opcache costs more than it saves.
-const LEAST_TO_SHARE: usize = 3;
 /// A worker loads or compiles the project, which pays only for so many calls, or requests.
-const CALLS_PER_WORKER: usize = 64;
-const REQUESTS_PER_WORKER: usize = 6;
+const CALLS_PER_WORKER: usize = 200;
+const REQUESTS_PER_WORKER: usize = 16;
 
 /// Observations that run one after another in one fork.
 #[derive(Default)]
@@ -69,6 +69,7 @@ pub struct Run {
 /// What the threads of a run have in common.
 struct Shared<'a> {
     progress: &'a dyn Progress,
+    on_failure: &'a OnFailure<'a>,
     sums: Mutex<Sums>,
 }
 
@@ -100,10 +101,11 @@ pub struct Runner<'a> {
     pub fails_fast: bool,
     /// Leaves the other batches once so many have timed out.
     pub most_timeouts: usize,
-    /// Hears at once of the first batch that fails, with its position.
-    pub on_failure: Option<&'a OnFailure<'a>>,
+    /// Where the workers that have loaded the project wait for its next run, if no file changes meanwhile.
+    pub idle: Option<Arc<Idle<'a>>>,
 }
 
+/// Hears at once of the first batch that fails, with its position.
 pub type OnFailure<'a> = dyn Fn(usize, &BatchResult) + Sync + 'a;
 
 /// A batch with its position, and the place for its result.
@@ -113,16 +115,7 @@ impl<'a> Runner<'a> {
     pub fn new(project: &'a Project, boot: &'a Boot) -> Self {
         let (watch, most_timeouts) = (Watch::Nothing, usize::MAX);
         let (adopts, fails_fast) = (false, false);
-        Self {
-            project,
-            boot,
-            watch,
-            adopts,
-            gained: &[],
-            fails_fast,
-            most_timeouts,
-            on_failure: None,
-        }
+        Self { project, boot, watch, adopts, gained: &[], fails_fast, most_timeouts, idle: None }
     }
 
     /// A verdict for each observation. Those of one function should follow one another.
@@ -139,12 +132,21 @@ impl<'a> Runner<'a> {
 
     /// Advances `progress` for each batch. Calls go first, as they are quicker and say more.
     pub fn run(&self, batches: &[Batch], progress: &dyn Progress) -> Result<Run> {
+        self.run_telling(batches, &|_, _| {}, progress)
+    }
+
+    pub fn run_telling(
+        &self,
+        batches: &[Batch],
+        on_failure: &OnFailure,
+        progress: &dyn Progress,
+    ) -> Result<Run> {
         let mut done: Vec<BatchResult> = batches.iter().map(|_| BatchResult::default()).collect();
-        let shared = Shared { progress, sums: Mutex::default() };
+        let shared = Shared { progress, on_failure, sums: Mutex::default() };
         let (requests, calls): (Vec<Task>, Vec<Task>) =
             batches.iter().enumerate().zip(&mut done).partition(|((_, batch), _)| batch.is_request);
         let blank = Setup { watch: self.watch.clone(), ..Setup::for_requests(self.boot) };
-        let shares_code = requests.len() >= LEAST_TO_SHARE && self.watch != Watch::Points;
+        let shares_code = requests.len() >= LEAST_TO_SHARE;
         let call_count: usize = calls.iter().map(|((_, batch), _)| batch.observations.len()).sum();
         let lanes = vec![
             (
@@ -170,7 +172,7 @@ impl<'a> Runner<'a> {
 
     fn run_under(
         &self,
-        setup: &Setup,
+        setup: &Setup<'a>,
         workers: usize,
         tasks: Vec<Task>,
         shared: &Shared,
@@ -192,13 +194,15 @@ impl<'a> Runner<'a> {
                 sums.is_over |=
                     (self.fails_fast && result.fails()) || sums.timeouts >= self.most_timeouts;
                 if result.fails() && !std::mem::replace(&mut sums.has_failure, true) {
-                    self.on_failure.inspect(|tell| tell(position, result));
+                    (shared.on_failure)(position, result);
                 }
             }
             shared.progress.advance();
             Ok(())
         };
-        let start = || Ok(self.project.worker(setup.clone()));
+        let idle = self.idle.as_ref().filter(|_| setup.loads_code);
+        let start = || Ok(Hired::from(idle, || self.project.worker(setup.clone())));
+        let work = |hired: &mut Hired<'a>, task| work(hired.worker(), task);
         parallel::share_among(workers.clamp(1, parallel::cores()), start, tasks, work).map(drop)
     }
 

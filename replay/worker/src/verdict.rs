@@ -15,6 +15,8 @@ pub struct Verdict {
     /// Today's outcome, where it may take the place of the observation's.
     pub outcome: Option<Replayed>,
     pub usage: Usage,
+    /// Of a call: whether it is known to leave every static and global as it was.
+    pub is_tidy: bool,
     /// Of an outer observation: a line for each call that could be carved out of it.
     pub survey: String,
     pub amendment: Amendment,

@@ -69,8 +69,11 @@ impl<'a> Worker<'a> {
     fn start(&self) -> Result<Result<Process<'a>, Failure>> {
         let (project, Setup { boot, loads_code, watch, shares_code, mutants }) =
             (self.project, &self.setup);
-        let mut process =
-            Process::spawn(project, if *shares_code { &SHARED_COMPILING } else { &[] })?;
+        let mut settings = Vec::from_iter(SHARED_COMPILING.into_iter().filter(|_| *shares_code));
+        // No job can follow calls once the code has run, and none does so for mutants.
+        let follows_calls = matches!(watch, Watch::Reach(_)) || !(*loads_code || mutants.is_some());
+        settings.extend((!follows_calls).then_some("asis.mode=judge"));
+        let mut process = Process::spawn(project, &settings)?;
         let start = Start {
             root: project.root.to_str().context("the project's path must be UTF-8")?,
             fixtures: &project.out.join(FIXTURES),
@@ -135,11 +138,11 @@ impl<'a> Worker<'a> {
         Ok(verdicts)
     }
 
-    /// Replays one observation in a fork that no other has left its mark on, and brings today's outcome. What its failure
-    /// says is not fit to be shown.
-    pub fn adopt(&mut self, observation: Packed) -> Result<Verdict> {
+    /// Replays one observation in a fork that no other has left its mark on, and brings today's outcome if that
+    /// differs, or `always`. What its failure says is not fit to be shown.
+    pub fn adopt(&mut self, observation: Packed, always: bool) -> Result<Verdict> {
         let ask = |worker: &mut Self, observations: &[Packed]| {
-            Ok(vec![worker.ask(&Rejudge { observation: &observations[0] })?])
+            Ok(vec![worker.ask(&Rejudge { observation: &observations[0], always })?])
         };
         Ok(self.judge(&[observation], ask, |_| false)?.remove(0))
     }

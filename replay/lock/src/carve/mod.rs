@@ -15,10 +15,11 @@ use asis_privacy::Detector;
 use asis_shim::session::{Limits, Settings};
 use asis_suite::Boot;
 use asis_tracer::keys::{Keyring, PrivateKey};
+use asis_tracer::parallel;
 use asis_tracer::recording::Reader;
 use asis_tracer::session::Session;
-use asis_worker::jobs::{Carve, Survey};
-use asis_worker::{Coverage, Progress, Project, Setup, Worker};
+use asis_worker::jobs::{Carve, Plan, Survey};
+use asis_worker::{Coverage, Progress, Project, Servers, Setup, Worker};
 use plan::Surveyed;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
@@ -50,14 +51,15 @@ pub struct Outer {
     root: Option<String>,
     /// Whether it is also surveyed with empty caches.
     makes_cache: bool,
+    shares_code: bool,
 }
 
 impl Outer {
     pub fn of(candidate: &Candidate, boot: &Boot) -> Self {
-        let &Candidate { is_request, is_story, makes_cache, .. } = candidate;
+        let &Candidate { is_request, is_story, makes_cache, shares_code, .. } = candidate;
         let (id, packed) = (candidate.first_id.clone(), candidate.packed.clone());
         let root = candidate.root.clone().or(boot.root.clone());
-        Self { id, packed, is_request, is_story, root, makes_cache }
+        Self { id, packed, is_request, is_story, root, makes_cache, shares_code }
     }
 }
 
@@ -117,7 +119,8 @@ impl<'a> Carver<'a> {
         let jobs = (0..outers.len()).map(|it| (it, false)).chain(cold);
         let jobs = batches(jobs, |it| it.1 || outers[it.0].is_request);
         progress.start("Looking into requests and stories", jobs.len());
-        let work = |worker: &mut Worker, batch: Vec<(usize, bool)>| {
+        let work = |servers: &mut Servers, batch: Vec<(usize, bool)>| {
+            let worker = servers.get(outers[batch[0].0].shares_code, true);
             let packed = Vec::from_iter(batch.iter().map(|it| &outers[it.0].packed));
             let verdicts = worker.ask(&Survey { outers: &packed, is_cold: batch[0].1, session })?;
             progress.advance();
@@ -130,7 +133,7 @@ impl<'a> Carver<'a> {
             });
             Ok((Vec::from_iter(surveys), coverage))
         };
-        let done = self.project.share(&Setup::for_requests(boot), jobs, work)?;
+        let done = parallel::share(|| Ok(Servers::new(self.project, boot)), jobs, work)?;
         self.coverage = done.iter().map(|it| &it.1).collect();
         self.surveys = done.into_iter().flat_map(|it| it.0).collect();
         Ok(())
@@ -175,20 +178,35 @@ impl<'a> Carver<'a> {
             let jobs = wanted.iter().map(|(survey, calls)| (&surveys[*survey], calls.as_str()));
             let jobs = batches(jobs, |(it, _)| it.is_cold || outers[it.outer].is_request);
             progress.start("Carving calls out of requests and stories", jobs.len());
-            let work = |worker: &mut Worker, batch: Vec<(&Surveyed, &str)>| {
+            let work = |servers: &mut Servers, batch: Vec<(&Surveyed, &str)>| {
+                let (shares_code, is_cold) =
+                    (outers[batch[0].0.outer].shares_code, batch[0].0.is_cold);
                 let outers = &Vec::from_iter(batch.iter().map(|it| &outers[it.0.outer].packed));
-                let calls = &Vec::from_iter(batch.iter().map(|it| (it.0.outer, it.1)));
-                worker.ask(&Carve {
-                    outers,
-                    calls,
-                    session,
-                    is_whole,
-                    is_cold: batch[0].0.is_cold,
-                })?;
+                let (mut calls, plans) =
+                    (Vec::from_iter(batch.iter().map(|it| it.1)), &mut Vec::new());
+                if !is_whole {
+                    *plans = servers.get(shares_code, true).ask(&Plan {
+                        outers,
+                        calls: &calls,
+                        is_cold,
+                    })?;
+                    calls = plans.iter().map(String::as_str).collect();
+                }
+                let calls = &Vec::from_iter(batch.iter().map(|it| it.0.outer).zip(calls));
+                let outers = &outers[..calls.len()];
+                if !outers.is_empty() {
+                    servers.get(shares_code, false).ask(&Carve {
+                        outers,
+                        calls,
+                        session,
+                        is_whole,
+                        is_cold,
+                    })?;
+                }
                 progress.advance();
                 Ok(())
             };
-            carver.project.share(&Setup::for_requests(boot), jobs, work).map(drop)
+            parallel::share(|| Ok(Servers::new(carver.project, boot)), jobs, work).map(drop)
         };
         self.recording(if is_whole { WHOLE_BYTES } else { LIMITS.call_bytes }, None, record)
     }

@@ -6,45 +6,74 @@ use asis_observation::{
     Change, Ending, Head, Members, Node, Observation, Ordered, Outcome, Response, Text, Value,
 };
 use asis_suite::Boot;
-use asis_worker::{Point, Project, Setup, Verdict, Watch, Worker};
-use std::collections::BTreeSet;
+use asis_worker::{Coverage, Project, Setup, Verdict, Watch, Worker};
 use std::hash::Hash;
 
 /// A word of fewer bytes that differs may be a verdict, such as `0` for `1`.
 const SHORTEST_COMPUTED: usize = 4;
 
-/// The lines and branches that a replay ran, by file.
-pub type Branches = BTreeSet<(String, Point)>;
+/// An observation with its real values.
+pub struct Exact<'e> {
+    observation: &'e Observation,
+    /// The digest of what it ran when it was probed, perhaps after another had filled a cache.
+    probed: Option<u64>,
+    /// It is made only when needed.
+    replayed: Option<Replayed>,
+}
 
-/// One worker. No replay finds a cache that another has filled.
+/// An exact observation on its own.
+struct Replayed {
+    coverage: u64,
+    /// With its outcome as replay tells it. A recording may spell the same changes otherwise.
+    retold: Observation,
+}
+
+impl<'e> Exact<'e> {
+    pub fn new(observation: &'e Observation, probed: Option<u64>) -> Self {
+        Self { observation, probed, replayed: None }
+    }
+
+    fn replayed(&mut self, watching: &mut Worker) -> Result<&Replayed> {
+        if self.replayed.is_none() {
+            let flat = self.observation.flattened();
+            let Verdict { coverage, outcome, .. } = watching.adopt(flat.pack(), true)?;
+            let retold = outcome.map_or_else(|| self.observation.clone(), |it| flat.accepted(it));
+            self.replayed = Some(Replayed { coverage: coverage.digest(), retold });
+        }
+        Ok(self.replayed.as_ref().expect("it has just been made"))
+    }
+
+    /// Whether these are its lines and branches.
+    fn runs(&mut self, coverage: &Coverage, watching: &mut Worker) -> Result<bool> {
+        let ran = coverage.digest();
+        Ok(Some(ran) == self.probed || ran == self.replayed(watching)?.coverage)
+    }
+}
+
+enum Attempt {
+    Holds(Box<Verdict>),
+    /// The same observation with the outcome that the stand-ins lead to.
+    Computes(Box<Observation>),
+}
+
+/// No replay finds a cache that another has filled.
 pub struct Prover<'a> {
-    worker: Worker<'a>,
-    watches: bool,
+    watching: Worker<'a>,
+    /// Is asked first, and its word is enough for the very outcome that is expected.
+    glancing: Option<Worker<'a>>,
 }
 
 impl<'a> Prover<'a> {
-    /// Unless it `watches`, it sees outcomes and no branches.
-    pub fn new(project: &'a Project, boot: &'a Boot, for_requests: bool, watches: bool) -> Self {
-        let setup = Setup {
-            loads_code: !for_requests,
-            watch: if watches { Watch::Points } else { Watch::Nothing },
-            shares_code: for_requests && !watches,
-            ..Setup::for_requests(boot)
-        };
-        Self { worker: project.worker(setup), watches }
+    pub fn new(project: &'a Project, boot: &'a Boot, for_requests: bool) -> Self {
+        let setup = if for_requests { Setup::for_requests(boot) } else { Setup::for_calls(boot) };
+        Self { watching: project.worker(Setup { watch: Watch::Points, ..setup }), glancing: None }
     }
 
-    fn replay(&mut self, observation: &Observation) -> Result<(Verdict, Branches)> {
-        let verdict = self.worker.adopt(observation.pack())?;
-        let files = verdict.coverage.files();
-        let points = files.flat_map(|(file, points)| points.map(move |it| (file.into(), it)));
-        let points = points.collect();
-        Ok((verdict, points))
-    }
-
-    /// Those of the exact observation. They are none if it does not watch.
-    pub fn branches(&mut self, exact: &Observation) -> Result<Branches> {
-        Ok(if self.watches { self.replay(exact)?.1 } else { Branches::new() })
+    /// A request's whole tape and body leave no room for another way, and watching it is slow.
+    pub fn for_sealed_requests(project: &'a Project, boot: &'a Boot) -> Self {
+        let worker =
+            |watch| project.worker(Setup { watch, shares_code: true, ..Setup::for_requests(boot) });
+        Self { watching: worker(Watch::Points), glancing: Some(worker(Watch::Nothing)) }
     }
 
     /// The observation that holds, if one does: `substituted` itself, or the same with what the code
@@ -53,28 +82,55 @@ impl<'a> Prover<'a> {
     pub fn prove(
         &mut self,
         substituted: Observation,
-        exact: &Branches,
+        exact: &mut Exact,
         substitute: impl Fn(&Observation) -> Observation,
     ) -> Result<Option<Observation>> {
-        let flat = substituted.flattened();
-        let (verdict, branches) = self.replay(&flat)?;
-        let outcome = match verdict {
-            _ if branches != *exact => return Ok(None),
-            Verdict { failure: None, .. } => return Ok(Some(substituted)),
-            // Without a view of the branches, only the recorded outcome itself is proof.
-            Verdict { outcome: Some(outcome), .. } if self.watches => outcome,
-            _ => return Ok(None),
+        let (observation, watched) = match self.attempt(&substituted, exact, substitute)? {
+            None => return Ok(None),
+            Some(Attempt::Holds(_)) if self.glancing.is_some() => return Ok(Some(substituted)),
+            Some(Attempt::Holds(verdict)) => (substituted, *verdict),
+            Some(Attempt::Computes(computed)) => {
+                let verdict = self.watching.adopt(computed.pack(), false)?;
+                (*computed, verdict)
+            }
         };
-        let computed = substitute(&flat.accepted(outcome));
-        let holds = outcomes_correspond(&computed.outcome, &substituted.outcome)
-            && computed
-                .steps
-                .iter()
-                .zip(&substituted.steps)
-                .all(|it| outcomes_correspond(&it.0.outcome, &it.1.outcome))
-            && self.replay(&computed)?.0.failure.is_none();
-        Ok(holds.then_some(computed))
+        Ok((watched.holds() && exact.runs(&watched.coverage, &mut self.watching)?)
+            .then_some(observation))
     }
+
+    /// Whether its outcome gives no cause to doubt that [`Self::prove`] would succeed, which takes longer.
+    pub fn is_plausible(
+        &mut self,
+        substituted: &Observation,
+        exact: &mut Exact,
+        substitute: impl Fn(&Observation) -> Observation,
+    ) -> Result<bool> {
+        Ok(self.attempt(substituted, exact, substitute)?.is_some())
+    }
+
+    fn attempt(
+        &mut self,
+        substituted: &Observation,
+        exact: &mut Exact,
+        substitute: impl Fn(&Observation) -> Observation,
+    ) -> Result<Option<Attempt>> {
+        let flat = substituted.flattened();
+        let verdict =
+            self.glancing.as_mut().unwrap_or(&mut self.watching).adopt(flat.pack(), false)?;
+        if verdict.holds() {
+            return Ok(Some(Attempt::Holds(verdict.into())));
+        }
+        let Some(outcome) = verdict.outcome else { return Ok(None) };
+        let computed = substitute(&flat.accepted(outcome));
+        let is_alike = are_alike(&computed, substituted)
+            || are_alike(&computed, &substitute(&exact.replayed(&mut self.watching)?.retold));
+        Ok(is_alike.then(|| Attempt::Computes(computed.into())))
+    }
+}
+
+fn are_alike(first: &Observation, second: &Observation) -> bool {
+    outcomes_correspond(&first.outcome, &second.outcome)
+        && lists(&first.steps, &second.steps, |a, b| outcomes_correspond(&a.outcome, &b.outcome))
 }
 
 /// Whether they differ only in words, digests and the like of the same length.

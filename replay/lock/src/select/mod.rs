@@ -39,9 +39,17 @@ pub struct Candidate {
     pub is_told: bool,
     /// It has its stand-ins, or is sealed.
     pub is_protected: bool,
+    /// It has become sealed, and so will see the recorded root in any case.
+    pub is_sealed: bool,
     pub needs_extension: bool,
     /// Of a request: whether it made a cache when it was recorded.
     pub makes_cache: bool,
+    /// Of a request: whether it is known to hold where opcache has compiled its code.
+    pub shares_code: bool,
+    /// Of a call: whether it is known to leave nothing that a later test could find.
+    pub is_tidy: bool,
+    /// The digest of all that it ran, where that is known.
+    pub coverage: Option<u64>,
     /// Its function ran in a driver's call that no story holds, of which it may be the only witness.
     pub may_be_sole: bool,
     /// The points of its own function that it reaches.
@@ -106,8 +114,12 @@ impl Candidate {
             is_story,
             is_told,
             is_protected: false,
+            is_sealed: false,
             needs_extension: observation.needs_extension(),
             makes_cache: false,
+            shares_code: false,
+            is_tidy: false,
+            coverage: None,
             may_be_sole: false,
             own_points,
             bytes: packed.bytes().len() * 5 / 4,
@@ -138,6 +150,7 @@ impl Candidate {
     /// Takes the form in which it is stored, and keeps its place in the choice.
     pub fn protect(&mut self, stored: &Observation) {
         (self.id, self.packed, self.is_protected) = (stored.id.clone(), stored.pack(), true);
+        self.is_sealed = stored.is_sealed();
     }
 
     /// Has a stored observation count for the exact one that it was made from.

@@ -95,6 +95,12 @@ final class GlobalState
         return ($this->observation->nodes[Tag::target($term) ?? ''] ?? null)?->kind === Node::REFERENCE;
     }
 
+    /** @return list<list<mixed>> Each item as it is now. */
+    public function values(): array
+    {
+        return array_map(static fn (array $item): array => self::read($item[0], $item[1]), $this->outer);
+    }
+
     /** @return array<string, array<string, mixed>> Terms for the items as they are now. */
     public function describe(Snapshot $snapshot): array
     {

@@ -27,7 +27,7 @@ final class OutcomeComparator
             return ["cannot make the call: {$replay->setupFailure->message}"];
         }
         $leaks = array_map(static fn (string $what): string => "it now changes $what", $replay->leaks);
-        $differences = self::comparison($observation, $replay->outcome)->differences;
+        $differences = $replay->isAsBefore ? [] : self::comparison($observation, $replay->outcome)->differences;
         return [...$departure, ...$differences, ...$leaks];
     }
 

@@ -48,6 +48,9 @@ final class Replay
     /** Of a story: the position of the last step that was begun. */
     public int $lastStep = 0;
 
+    /** Whether the call went as its precedent did, so that the outcome's values were not described. */
+    public bool $isAsBefore = false;
+
     private ?Story $story = null;
     private ?Builder $builder = null;
     private ?\Closure $invoke = null;
@@ -60,11 +63,14 @@ final class Replay
     /** @var array{mixed, list<array{mixed, mixed}>} The live result and yields. */
     private array $results = [null, []];
 
-    /** @var array{array<int, string>, list<mixed>}|null What Engine\imprint() said of the built objects. */
-    private ?array $imprint = null;
+    /** @var array<int, int> What Engine\imprint() said of the built objects. */
+    private array $imprint = [];
 
-    private function __construct(private readonly Observation $observation, private readonly bool $trustsBuild)
-    {
+    private function __construct(
+        private readonly Observation $observation,
+        private readonly bool $trustsBuild,
+        private readonly ?Precedent $precedent,
+    ) {
         $this->outcome = new Outcome();
     }
 
@@ -72,9 +78,9 @@ final class Replay
      * @param bool $trustsBuild Whether objects are known to be built exactly as given, so that those
      *     which the call does not write to need no describing. For asis's own workers only.
      */
-    public static function of(Observation $observation, bool $trustsBuild = false): self
+    public static function of(Observation $observation, bool $trustsBuild = false, ?Precedent $precedent = null): self
     {
-        $replay = new self($observation, $trustsBuild);
+        $replay = new self($observation, $trustsBuild, $precedent);
         if ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null) {
             $replay->runInFork();
         } else {
@@ -182,8 +188,7 @@ final class Replay
         $this->invoke = $given->sapi === null ? Invocation::prepare($given, $receiver, $input) : null;
         $this->interceptor->bind($handles, $objectIds, $this->builder->built);
         $this->globalState->set($state);
-        // An imprint would keep a released object alive.
-        $this->imprint = $this->trustsBuild && !$given->released ? Engine\imprint($this->builder->built) : null;
+        $this->imprint = $this->trustsBuild && !$given->released ? Engine\imprint($this->builder->built) : [];
         if ($given->hasOmissions) {
             Omissions::begin($given->nodes, $this->builder->built);
         }
@@ -236,7 +241,7 @@ final class Replay
     private function play(): void
     {
         $given = $this->observation;
-        $story = new Story($given, $this->interceptor = new Interceptor($given), $this->outcome);
+        $story = new Story($given, $this->interceptor = new Interceptor($given), $this->outcome, $this->precedent);
         $monitor = new Monitor($this->settings());
         $this->interceptor->bind([], [], []);
         $this->interceptor->listen($monitor->settings, null);
@@ -295,14 +300,28 @@ final class Replay
     private function describe(): void
     {
         $given = $this->observation;
-        $now = $this->imprint ? Engine\imprint($this->builder->built)[0] : [];
-        $same = array_intersect_assoc($this->imprint[0] ?? [], $now);
         $handles = $this->interceptor->handles;
+        if ($this->precedent !== null && $given->sapi === null && $this->isAsPrecedent()) {
+            $this->isAsBefore = true;
+            return;
+        }
+        $same = $this->imprint ? array_intersect_assoc($this->imprint, Engine\imprint($this->builder->built)) : [];
         $snapshot = new Snapshot($given->nodes, $this->builder, $given->withPositions, $handles, $same);
         $this->outcome->value = $snapshot->term($this->results[0]);
         $this->outcome->yields = $snapshot->term($this->results[1]);
         $this->outcome->state += $this->globalState->describe($snapshot);
         $this->outcome->nodes = $snapshot->nodes();
+    }
+
+    private function isAsPrecedent(): bool
+    {
+        $values = [
+            $this->interceptor->handles?->values, $this->builder->built, $this->builder->variables, $this->results,
+            $this->globalState->values(), $this->outcome,
+        ];
+        $isAlike = $this->precedent->recall(0, $values) !== null;
+        $isAlike || $this->precedent->learn(0, [], 0);
+        return $isAlike;
     }
 
     private function release(bool $rewinds): void
@@ -311,7 +330,7 @@ final class Replay
         if ($rewinds) {
             Engine\rewind_statics();
         }
-        $this->imprint = $this->builder = $this->invoke = $this->globalState = $this->interceptor = $this->story = null;
+        $this->builder = $this->invoke = $this->globalState = $this->interceptor = $this->story = null;
         $this->sends = $this->results = [];
         Fence::collectGarbage();
     }

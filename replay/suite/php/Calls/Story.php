@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Asis\Calls;
 
+use Asis\Engine;
 use Asis\Failures\Unavailable;
 use Asis\Fixtures\Observation;
 use Asis\Fixtures\Outcome;
@@ -48,10 +49,14 @@ final class Story
     /** @var array<mixed> */
     private array $input = [];
 
+    /** @var array<int, int> Of the objects in the caller's hand, before the step. */
+    private array $imprint = [];
+
     public function __construct(
         private readonly Observation $story,
         private readonly Interceptor $interceptor,
         private readonly Outcome $outcome,
+        private readonly ?Precedent $precedent,
     ) {
         $this->view = new Viewpoint(Carried::holds(...), self::FIRST_NEW_ID);
         $story->sapi === null || (self::$prepare)();
@@ -62,8 +67,12 @@ final class Story
     {
         foreach ($this->story->steps as $this->position => $step) {
             [$call, $actual] = [null, new Outcome()];
+            $this->precedent && ($this->precedent->onStep)();
             $prepare = function () use ($step, &$call): void {
                 $call = $this->prepare($step);
+                if ($this->precedent?->concerns($this->position)) {
+                    $this->imprint = Engine\imprint($this->view->held());
+                }
             };
             $goesOn = $attempt($prepare) && $this->call($call, $actual)
                 && $attempt(fn () => $this->judge($step, $actual));
@@ -156,6 +165,7 @@ final class Story
     {
         foreach ($values as $id => $value) {
             $this->view->rename($this->live[$id] = $value, $id);
+            \is_object($value) && $this->precedent?->identify($value, $id);
         }
     }
 
@@ -182,8 +192,37 @@ final class Story
 
     private function judge(Observation $step, Outcome $actual): void
     {
-        [$expected, $result] = [$step->outcome, $actual->value];
-        $result = $step->isDiscarded && $actual->ending === Outcome::RETURNED ? null : $result;
+        $result = $step->isDiscarded && $actual->ending === Outcome::RETURNED ? null : $actual->value;
+        [$made, $size] = $this->recall($step, $result, $actual) ?? [$this->compare($step, $result, $actual), null];
+        if ($size === null) {
+            $this->precedent?->learn($this->position, $made, $this->view->size);
+        } else {
+            $this->view->spend($size);
+        }
+        $this->bind($made);
+        foreach ($step->outcome->nodes as $id => $node) {
+            $this->view->known[$id] = $node;
+        }
+        $this->view->hold([$result]);
+        $this->story->isRetold && $this->keep($step, $result, $actual);
+    }
+
+    /** @return array{array<int, object>, int}|null */
+    private function recall(Observation $step, mixed $result, Outcome $actual): ?array
+    {
+        if (!$this->precedent?->concerns($this->position)) {
+            return null;
+        }
+        $held = $this->view->held();
+        $changed = array_diff_key($held, array_intersect_assoc($this->imprint, Engine\imprint($held)));
+        $values = [$this->interceptor->handles?->values, $this->variables($step, $result), $changed];
+        return $this->precedent->recall($this->position, [$values, $actual->ending, $actual->printed]);
+    }
+
+    /** @return array<int, mixed> By the fixture's ids, the objects and resources that are new. */
+    private function compare(Observation $step, mixed $result, Outcome $actual): array
+    {
+        $expected = $step->outcome;
         $this->describe($step, $result, $actual);
         $nodes = $actual->nodes;
         $actual->nodes += self::pick($this->view->known, $this->view->met);
@@ -202,19 +241,13 @@ final class Story
         $comparison->parts === [] || $this->differ($comparison->parts, $comparison->places);
 
         [$pairs, $met] = [array_diff_key($comparison->actualOf, $this->view->known), $this->view->met];
-        [$actual->nodes, $comparison] = [[], null];
-        foreach (array_filter($pairs, static fn (int $id): bool => isset($met[$id])) as $expectedId => $actualId) {
-            $this->bind([$expectedId => $met[$actualId]]);
-        }
-        foreach ($expected->nodes as $id => $node) {
-            $this->view->known[$id] = $node;
-        }
-        $this->view->hold([$result]);
-        $this->story->isRetold && $this->keep($step, $result, $actual);
+        $actual->nodes = [];
+        $pairs = array_filter($pairs, static fn (int $id): bool => isset($met[$id]));
+        return array_map(static fn (int $id): mixed => $met[$id], $pairs);
     }
 
-    /** Fills in the terms and nodes. */
-    private function describe(Observation $step, mixed $result, Outcome $actual): void
+    /** @return list<array<mixed>> In groups, what a caller looks at after the step. */
+    private function variables(Observation $step, mixed $result): array
     {
         $groups = [[$result, $this->receiver], $this->input];
         $groups[] = self::pick($this->live, $step->outcome->nodes);
@@ -222,7 +255,13 @@ final class Story
             $read = static fn (int|string $name): mixed => Variables::read($group, (string) $name)[0] ?? null;
             $groups[] = array_combine(array_keys($terms), array_map($read, array_keys($terms)));
         }
-        [$terms, $actual->nodes] = $this->view->look($groups, $this->interceptor->handles);
+        return $groups;
+    }
+
+    /** Fills in the terms and nodes. */
+    private function describe(Observation $step, mixed $result, Outcome $actual): void
+    {
+        [$terms, $actual->nodes] = $this->view->look($this->variables($step, $result), $this->interceptor->handles);
         $actual->value = $terms[0][0];
         $actual->state = array_combine(array_keys($step->outcome->state), array_slice($terms, 3));
     }

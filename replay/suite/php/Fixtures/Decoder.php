@@ -64,7 +64,7 @@ final class Decoder
         $observation = $decoder->given($entry);
         $decoder->nodes = [];
         $observation->outcome = $decoder->outcome($entry, $observation, $observation->nodes);
-        $observation->steps = $decoder->steps($entry['steps'] ?? []);
+        isset($entry['steps']) && $observation->steps = $decoder->steps($entry['steps']);
         return $observation;
     }
 
@@ -98,11 +98,28 @@ final class Decoder
         $given->class = $this->term($entry['class'] ?? null);
         $given->receiver = $this->term($entry['this'] ?? null);
         $given->input = $this->entries($entry['input'] ?? []);
-        $given->named = $this->entries($entry['named'] ?? []);
+        $given->named = isset($entry['named']) ? $this->entries($entry['named']) : [];
         $given->viaParent = $entry['viaParent'] ?? false;
         $given->strictTypes = $entry['strictTypes'] ?? false;
-        $given->sends = $this->term($entry['sends'] ?? null);
-        $state = array_map($this->entries(...), $entry['state'] ?? []);
+        $given->sends = isset($entry['sends']) ? $this->term($entry['sends']) : null;
+        isset($entry['state']) && $this->state($entry['state'], $given);
+        $given->isDiscarded = $entry['discarded'] ?? false;
+        $given->isSealed = isset($entry['sealed']);
+        $given->tape = $entry['tape'] ?? [];
+        $given->sapi = $entry['sapi'] ?? null;
+        $given->root = $entry['root'] ?? null;
+        $given->released = $entry['released'] ?? [];
+        $given->gaps = $entry['incomplete'] ?? [];
+        isset($entry['objects']) && $this->table($entry['objects']);
+        $given->nodes = $this->nodes;
+        $given->hasOmissions = $given->generated !== [] || Omissions::existIn($this->nodes);
+        return $given;
+    }
+
+    /** @param array<string, array<mixed>> $groups */
+    private function state(array $groups, Observation $given): void
+    {
+        $state = array_map($this->entries(...), $groups);
         $given->settings = $state['ini'] ?? [];
         $given->hidden = $state['hidden'] ?? [];
         $given->destructors = $state['destructors'] ?? [];
@@ -115,19 +132,8 @@ final class Decoder
         $given->files = $state['files'] ?? [];
         $given->classes = $state['classes'] ?? [];
         $given->declarations = $state['declarations'] ?? [];
-        $given->isDiscarded = $entry['discarded'] ?? false;
-        $given->isSealed = isset($entry['sealed']);
-        $given->state = array_intersect_key($state, array_flip(self::STATE_GROUPS));
-        $given->tape = $entry['tape'] ?? [];
-        $given->sapi = $entry['sapi'] ?? null;
-        $given->root = $entry['root'] ?? null;
         $given->php = $state['php'] ?? [];
-        $given->released = $entry['released'] ?? [];
-        $given->gaps = $entry['incomplete'] ?? [];
-        $this->table($entry['objects'] ?? []);
-        $given->nodes = $this->nodes;
-        $given->hasOmissions = $given->generated !== [] || Omissions::existIn($this->nodes);
-        return $given;
+        $given->state = array_intersect_key($state, array_flip(self::STATE_GROUPS));
     }
 
     /**
@@ -145,11 +151,12 @@ final class Decoder
             default => [Outcome::RETURNED, $entry['output'] ?? null],
         };
         $outcome->value = $this->term($value);
-        $outcome->yields = $this->entries($entry['yields'] ?? []);
-        $outcome->printed = $this->term($entry['printed'] ?? '');
-        $outcome->warnings = $this->entries($entry['warnings'] ?? []);
-        $outcome->state = array_map($this->entries(...), $entry['stateChanges'] ?? []);
-        $this->table($entry['created'] ?? []);
+        // Most outcomes are those of a tape's exchanges, which have none of these.
+        isset($entry['yields']) && $outcome->yields = $this->entries($entry['yields']);
+        isset($entry['printed']) && $outcome->printed = $this->term($entry['printed']);
+        isset($entry['warnings']) && $outcome->warnings = $this->entries($entry['warnings']);
+        isset($entry['stateChanges']) && $outcome->state = array_map($this->entries(...), $entry['stateChanges']);
+        isset($entry['created']) && $this->table($entry['created']);
         $this->sawPosition = false;
         foreach ($entry['changes'] ?? [] as $id => $change) {
             $this->nodes[$id] = $this->node($change, $before[$id]);

@@ -12,6 +12,9 @@ final class File
     /** A string, with its colon if it is a key, or a brace. */
     private const TOKEN = '/"(?:[^"\\\\]++|\\\\.)*+"(\s*:)?|[{}]/';
 
+    /** What comes before a member of a list or an object. */
+    private const MEMBER = '/"(?:[^"\\\\]++|\\\\.)*+"(*SKIP)(*FAIL)|,|[[{](?!\s*[]}])/';
+
     /** @return array<mixed> */
     public static function read(string $path): array
     {
@@ -20,7 +23,15 @@ final class File
             self::refuse($path, $text, $marker[0][1], "git's mark of a conflict. Run `asis resolve`.");
         }
         $entries = Decoder::json($text);
-        // PHP would silently keep the last value of a key that stands twice.
+        // PHP silently keeps the last value of a key that stands twice.
+        if (preg_match_all(self::MEMBER, $text) !== count($entries, COUNT_RECURSIVE)) {
+            self::refuseRepeatedKey($path, $text);
+        }
+        return $entries;
+    }
+
+    private static function refuseRepeatedKey(string $path, string $text): void
+    {
         [$outer, $keys] = [[], []];
         for ($at = 0; preg_match(self::TOKEN, $text, $token, PREG_OFFSET_CAPTURE, $at);) {
             $at = $token[0][1] + strlen($token[0][0]);
@@ -36,7 +47,6 @@ final class File
                 $keys[$key] = true;
             }
         }
-        return $entries;
     }
 
     private static function refuse(string $path, string $text, int $offset, string $what): never

@@ -35,7 +35,7 @@ final class Settings
         'mb_substitute_character',
     ];
 
-    /** @var array<string, ?string>|null The ini settings as PHP started. */
+    /** @var array<string, ?string>|null The ini settings as PHP started, which read() leaves out while they are so. */
     private static ?array $first = null;
 
     /** @var array<string, mixed> */
@@ -56,13 +56,16 @@ final class Settings
      */
     public function __construct(array $ini, bool $isRequest = false)
     {
-        $this->outer = self::read();
+        $this->outer = $outer = self::read();
         $isReal = static fn (string $name): bool => !preg_match(self::PRETENDED, $name) && $name !== 'error_reporting'
             && ($isRequest || ($name !== 'display_errors' && $name !== 'html_errors'));
         $real = array_filter($ini, $isReal, ARRAY_FILTER_USE_KEY) + self::DEFAULTS;
         $level = $isRequest && is_numeric($ini['error_reporting'] ?? '') ? (int) $ini['error_reporting'] : E_ALL;
-        self::write(['error_reporting()' => $level, 'the time zone' => $real['date.timezone']] + $real);
-        $this->initial = self::read();
+        $due = ['error_reporting()' => $level, 'the time zone' => $real['date.timezone']] + $real;
+        $isSet = static fn (mixed $value, string $name): bool => $value === self::among($outer, $name);
+        $isReady = array_filter($due, $isSet, ARRAY_FILTER_USE_BOTH) === $due;
+        $isReady || self::write($due);
+        $this->initial = $isReady ? $outer : self::read();
         foreach ($ini as $name => $value) {
             if (ini_get($name) !== $value && !str_starts_with($name, 'LC_') && !str_ends_with($name, '()')) {
                 $this->pretended[$name] = $value;
@@ -77,7 +80,7 @@ final class Settings
     {
         static $last = [null, []];
         $all = self::read();
-        return ($last = $last[0] === $all ? $last : [$all, self::spelled($all)])[1];
+        return ($last = $last[0] === $all ? $last : [$all, self::spelled(array_replace(self::$first, $all))])[1];
     }
 
     /**
@@ -115,7 +118,8 @@ final class Settings
     public function restore(): array
     {
         $now = self::read();
-        $changed = array_intersect_key($now, self::differing($this->initial, $now));
+        $changed = self::differing($now, $this->initial);
+        $changed = $changed === [] ? [] : array_intersect_key(array_replace(self::$first, $now), $changed);
         self::write(self::differing($this->outer, $now));
         return $changed + array_diff_assoc($this->pretended, $this->firstPretended);
     }
@@ -128,22 +132,25 @@ final class Settings
     private static function differing(array $then, array $now): array
     {
         $found = [];
-        foreach ($then === $now ? [] : $then as $name => $value) {
-            if ($value !== $now[$name]) {
+        foreach ($then === $now ? [] : array_diff_key($now, $then) + $then as $name => $_) {
+            if (($value = self::among($then, $name)) !== self::among($now, $name)) {
                 $found[$name] = $value;
             }
         }
         return $found;
     }
 
-    /** @return array<string, ?string> What ini_get_all() says, which takes longer than most calls do. */
+    /** @param array<string, mixed> $settings What read() gave. */
+    private static function among(array $settings, string $name): mixed
+    {
+        return \array_key_exists($name, $settings) ? $settings[$name] : self::$first[$name] ?? null;
+    }
+
+    /** @return array<string, ?string> The extension spares ini_get_all(), which takes longer than most calls do. */
     private static function ini(): array
     {
-        if (!Extension::isLoaded()) {
-            return ini_get_all(null, false);
-        }
         self::$first ??= array_map(static fn (array $it): ?string => $it['global_value'], ini_get_all());
-        return array_replace(self::$first, Engine\changed_settings());
+        return Extension::isLoaded() ? Engine\changed_settings() : ini_get_all(null, false);
     }
 
     /** @return array<string, mixed> */

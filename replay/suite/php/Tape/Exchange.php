@@ -65,16 +65,25 @@ final class Exchange
         $this->key = new CallKey($name, $call->receiver, $call->input, $call->hidden, $call->nodes, $known);
         $this->followed = !$isCallback && Builtin::has($name, 'follows-handle') ? $this->key->handles : [];
         [$this->callbacks, $this->place] = [$json['callbacks'] ?? 0, $json['place'] ?? $position];
-        $numbers = static fn (array $nodes): array
-            => array_fill_keys(array_column(array_column($nodes, 'state'), 'handle'), true);
-        $this->made = array_diff_key($numbers($call->outcome->nodes), $numbers($call->nodes));
+        if ($call->outcome->nodes !== []) {
+            $this->made = array_diff_key(self::handlesOf($call->outcome->nodes), self::handlesOf($call->nodes));
+        }
         if ($isCallback) {
-            $this->made = array_diff_key($numbers($call->nodes), $known);
+            $this->made = array_diff_key(self::handlesOf($call->nodes), $known);
         } elseif (Builtin::has($name, 'finds-objects')) {
             $this->made = array_diff_key($this->made, $known);
-        } elseif (Builtin::constructs($name) && $call->receiver !== null) {
-            $this->made += $numbers([$call->nodes[Tag::target($call->receiver)]]);
+        } elseif ($call->receiver !== null && Builtin::constructs($name)) {
+            $this->made += self::handlesOf([$call->nodes[Tag::target($call->receiver)]]);
         }
+    }
+
+    /**
+     * @param array<Node> $nodes
+     * @return array<int, true>
+     */
+    private static function handlesOf(array $nodes): array
+    {
+        return array_fill_keys(array_column(array_column($nodes, 'state'), 'handle'), true);
     }
 
     /**

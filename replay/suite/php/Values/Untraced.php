@@ -17,6 +17,9 @@ final class Untraced
     /** @var array<string, array<string, \ReflectionProperty>> */
     private static array $properties = [];
 
+    /** @var array<string, bool> */
+    private static array $tracedFiles = [];
+
     /** @return array<string, \ReflectionProperty> By name, those of a class's objects that untraced code declares. */
     public static function properties(string $class): array
     {
@@ -111,7 +114,8 @@ final class Untraced
     {
         // Code that was eval'ed has no file to go by.
         $file = ProjectRoot::asToday((string) $code->getFileName());
-        return self::$traced !== null && str_ends_with($file, '.php') && !self::isTraced($file);
+        return self::$traced !== null && str_ends_with($file, '.php')
+            && !(self::$tracedFiles[$file] ??= self::isTraced($file));
     }
 
     public static function isTraced(string $file): bool

@@ -74,7 +74,7 @@ final class Viewpoint
     public function look(array $groups, ?Handles $handles): array
     {
         [$snapshot, $this->met, $this->tops] = [Snapshot::from($this, $handles), [], []];
-        [$this->effort, $this->size] = [$this->effort - $this->size, 0];
+        $this->spend(0);
         $this->reach = self::REACH[$this->effort > 0 ? 0 : 1];
         foreach (array_filter(array_merge(...array_map(array_values(...), $groups)), is_object(...)) as $object) {
             $this->tops[$this->ids[$object] ?? ''] = true;
@@ -82,14 +82,28 @@ final class Viewpoint
         $terms = array_map(static fn (array $variables): array => $snapshot->entries($variables), $groups);
         $snapshot->nodes();
         $this->reach = 0;
-        foreach ($this->held as $id => $held) {
-            if (($object = $held->get()) === null) {
-                unset($this->held[$id]);
-            } else {
-                $snapshot->term($object);
-            }
+        foreach ($this->held() as $object) {
+            $snapshot->term($object);
         }
         return [$terms, $snapshot->nodes()];
+    }
+
+    /** Counts a look that describes so many values. */
+    public function spend(int $size): void
+    {
+        [$this->effort, $this->size] = [$this->effort - $this->size, $size];
+    }
+
+    /** @return array<int, object> By id, those that the caller had in hand lately. */
+    public function held(): array
+    {
+        $objects = [];
+        foreach ($this->held as $id => $held) {
+            if (($objects[$id] = $held->get()) === null) {
+                unset($this->held[$id], $objects[$id]);
+            }
+        }
+        return $objects;
     }
 
     /** @param array<mixed> $values The caller has these in hand. */

@@ -131,6 +131,7 @@ pub(crate) fn with_boot(
         watch: Watch::Reach(watched.clone()),
         fails_fast: options.fails_fast,
         most_timeouts: MOST_TIMEOUTS,
+        idle: Some(Default::default()),
         ..Runner::new(project, boot)
     };
     // The likeliest to fail go first.
@@ -152,8 +153,7 @@ pub(crate) fn with_boot(
             tell(&failed);
         }
     };
-    let mut run = Runner { on_failure: Some(&tell), watch: runner.watch.clone(), ..runner }
-        .run(&batches, progress)?;
+    let mut run = runner.run_telling(&batches, &tell, progress)?;
     settle(project, &mut cache, &cases, &batches, &run.batches, &run.boot)?;
     let is_cut_short = run.batches.iter().any(|ran| ran.verdicts.is_empty());
     if !is_cut_short {

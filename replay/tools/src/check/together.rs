@@ -6,7 +6,8 @@ use super::cases::{self, BatchSource};
 use anyhow::Result;
 use asis_tracer::parallel;
 use asis_worker::{Batch, BatchResult, Failure, Progress, Project, Runner};
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
 /// The batches of a check, each at the same position in all three.
 pub struct All<'a> {
@@ -43,11 +44,12 @@ impl All<'_> {
         }
 
         let known = BTreeSet::from_iter(cases.iter().map(BatchSource::place));
+        let may_take_part = |it: &Record| it.request.is_none() && it.is_settled && is_wanted(it);
+        let cheapest =
+            cheapest_to_leave(cache.records.values().flatten().filter(|it| may_take_part(it)));
         let takes_part = |it: &Record| {
-            it.request.is_none()
-                && it.is_settled
-                && is_wanted(it)
-                && (has_new_state || it.leaves.is_some())
+            let is_cheapest = |state| cheapest.get(&state) == Some(&it.function);
+            may_take_part(it) && (has_new_state || it.leaves.is_some_and(is_cheapest))
         };
         let (more, their_batches) = cases::read(project, cache, fixtures, takes_part)?;
         for (case, batch) in
@@ -82,6 +84,13 @@ impl All<'_> {
         }
         Ok(())
     }
+}
+
+/// For each state that is left, the function whose calls leave it with the least code.
+fn cheapest_to_leave<'r>(records: impl Iterator<Item = &'r Record>) -> HashMap<u32, String> {
+    let mut leaving = Vec::from_iter(records.filter_map(|it| Some((it.leaves?, it))));
+    leaving.sort_by_key(|(_, it)| Reverse(it.reach.len()));
+    leaving.into_iter().map(|(state, it)| (state, it.function.clone())).collect()
 }
 
 /// Runs the `others` after the batches that leave state, a share on each core. Those run forwards

@@ -68,7 +68,7 @@ impl Outers {
         let (cases, batches) = cases::read(runner.project, cache, fixtures, is_due)?;
         if !batches.is_empty() {
             progress.start("Replaying the requests and callers", batches.len());
-            let runner = Runner { watch: Watch::Nothing, fails_fast: false, ..*runner };
+            let runner = Runner { watch: Watch::Nothing, fails_fast: false, idle: None, ..*runner };
             self.learn(cache, &cases, &runner.run(&batches, progress)?.batches);
         }
         Ok(())

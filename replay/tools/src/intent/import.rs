@@ -130,8 +130,10 @@ pub fn run(
         }
     }
 
-    let observations =
-        fresh.iter().map(|(_, observation)| (observation.clone(), Provenance::Traffic)).collect();
+    let observations = fresh
+        .iter()
+        .map(|(_, observation)| (observation.clone(), Provenance::Traffic(None)))
+        .collect();
     let protected = protector.protect(observations, progress)?;
     for ((it, _), protected) in std::mem::take(&mut fresh).into_iter().zip(protected) {
         match protected {

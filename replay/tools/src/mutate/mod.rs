@@ -38,7 +38,7 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Reasons, by the ids of the mutants that the user holds to be equivalent.
     pub equivalent: BTreeMap<String, String>,
-    /// The CPU time that a mutant gets for one observation, besides ten times the original's.
+    /// The CPU time that a mutant gets for one call, besides ten times the original's.
     pub grace: Duration,
     /// How many whole requests are tried on a mutant that no call notices.
     pub requests: usize,

@@ -115,6 +115,7 @@ impl Proposal {
             let blame = |(tried, doubt): (&Tried, &Doubt)| (*doubt, tried.rename.what);
             let blames = Vec::from_iter(tried.iter().zip(&doubts).map(blame));
             let Some(worst) = blames.iter().max().filter(|it| it.0 != Doubt::None) else {
+                drop(runner);
                 break (boot, forms, tried);
             };
             let is_wrong = |(tried, blame): (Tried, _)| (blame == worst).then_some(tried);

@@ -50,21 +50,29 @@ final class Carving
     }
 
     /**
-     * Unless the calls are to be whole, one replay finds which keys they use, and a second copies only those.
-     *
      * @param list<array<string, mixed>> $outers
-     * @param list<array{int, string}> $calls For each: its number, and a line `NTH FUNCTION` for each call.
+     * @param list<string> $calls
+     * @return list<string>
+     */
+    public static function plan(array $outers, array $calls, bool $isCold): array
+    {
+        $plan = static function (\Closure $replay, int $at) use ($calls): string {
+            Engine\survey($calls[$at]);
+            $replay();
+            return base64_encode(Engine\surveyed());
+        };
+        return self::each($outers, $isCold, null, self::watch(...), $plan);
+    }
+
+    /**
+     * @param list<array<string, mixed>> $outers
+     * @param list<array{int, string}> $calls
      */
     public static function carve(array $outers, array $calls, string $session, bool $isWhole, bool $isCold): void
     {
-        $plan = static function (\Closure $replay, int $at) use ($calls): string {
-            Engine\survey($calls[$at][1]);
-            $replay();
-            return Engine\surveyed();
-        };
-        $plans = $isWhole ? array_column($calls, 1) : self::each($outers, $isCold, null, self::watch(...), $plan);
-        $copy = static function (\Closure $replay, int $at) use ($calls, $plans, $isWhole): void {
-            Engine\carve($plans[$at] ?? '', $isWhole, $calls[$at][0]);
+        $copy = static function (\Closure $replay, int $at) use ($calls, $isWhole): void {
+            [$outer, $plan] = $calls[$at];
+            Engine\carve($isWhole ? $plan : base64_decode($plan), $isWhole, $outer);
             $replay();
         };
         self::each($outers, $isCold, $session, null, $copy);

@@ -6,6 +6,7 @@ namespace Asis\Worker\Jobs;
 
 use Asis\Boot;
 use Asis\Calls\OutcomeComparator;
+use Asis\Calls\Precedent;
 use Asis\Calls\Replay;
 use Asis\Engine;
 use Asis\Fixtures\Decoder;
@@ -18,14 +19,14 @@ use Asis\Worker\Protocol\Fork;
 /** The observations that mutants are tried on. Each goes by the offset of its line in a file. */
 final class Cases
 {
-    /** A mutant may take this many times the CPU time of the original, besides the grace. */
+    /** For a call, a mutant may take this many times the CPU time of the original's longest, besides the grace. */
     private const SLOWDOWN = 10;
     private const SPARE_BYTES = 128 << 20;
 
     /** @var array<int, Observation> Static, or each collection of cycles would walk it all. */
     private static array $decoded = [];
 
-    /** @var array<int, array{float, int}|false> The original's milliseconds and bytes, if it holds. */
+    /** @var array<int, array{float, int, array<mixed>}|false> The original's ms, bytes and precedent, if it holds. */
     private array $costs = [];
 
     private bool $isLoaded;
@@ -65,7 +66,7 @@ final class Cases
     }
 
     /** How the case fails, if it does. In a fork only, which ends if it takes too long or too much. */
-    public function difference(int $case): ?string
+    public function difference(int $case, ?Precedent $precedent = null): ?string
     {
         $observation = self::$decoded[$case] ?? $this->read($case);
         try {
@@ -76,11 +77,13 @@ final class Cases
                 array_map(Boot::step(...), $this->boot['steps']);
             }
             if (isset($this->costs[$case])) {
-                [$ms, $bytes] = $this->costs[$case];
+                [$ms, $bytes, $calls] = $this->costs[$case];
                 ini_set('memory_limit', (string) (memory_get_usage(true) + self::SPARE_BYTES + 2 * $bytes));
-                Engine\allow((int) ($this->graceMs + self::SLOWDOWN * $ms));
+                $allow = fn (): float => Engine\allow((int) ($this->graceMs + self::SLOWDOWN * $ms));
+                $precedent = new Precedent($calls, $allow);
+                $allow();
             }
-            $replay = Replay::of($observation, trustsBuild: true);
+            $replay = Replay::of($observation, precedent: $precedent);
             $difference = OutcomeComparator::differences($observation, $replay)[0] ?? null;
             return $difference !== null && $observation->isSealed ? 'a sealed observation differs' : $difference;
         } catch (\Throwable $thrown) {
@@ -118,16 +121,20 @@ final class Cases
 
     /**
      * @param list<int> $cases
-     * @return list<array{float, int}|false> Up to the first case that ends the fork.
+     * @return list<array{float, int, array<mixed>}|false> Up to the first case that ends the fork.
      */
     private function measure(array $cases): array
     {
         $fork = Fork::run(function () use ($cases): void {
             foreach ($cases as $case) {
                 memory_reset_peak_usage();
-                [$ms, $bytes] = [Engine\allow(0), memory_get_usage(true)];
-                $holds = $this->difference($case) === null;
-                $cost = [Engine\allow(0) - $ms, memory_get_peak_usage(true) - $bytes];
+                [$since, $longest, $bytes] = [Engine\allow(0), 0.0, memory_get_usage(true)];
+                $lap = static function () use (&$since, &$longest): void {
+                    [$longest, $since] = [max($longest, ($now = Engine\allow(0)) - $since), $now];
+                };
+                $holds = $this->difference($case, $precedent = new Precedent(null, $lap)) === null;
+                $lap();
+                $cost = [$longest, memory_get_peak_usage(true) - $bytes, $precedent->calls];
                 Fork::report($holds ? $cost : false);
             }
         }, $this->timeoutMs, warmsUp: $this->isLoaded);

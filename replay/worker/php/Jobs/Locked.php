@@ -37,8 +37,9 @@ final class Locked
      * The same, with today's outcome if that can be locked.
      *
      * @param bool $isEdited Whether the code may have changed, so that the observation no longer fits it.
+     * @param bool $always Whether it brings an outcome that holds too.
      */
-    public static function adopting(Observation $observation, bool $isEdited = true): Verdict
+    public static function adopting(Observation $observation, bool $isEdited = true, bool $always = false): Verdict
     {
         [$locked, $observation->isRetold] = [$observation->sends, true];
         if ($locked !== null && $observation->outcome->ending !== Outcome::SUSPENDED) {
@@ -50,7 +51,7 @@ final class Locked
         $isOpaque = static fn (Node $node, int $id): bool
             => Insides::areUnknown($node, $observation->nodes[$id] ?? null);
         if (
-            $failure?->kind !== FailureKind::Changed
+            ($failure === null ? !$always : $failure->kind !== FailureKind::Changed)
             || array_filter($actual->nodes, $isOpaque, ARRAY_FILTER_USE_BOTH) !== []
             || ($observation->outcome->ending === Outcome::FATAL && $observation->sapi === null)
             || count($actual->steps) < count($observation->steps)

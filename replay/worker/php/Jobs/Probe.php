@@ -151,7 +151,9 @@ final class Probe
             $outcome = self::adopt($observation, $replay->outcome);
         }
         $failure = self::opaqueResult($observation, $replay->outcome) ?? self::changedState($observation, $before);
-        return $failure === null ? new Verdict(null, $coverage, $outcome, $usage) : new Verdict($failure);
+        return $failure === null
+            ? new Verdict(null, $coverage, $outcome, $usage, isTidy: self::$unchanged !== null)
+            : new Verdict($failure);
     }
 
     /**

@@ -48,13 +48,15 @@ final class Suite
     }
 
     /** @param array<string, mixed> $observation */
-    public static function rejudge(array $observation): Json|Verdict
+    public static function rejudge(array $observation, bool $always): Json|Verdict
     {
-        $judge = static fn (Observation $it): Verdict => Locked::adopting($it, isEdited: false);
-        $work = static fn (array $stored) => self::judge($stored, $judge)->report();
+        $work = static function (array $input): void {
+            $judge = static fn (Observation $it): Verdict => Locked::adopting($it, isEdited: false, always: $input[1]);
+            self::judge($input[0], $judge)->report();
+        };
         $fork = isset($observation['sapi'])
-            ? Fork::run(static fn () => $work($observation), Requests::timeoutMs())
-            : Overlay::untilMade(static fn (): Fork => Fork::reused('rejudge', $work, $observation));
+            ? Fork::run(static fn () => $work([$observation, $always]), Requests::timeoutMs())
+            : Overlay::untilMade(static fn (): Fork => Fork::reused('rejudge', $work, [$observation, $always]));
         return $fork->hasReturned() ? $fork->reports[0] : new Verdict($fork->failure()->forReport());
     }
 

@@ -23,6 +23,7 @@ final class Verdict implements \JsonSerializable
         public readonly ?array $amendment = null,
         public readonly ?array $divergence = null,
         public readonly ?array $failedSteps = null,
+        public readonly ?bool $isTidy = null,
     ) {
     }
 

@@ -91,8 +91,8 @@ jobs! {
         gained: &'a [String],
     } -> ForkReport;
 
-    /// The same for one that finds nothing left by any other, with today's `outcome`.
-    Rejudge { observation: &'a Packed } -> Verdict;
+    /// The same for one that finds nothing left by any other, with today's `outcome` if that differs, or `always`.
+    Rejudge { observation: &'a Packed, always: bool } -> Verdict;
 
     /// How two recordings of one request differ. The old one is replayed.
     CompareRequests { old: &'a Observation, new: &'a Observation } -> RequestDifferences;
@@ -131,13 +131,21 @@ jobs! {
     /// For each, up to one that ends the fork: short stories of the objects within it, as flat steps.
     Follow { outers: &'a [&'a Packed] } -> Vec<Vec<Vec<asis_observation::Step>>>;
 
+    /// For each, up to one that ends the fork: the same calls with the keys that each uses, as [`Carve`] takes them.
+    Plan {
+        outers: &'a [&'a Packed],
+        /// For each, a line `NTH FUNCTION` for each call.
+        calls: &'a [&'a str],
+        is_cold: bool,
+    } -> Vec<String>;
+
     /// Records calls out of outer observations into a session's ring.
     Carve {
         outers: &'a [&'a Packed],
-        /// For each: the number that its calls carry, and a line `NTH FUNCTION` for each of them.
+        /// For each: the number that its calls carry, and their lines `NTH FUNCTION` or their [`Plan`].
         calls: &'a [(usize, &'a str)],
         session: &'a Path,
-        /// If not, only the keys that a call uses are copied.
+        /// If not, the calls come as a plan, and only its keys are copied.
         is_whole: bool,
         is_cold: bool,
     } -> ();
