@@ -165,3 +165,38 @@ fn state_outside_the_arguments_is_locked_and_a_mere_cache_is_left_out() {
         .breaks("[$name] = 1", "[$name] = 2")
         .keeps("$known[$n] ??= ", "");
 }
+
+#[test]
+fn a_call_may_unset_a_property_that_had_its_default() {
+    let code = "
+        class Query { public $found; public $page = 1; }
+        function restart(Query $query): void { unset($query->found); $query->page = $GLOBALS['options']['first']; }
+        function search(): int {
+            $GLOBALS['options'] = ['first' => 2, 'unused' => range(1, 500)];
+            restart($query = new Query());
+            return $query->page;
+        }";
+    Locked::new(code, "search();").locks_all().breaks("unset($query->found);", "");
+}
+
+/// Each function gives a few tests, so that the test runner tries both orders by itself.
+fn in_large_suite(code: &str, traffic: &str) -> Locked {
+    let many = (0..40).map(|n| format!("function f{n}($x) {{ return $x > 0 ? $x + {n} : $x; }}\n"));
+    let more = "for ($f = 0; $f < 40; $f++) foreach ([0, 1, -2, 1.5] as $x) (\"f$f\")($x);";
+    let locked = Locked::new(&(String::from_iter(many) + code), &format!("{more} {traffic}"));
+    assert!((0..40).map(|n| locked.tests(&format!("f{n}"))).sum::<u64>() >= 100);
+    locked
+}
+
+#[test]
+fn a_call_that_ends_a_large_suite_after_another_gets_no_test() {
+    let code = "
+        function first(): int { eval('function declared_late() {}'); return 1; }
+        function second(): int { eval('function declared_late() {}'); return 2; }";
+    let locked = in_large_suite(
+        code,
+        "if (pcntl_fork()) { pcntl_wait($status); first(); } else { second(); }",
+    );
+    assert!(locked.tests("first") == 0 || locked.tests("second") == 0);
+    locked.fenced().success();
+}

@@ -138,3 +138,34 @@ fn a_run_is_sealed_only_if_it_read_what_is_not_in_the_repository() {
     assert!(is_sealed("closed.php") && !is_sealed("open.php"));
     locked.fenced().success();
 }
+
+#[test]
+fn without_git_a_run_that_read_a_hidden_file_is_sealed_and_still_judges_it() {
+    let project = Project::new(&[
+        ("names.php", "<?php echo implode(file(__DIR__ . '/.customers'));"),
+        (".customers", "Ottilie Quenneville"),
+    ]);
+    project.asis(&["record", "--", "php", "names.php"]).assert().success();
+    let locked = Locked::generate(project).hides("Ottilie");
+    locked.fenced().success();
+    locked.project.write(".customers", "Ottilie");
+    locked.fenced().failure();
+}
+
+#[test]
+fn a_page_that_shows_parts_of_digests_gets_stand_ins_for_those() {
+    let page = "<?php foreach (['edit', 'trash'] as $action) {
+        $nonce = hash_hmac('md5', $action, $_COOKIE['session']);
+        echo '<a href=\"?nonce=', substr($nonce, -12, 10), '\">';
+    }";
+    let project = Project::new(&[("index.php", page)]);
+    let web = Web::recorded(&project);
+    let shown = web.get("/index.php", "session=Zk48marblep0Wd77x");
+    drop(web);
+    let nonce = &shown.split_once("nonce=").unwrap().1[..10];
+    let locked = Locked::generate(project).with_extension();
+    assert_lacks(&unsealed(&locked.project), &format!("{nonce}|marble"));
+    locked.fenced().success();
+    locked.project.write("index.php", page.replace("-12", "-11"));
+    locked.fenced().failure();
+}

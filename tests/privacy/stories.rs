@@ -36,12 +36,9 @@ fn a_story_holds_no_secret_of_its_steps_or_of_the_drivers_source() {
 fn a_long_story_is_sealed_if_its_driver_read_the_world() {
     let project = program(
         "function initial(string $name): string { return $name[0]; }",
-        "foreach (file(__DIR__ . '/.env.customers') as $name) { echo initial($name); }",
+        "foreach (file(__DIR__ . '/.customers') as $name) { echo initial($name); }",
     );
-    project.write(
-        ".env.customers",
-        String::from_iter((0..60).map(|it| format!("Quenneville {it}\n"))),
-    );
+    project.write(".customers", String::from_iter((0..60).map(|it| format!("Quenneville {it}\n"))));
     project.asis(&["record", "--include", "src", "--", "php", "run.php"]).assert().success();
     let locked = Locked::generate(project).with_extension().locks_all();
     assert!(locked.is_sealed("initial") && locked.stories("initial")[0].is_null());

@@ -1,7 +1,7 @@
 //! `asis mutate`
 
 use crate::common::{Printed, Project};
-use crate::suite::{CODE, lock, locked, passes, scores, survivors};
+use crate::suite::{CODE, fixture, lock, locked, passes, scores, survivors};
 use serde_json::Value;
 
 const SHOP: &[u8] = b"<?php // caf\xe9\r
@@ -212,4 +212,35 @@ fn a_mutant_in_a_file_that_a_request_requires_once_can_survive() {
     project.asis(&["record", "--", "php", "report.php", "90"]).assert().success();
     project.asis(&["generate"]).assert().success();
     assert!(survivors(&scores(&project)).contains(&"echo $argv[1] >= 30 ? 'late' : 'due';"));
+}
+
+#[test]
+fn a_mutant_is_judged_by_all_that_a_story_shows_and_by_nothing_else() {
+    let code = "
+        class Line { public int $price = 0; }
+        class Till {
+            private array $open = [];
+            private int $looks = 0;
+            function add(): Line { return $this->open[] = new Line(); }
+            function close(): void { while ($line = array_pop($this->open)) { $line->price = 7; } }
+            function last(): Line { $this->looks += 3; return end($this->open); }
+        }
+        function adder(int $n): Closure { $step = $n * 5; return fn ($x) => $x + $step; }";
+    let traffic = "$till = new Till(); $a = $till->add(); $b = $till->add(); $till->last(); $till->close(); adder(2);";
+    let project = locked(code, traffic);
+    let status = |all: &[Value], line, code| find(all, line, code)["status"].clone();
+    let all = verdicts(&project);
+    assert_eq!([status(&all, 8, "8"), status(&all, 9, "4"), status(&all, 11, "6")], ["Killed"; 3]);
+
+    // Only the story is left. The till lets go of the lines that it changes, and its count is private.
+    for function in ["Till.add", "Till.close", "Till.last"] {
+        let path = format!("tests/current-behaviour/observations/{function}/observations.json");
+        if project.path(&path).exists() {
+            let mut kept = fixture(&project, function);
+            kept.retain(|it| it["within"].is_null());
+            project.write(&path, Value::from(kept).to_string());
+        }
+    }
+    let all = verdicts(&project);
+    assert_eq!([status(&all, 8, "8"), status(&all, 9, "4")], ["Killed", "Survived"]);
 }

@@ -24,6 +24,8 @@ pub struct Exposure {
     files: OnceLock<Option<HashSet<String>>>,
     /// What a driver has read is on no story's tape, and may be in the arguments of any.
     has_driver_read_world: bool,
+    /// Some run has read a file that replay takes from the checkout, and that may not be committed.
+    has_read_uncommitted: bool,
 }
 
 /// Whether single random draws on its tape may spell a token.
@@ -41,7 +43,13 @@ pub fn spells_token(observation: &Observation) -> bool {
 
 impl Exposure {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.into(), files: OnceLock::new(), has_driver_read_world: false }
+        let (files, has_driver_read_world, has_read_uncommitted) = Default::default();
+        Self { root: root.into(), files, has_driver_read_world, has_read_uncommitted }
+    }
+
+    /// For a file of the project's that was read. `path` starts at the root.
+    pub fn learn_file(&mut self, path: &str) {
+        self.has_read_uncommitted |= self.root.join(path).is_file() && !self.is_public(path);
     }
 
     /// For the recorded run of a driver. One outside the project may keep its data beside it.
@@ -56,7 +64,8 @@ impl Exposure {
     }
 
     pub fn must_be_sealed(&self, observation: &Observation) -> bool {
-        let reads_world = || observation.exchanges().any(|it| self.reads_world(it));
+        let reads_world =
+            || self.has_read_uncommitted || observation.exchanges().any(|it| self.reads_world(it));
         let files =
             observation.given.state.map(Group::Files).into_iter().flat_map(|it| it.values());
         let is_long = observation.steps.len() > FEW_STEPS;

@@ -78,6 +78,11 @@ impl<'a> Files<'a> {
         })
     }
 
+    /// See [`Owners::read_as_data`].
+    pub fn read_as_data(&self) -> impl Iterator<Item = &str> {
+        self.owners.read_as_data()
+    }
+
     fn commands(&self) -> impl Iterator<Item = (&String, &Vec<String>)> {
         let all = self.owners.rules.commands.iter();
         all.filter(|(path, _)| self.earlier.is_some() && self.owners.is_included(path))

@@ -213,6 +213,15 @@ impl<'a> Owners<'a> {
             || below.next().is_some_and(|(it, _)| lies_in(it, path))
     }
 
+    /// The project's own files that were read as data. No tape shows that any more.
+    pub fn read_as_data(&self) -> impl Iterator<Item = &str> {
+        let read = self.facts.touches.iter().filter(|it| it.1.is_read).map(|it| it.0.as_str());
+        read.filter(|path| {
+            let is_library = path.starts_with('/') || self.facts.is_dependency(path);
+            !is_library && !self.is_included(path) && self.of(path) == Owner::Project
+        })
+    }
+
     pub fn is_included(&self, path: &str) -> bool {
         self.facts.included.contains_key(path)
     }

@@ -94,6 +94,7 @@ pub fn run(
     booted.boot.traced = Some(crate::traced::of(&project.root, &options.traced, corpus, earlier));
 
     let mut protector = Protector::new(detector, project, &booted.boot)?;
+    files.read_as_data().for_each(|path| protector.exposure.learn_file(path));
     let mut candidates =
         Candidates::probe(project, &booted, &files, locked, &mut protector, options, progress)?;
     let added = candidates.trial.choose(&mut protector, progress)?;

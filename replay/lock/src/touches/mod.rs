@@ -12,6 +12,8 @@ pub struct Touch {
     pub was_there: bool,
     pub was_missing: bool,
     pub is_written: bool,
+    /// The program got more of it than a number, or a yes or no.
+    pub is_read: bool,
     /// It became another file, or is a folder that the program made.
     pub is_scaffolding: bool,
     /// Of its contents, if they were read whole.
@@ -32,6 +34,7 @@ impl Touch {
         self.was_there |= other.was_there;
         self.was_missing |= other.was_missing;
         self.is_written |= other.is_written;
+        self.is_read |= other.is_read;
         self.is_scaffolding |= other.is_scaffolding;
         self.digests.extend(other.digests);
     }
@@ -51,12 +54,17 @@ impl Touch {
             }
             _ => None,
         });
+        let is_scalar =
+            matches!(access.result(), Some(Value::Bool(_) | Value::Int(_) | Value::Float(_)));
         let is_untouched =
             (is_source && access.is_named("copy")) || access.is_named("opcache_invalidate");
         Self {
             was_there: !has_failed && is_asked && !access.changes(),
             was_missing: has_failed && asks_for_any,
             is_written: access.changes() && !is_untouched && !access.is_named("tempnam"),
+            is_read: !has_failed
+                && !access.changes()
+                && (!is_scalar || access.is_named("readfile")),
             is_scaffolding: (is_source && access.is_named("rename")) || access.is_named("mkdir"),
             digests: contents.map(|it| xxh3_64(it)).into_iter().collect(),
         }
