@@ -6,6 +6,7 @@ use asis_lock::generate::{FunctionReport, GenerateReport, Skipped};
 use asis_lock::reason::Reason;
 use asis_worker::{Incident, Location};
 use bytesize::ByteSize;
+use indicatif::HumanCount;
 use std::collections::BTreeMap;
 
 fn group(reason: Reason, functions: &[&FunctionReport]) -> String {
@@ -108,10 +109,11 @@ pub fn describe(report: &GenerateReport) -> String {
     }
     let locked = report.functions.iter().filter(|function| function.tests > 0).count();
     parts.push(format!(
-        "Locked {locked} of {} with {} ({} new, {} of fixtures).",
+        "Locked {} of {} with {} ({} new, {} of fixtures).",
+        HumanCount(locked as u64),
         count((report.functions.len() - hidden) as u64, "public function"),
         count(report.tests as u64, "test"),
-        report.new_tests,
+        HumanCount(report.new_tests as u64),
         ByteSize(report.fixture_bytes).display().si(),
     ));
     let requests: usize = report.requests.iter().map(|script| script.tests).sum();
