@@ -5,7 +5,7 @@
 
 bool asis_wants_names = true, asis_is_planning;
 uint64_t asis_opcodes_run;
-static bool is_surveying;
+static bool is_surveying, names_throughout;
 
 static void on_begin(zend_execute_data *frame)
 {
@@ -24,7 +24,7 @@ static void on_end(zend_execute_data *frame, zval *result)
 			asis_touch_result(result ?: &EG(uninitialized_zval));
 			asis_touch_class_needs();
 		}
-		asis_wants_names = asis_survey_leave(ASIS_ADDRESS(frame), asis_opcodes_run);
+		asis_wants_names = asis_survey_leave(ASIS_ADDRESS(frame), asis_opcodes_run) || names_throughout;
 	}
 }
 
@@ -46,18 +46,22 @@ void asis_survey_startup(void)
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(survey_signature, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, wanted, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, keepsNames, _IS_BOOL, 0)
 ZEND_END_ARG_INFO()
 
 /* Surveys the functions that have not been called yet. src/probe/survey.rs has the formats. */
 static ZEND_NAMED_FUNCTION(survey)
 {
 	zend_string *wanted;
-	ZEND_PARSE_PARAMETERS_START(1, 1)
+	names_throughout = false;
+	ZEND_PARSE_PARAMETERS_START(1, 2)
 		Z_PARAM_STR(wanted)
+		Z_PARAM_OPTIONAL
+		Z_PARAM_BOOL(names_throughout)
 	ZEND_PARSE_PARAMETERS_END();
 	asis_start_survey(asis_string(wanted));
 	is_surveying = true;
-	asis_wants_names = false;
+	asis_wants_names = names_throughout;
 	asis_is_planning = ZSTR_LEN(wanted);
 }
 

@@ -11,15 +11,18 @@ use anyhow::Result;
 use asis_observation::{Group, Map, Observation};
 use asis_suite::Boot;
 use asis_tracer::parallel;
-use asis_worker::jobs::ProbeRequest;
+use asis_worker::jobs::{ProbeRequest, Sight};
 use asis_worker::{Coverage, Divergence, Failure, Progress, Project, Verdict, Worker};
 use asis_worker::{LEAST_TO_SHARE, Servers};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Of the requests with one signature, so many are tried until one holds.
 const ATTEMPTS: usize = 2;
 /// A script with fewer signatures has so many of its runs replayed, for the branches of its own code.
 const RUNS: usize = 32;
+/// Of so few requests, most will be chosen. So each is surveyed as it is tried, which spares it a replay.
+const MOST_SURVEYED: usize = 128;
 
 #[derive(Default)]
 pub struct Served {
@@ -42,6 +45,7 @@ pub fn php_of(corpus: &Corpus) -> Option<Map> {
 struct Held {
     request: Observation,
     coverage: Coverage,
+    survey: String,
     shares_code: bool,
 }
 
@@ -50,21 +54,21 @@ fn candidate_of(request: &Observation, map: &PointMap, coverage: &Coverage) -> C
 }
 
 fn holds(worker: &mut Worker, observation: &Observation) -> Result<bool> {
-    Ok(worker.ask(&ProbeRequest { observation, watches: false, amends: false })?.holds())
+    Ok(worker.ask(&ProbeRequest { observation, sees: Sight::Outcome, amends: false })?.holds())
 }
 
 fn examine(
     servers: &mut Servers,
     recorded: Observation,
-    shares_code: bool,
+    (shares_code, sees): (bool, Sight),
 ) -> Result<Result<Held, (Refusal, Divergence)>> {
-    let job = ProbeRequest { observation: &recorded, watches: true, amends: true };
+    let job = ProbeRequest { observation: &recorded, sees, amends: true };
     let verdict = servers.get(shares_code, true).ask(&job)?;
     // Tests run without opcache, so it must not be what fails a request.
     if shares_code && !verdict.holds() {
-        return examine(servers, recorded, false);
+        return examine(servers, recorded, (false, sees));
     }
-    let Verdict { failure, coverage, usage, amendment, divergence, .. } = verdict;
+    let Verdict { failure, coverage, survey, usage, amendment, divergence, .. } = verdict;
     if let Some(failure) = failure {
         return Ok(Err((failure.into(), divergence)));
     }
@@ -81,22 +85,22 @@ fn examine(
     {
         request.root = None;
     }
-    Ok(Ok(Held { request: request.arranged(), coverage, shares_code }))
+    Ok(Ok(Held { request: request.arranged(), coverage, survey, shares_code }))
 }
 
 /// The first form that holds, or why the last does not.
 fn examine_forms(
     servers: &mut Servers,
     mut forms: Vec<Observation>,
-    shares_code: bool,
+    manner: (bool, Sight),
 ) -> Result<Result<Held, (Refusal, Divergence)>> {
     let last = forms.pop().expect("a request has a form");
     for form in forms {
-        if let Ok(held) = examine(servers, form, shares_code)? {
+        if let Ok(held) = examine(servers, form, manner)? {
             return Ok(Ok(held));
         }
     }
-    examine(servers, last, shares_code)
+    examine(servers, last, manner)
 }
 
 /// Groups of positions, of each of which one request is wanted.
@@ -128,7 +132,8 @@ pub fn probe(
         }
     }
     progress.start("Replaying whole requests", jobs.len());
-    let shares_code = jobs.len() >= LEAST_TO_SHARE;
+    let sees = if jobs.len() <= MOST_SURVEYED { Sight::Calls } else { Sight::Points };
+    let manner = (jobs.len() >= LEAST_TO_SHARE, sees);
     let work = |servers: &mut Servers, (name, recorded, kind): (&String, &Recorded, Vec<usize>)| {
         let (mut refusals, mut held) = (Vec::new(), None);
         for position in kind.into_iter().take(ATTEMPTS) {
@@ -137,15 +142,17 @@ pub fn probe(
             let reject = FailedReplay::naming(recorded.id(position), &forms[0]);
             let examined = match evident_reason(&call) {
                 Some(reason) => Err((reason.into(), Divergence::default())),
-                None => examine_forms(servers, forms, shares_code)?,
+                None => examine_forms(servers, forms, manner)?,
             };
             match examined {
                 Err((refusal, divergence)) => refusals.push(reject(refusal, divergence)),
-                Ok(Held { request, coverage, shares_code }) => {
+                Ok(Held { request, coverage, survey, shares_code }) => {
                     let mut candidate = candidate_of(&request, map, &coverage);
                     candidate.makes_cache = files.makes_cache(&call);
                     (candidate.shares_code, candidate.coverage) =
                         (shares_code, Some(coverage.digest()));
+                    candidate.survey =
+                        matches!(sees, Sight::Calls).then(|| Arc::new((survey, coverage)));
                     held = Some(candidate);
                     break;
                 }
@@ -173,7 +180,8 @@ pub fn locked(
     observations: &[&Observation],
 ) -> Result<Vec<Result<Candidate, Failure>>> {
     let check = |observation: &&Observation| {
-        let verdict = worker.ask(&ProbeRequest { observation, watches: true, amends: false })?;
+        let verdict =
+            worker.ask(&ProbeRequest { observation, sees: Sight::Points, amends: false })?;
         let Verdict { failure, coverage, .. } = verdict;
         Ok(failure.map_or_else(|| Ok(candidate_of(observation, map, &coverage)), Err))
     };

@@ -209,16 +209,16 @@ impl Trial<'_> {
     ) -> Result<Vec<Failed>> {
         let Some(runner) = self.testing else { return Ok(Vec::new()) };
         let share = requests.len().div_ceil(parallel::cores()).max(REQUESTS_PER_RUN);
-        let parts = [calls].into_iter().chain(requests.chunks(share));
-        let parts = Vec::from_iter(parts.filter(|it| !it.is_empty()));
-        progress.start("Running the tests", parts.len());
+        let parts = Vec::from_iter(requests.chunks(share));
+        progress.start("Running the tests", 1 + parts.len());
         let (project, boot) = (self.project, self.boot);
         let run = |part: &[&Candidate]| {
             let failures = runner.failures(project, boot, &fixtures_of(part.iter().copied(), &[]));
             progress.advance();
             failures
         };
-        Ok(parallel::map(parts, run)?.into_iter().flatten().collect())
+        let of_calls = if calls.is_empty() { Vec::new() } else { run(calls)? };
+        Ok(of_calls.into_iter().chain(parallel::map(parts, run)?.into_iter().flatten()).collect())
     }
 
     fn dismiss(&mut self, function: &str, id: &str, why: Refusal) {

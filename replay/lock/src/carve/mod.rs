@@ -19,11 +19,12 @@ use asis_tracer::parallel;
 use asis_tracer::recording::Reader;
 use asis_tracer::session::Session;
 use asis_worker::jobs::{Carve, Plan, Survey};
-use asis_worker::{Coverage, Progress, Project, Servers, Setup, Worker};
+use asis_worker::{Coverage, Progress, Project, Servers, Setup, Verdict, Worker};
 use plan::Surveyed;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// A carved call that is larger makes no useful test.
@@ -52,6 +53,7 @@ pub struct Outer {
     /// Whether it is also surveyed with empty caches.
     makes_cache: bool,
     shares_code: bool,
+    survey: Option<Arc<(String, Coverage)>>,
 }
 
 impl Outer {
@@ -59,7 +61,16 @@ impl Outer {
         let &Candidate { is_request, is_story, makes_cache, shares_code, .. } = candidate;
         let (id, packed) = (candidate.first_id.clone(), candidate.packed.clone());
         let root = candidate.root.clone().or(boot.root.clone());
-        Self { id, packed, is_request, is_story, root, makes_cache, shares_code }
+        Self {
+            id,
+            packed,
+            is_request,
+            is_story,
+            root,
+            makes_cache,
+            shares_code,
+            survey: candidate.survey.clone(),
+        }
     }
 }
 
@@ -120,9 +131,17 @@ impl<'a> Carver<'a> {
         let jobs = batches(jobs, |it| it.1 || outers[it.0].is_request);
         progress.start("Looking into requests and stories", jobs.len());
         let work = |servers: &mut Servers, batch: Vec<(usize, bool)>| {
-            let worker = servers.get(outers[batch[0].0].shares_code, true);
-            let packed = Vec::from_iter(batch.iter().map(|it| &outers[it.0].packed));
-            let verdicts = worker.ask(&Survey { outers: &packed, is_cold: batch[0].1, session })?;
+            let ((first, is_cold), packed) =
+                (batch[0], batch.iter().map(|it| &outers[it.0].packed));
+            let verdicts = match outers[first].survey.as_deref().filter(|_| !is_cold).cloned() {
+                Some((survey, coverage)) => {
+                    vec![Verdict { survey, coverage, ..Verdict::default() }]
+                }
+                None => {
+                    let job = Survey { outers: &Vec::from_iter(packed), is_cold, session };
+                    servers.get(outers[first].shares_code, true).ask(&job)?
+                }
+            };
             progress.advance();
             // Points repeat from one to the next.
             let coverage = Coverage::from_iter(verdicts.iter().map(|it| &it.coverage)).distinct();

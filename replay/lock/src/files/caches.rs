@@ -7,7 +7,7 @@ use anyhow::Result;
 use asis_observation::Observation;
 use asis_suite::Boot;
 use asis_tracer::model::Call;
-use asis_worker::jobs::ProbeRequest;
+use asis_worker::jobs::{ProbeRequest, Sight};
 use asis_worker::{Project, Setup};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -65,7 +65,10 @@ fn hold(project: &Project, files: &Files, requests: &[&Call]) -> Result<Vec<bool
     let mut worker = project.worker(Setup::for_requests(&boot));
     let holds = |call: &&Call| {
         for observation in &files.forms(call, |it| Some(Observation::flat(it))) {
-            if worker.ask(&ProbeRequest { observation, watches: false, amends: true })?.holds() {
+            if worker
+                .ask(&ProbeRequest { observation, sees: Sight::Outcome, amends: true })?
+                .holds()
+            {
                 return Ok(true);
             }
         }

@@ -7,8 +7,10 @@ pub use traits::is_empty;
 
 use crate::points::PlacedPoint;
 use asis_observation::{Observation, Packed, Standing, describe};
+use asis_worker::Coverage;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::sync::Arc;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// What any test costs besides its data, in bytes.
@@ -46,6 +48,8 @@ pub struct Candidate {
     pub makes_cache: bool,
     /// Of a request: whether it is known to hold where opcache has compiled its code.
     pub shares_code: bool,
+    /// Of a request: the calls that it makes and all that it runs, if those are known.
+    pub survey: Option<Arc<(String, Coverage)>>,
     /// Of a call: whether it is known to leave nothing that a later test could find.
     pub is_tidy: bool,
     /// The digest of all that it ran, where that is known.
@@ -118,6 +122,7 @@ impl Candidate {
             needs_extension: observation.needs_extension(),
             makes_cache: false,
             shares_code: false,
+            survey: None,
             is_tidy: false,
             coverage: None,
             may_be_sole: false,

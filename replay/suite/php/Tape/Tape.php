@@ -33,6 +33,9 @@ final class Tape
     /** @var array<string, Exchange> */
     private array $hashes = [];
 
+    /** @var array<string, true> */
+    private array $callees = [];
+
     /** Whether the code has set a locale that the tape does not hold. If not, only the machine's can differ. */
     private bool $hasOwnLocale = false;
 
@@ -68,6 +71,7 @@ final class Tape
         foreach (Callbacks::inReplayOrder($placed) as $position => $json) {
             $exchange = new Exchange($json, $position, $known);
             $known += $exchange->made;
+            $this->callees[$exchange->call->function] = true;
             $this->clock->learn($exchange, $this->effects->count());
             $this->history->learn($exchange);
             $this->queries->learn($exchange);
@@ -106,6 +110,9 @@ final class Tape
         }
         if (($ignored = $this->sinks->answer($name, $arguments)) !== null) {
             return $ignored;
+        }
+        if ($isOptional && !isset($this->callees[$name]) && !$this->worldFiles->areAmong($arguments)) {
+            return null;
         }
         if (!$this->hasOwnLocale) {
             unset($hidden['locale']);

@@ -32,17 +32,19 @@ final class Requests
     }
 
     /** @param array<string, mixed> $observation */
-    public static function probe(array $observation, bool $watches, bool $amends): Json
+    public static function probe(array $observation, string $sees, bool $amends): Json
     {
-        return self::inFork($observation, static function (Observation $request) use ($watches, $amends): void {
-            $watches && Engine\watch();
+        return self::inFork($observation, static function (Observation $request) use ($sees, $amends): void {
+            $sees === 'outcome' || Engine\watch();
+            $sees === 'calls' && Engine\survey('', true);
             Engine\follow();
             $replay = Replay::of($request);
             [$coverage, , $names] = Engine\coverage();
             $amendment = $amends ? self::amend($request, $replay->outcome) : null;
             $usage = ['names' => $names, 'files' => Overlay::included()];
+            $survey = $sees === 'calls' ? Engine\surveyed() : null;
             $verdict = self::failing($request, $replay)
-                ?? new Verdict(null, $coverage, null, $usage, amendment: $amendment);
+                ?? new Verdict(null, $coverage, null, $usage, $survey, $amendment);
             $verdict->report();
         })->verdicts()[0];
     }

@@ -100,8 +100,7 @@ jobs! {
     /// Whether a request holds. Fills in `usage`, and `divergence` if it does not.
     ProbeRequest {
         observation: &'a Observation,
-        /// Fills in `coverage`.
-        watches: bool,
+        sees: Sight,
         /// Fills in `amendment`.
         amends: bool,
     } -> Verdict;
@@ -190,6 +189,17 @@ jobs! {
 
     /// Makes a story's last step as a call of its own.
     LastStep { story: &'a Observation } -> Reply<MadeCall>;
+}
+
+/// How closely a request is watched.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sight {
+    Outcome,
+    /// Fills in `coverage`.
+    Points,
+    /// Fills in `survey` too.
+    Calls,
 }
 
 #[derive(Default, Deserialize)]
