@@ -141,6 +141,8 @@ impl<'a> Protector<'a> {
                 .for_each(|task| done[task.position] = Some(Err(Reason::Private.into())));
         }
         progress.start("Sealing", closed.len());
+        // What many need, such as a session's secrets, is found soonest where there are few others.
+        closed.sort_by_key(|it| it.secrets.len());
         let (requests, calls): (Vec<_>, Vec<_>) =
             closed.into_iter().partition(|it| it.exact.is_request());
         for (for_requests, tasks) in [(true, requests), (false, calls)] {
