@@ -10,9 +10,10 @@ const SITE: &str = r#"<?php
     function square(int $n): int { return $n * $n; }
     function refund(int $n): int { global $stock, $unused, $till; return $till = $stock["item-$n"] * 100; }
     parse_str($_SERVER['QUERY_STRING'], $query);
-    for ($n = 1; $n <= 30; $n++) { units($n); }
+    for ($n = 1; $n <= 30 && $query['n'] < 200; $n++) { units($n); }
     if ($query['n'] === '40') { refund(7); }
-    if ($query['n'] > 100) { include __DIR__ . '/offers.php'; }
+    if ($query['n'] === '101') { include __DIR__ . '/offers.php'; }
+    if ($query['n'] > 200) { header('X-Units: none'); }
     header('X-Shop: open');
     echo square((int) $query['n']), ' ', getmypid();"#;
 
@@ -46,17 +47,18 @@ fn workers_send_only_requests_with_news_and_replay_carves_the_calls() {
 }
 
 #[test]
-fn a_new_kind_of_request_is_recorded_by_its_third_time_though_no_function_shows_anything_new() {
+fn a_request_without_news_is_recorded_at_once_for_new_files_and_else_by_its_third_time() {
     let fpm = site();
     fpm.project.write("offers.php", "<?php header('X-Offers: none');");
     let tracer = fpm.project.attach(fpm.pid(), &[]);
-    (1..=30).chain(101..=103).for_each(|n| _ = fpm.get(n));
+    (1..=30).chain([101]).chain(201..=203).for_each(|n| _ = fpm.get(n));
     assert_eq!(tracer.stop().losses(), []);
-    let offers = fpm.project.calls("index.php").into_iter().filter(|request| {
-        let stored = asis_tracer::recording::encode_call(request);
-        stored.windows(8).any(|it| it == b"X-Offers")
-    });
-    assert_eq!(offers.count(), 1);
+    let with = |header: &[u8]| {
+        let stored = fpm.project.calls("index.php").into_iter();
+        let stored = stored.map(|it| asis_tracer::recording::encode_call(&it));
+        stored.filter(|it| it.windows(header.len()).any(|it| it == header)).count()
+    };
+    assert_eq!([with(b"X-Offers"), with(b"X-Units")], [1, 1]);
 }
 
 #[test]

@@ -80,3 +80,18 @@ fn a_static_that_is_switched_while_a_class_loads_is_put_back() {
     let locked = Locked::generate(project).with_extension().locks_all();
     assert_eq!(locked.tests("Rules::price"), 1);
 }
+
+#[test]
+fn no_test_holds_only_because_another_has_given_a_class_its_constants() {
+    let many =
+        (0..40).map(|n| format!("function page{n}(Page $it) {{ return $it->title . {n}; }}\n"));
+    let code = String::from_iter(many)
+        + "class View { const FOLDER = ROOT . '/views'; }
+        class Page { public $title = 'Home'; public $view; }
+        function a_folder() { return View::FOLDER; }
+        function show() { $page = new Page(); $page->view = new View(); for ($n = 0; $n < 40; $n++) (\"page$n\")($page); }";
+    let locked = Locked::new(&code, "define('ROOT', '/srv'); a_folder(); show();")
+        .with_extension()
+        .locks_all();
+    locked.project.asis(&["check"]).assert().success();
+}

@@ -51,6 +51,16 @@ static ZEND_NAMED_FUNCTION(state)
 	asis_each_static(add_variable, return_value);
 }
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(class_needs_signature, 0, 0, IS_LONG, 0)
+ZEND_END_ARG_INFO()
+
+/* A number that changes when a class takes a constant's value for good, which `state` does not show. */
+static ZEND_NAMED_FUNCTION(class_needs)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	RETURN_LONG(asis_count_class_needs());
+}
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(fingerprint_signature, 0, 2, IS_ARRAY, 1)
 	ZEND_ARG_TYPE_INFO(0, values, IS_ARRAY, 0)
 	ZEND_ARG_TYPE_INFO(0, known, IS_ARRAY, 0)
@@ -151,6 +161,7 @@ static ZEND_NAMED_FUNCTION(imprint)
 
 const zend_function_entry asis_digest_functions[] = {
 	ASIS_FUNCTION(state)
+	ASIS_FUNCTION(class_needs)
 	ASIS_FUNCTION(fingerprint)
 	ASIS_FUNCTION(imprint)
 	ZEND_FE_END

@@ -191,6 +191,7 @@ static void look(zend_execute_data *frame)
 		copies++;
 		asis_copy_given(asis_top_capture(), frame);
 		asis_copied();
+		asis_copy_needs_of_objects(asis_top_capture());
 		update_status();
 	} else if (UNEXPECTED(entry == ASIS_ENTRY_STOP)) {
 		stop();

@@ -151,6 +151,18 @@ bool asis_copy_named_class_needs(const zend_string *class)
 	return has_constants;
 }
 
+/* Replay must build each object that a call is given, however deep it lies. */
+void asis_copy_needs_of_objects(asis_capture *given)
+{
+	asis_identity node;
+	uint64_t last = 0;
+	for (uint32_t index = 0; has_constants && given && asis_node_at(given, index, &node); index++) {
+		if (node.kind == IS_OBJECT && node.class_entry != last) {
+			copy_of((const zend_class_entry *) (uintptr_t) (last = node.class_entry), 0);
+		}
+	}
+}
+
 /* To be called when a file has been compiled, and has not run yet. */
 void asis_learn_class_needs(bool is_recording)
 {
@@ -182,6 +194,29 @@ void asis_each_class_need(void (*visit)(asis_bytes name))
 			}
 		}
 	} ZEND_HASH_FOREACH_END();
+}
+
+static bool needs_constant(const need *it)
+{
+	return it && (it->kind != CLASS || needs_constant(it->next));
+}
+
+/* Grows whenever the engine evaluates what may need a constant, which then no later call needs. Not under opcache. */
+uint32_t asis_count_class_needs(void)
+{
+	uint32_t count = 0;
+	zend_string *name;
+	const zend_class_constant *constant;
+	ZEND_HASH_FOREACH_STR_KEY(has_constants ? &needs : (HashTable *) &zend_empty_array, name) {
+		const zend_class_entry *class = zend_hash_find_ptr(EG(class_table), name);
+		if (class && needs_constant(zend_hash_find_ptr(&needs, name))) {
+			ZEND_HASH_FOREACH_PTR(&class->constants_table, constant) {
+				count += Z_TYPE(constant->value) != IS_CONSTANT_AST;
+			} ZEND_HASH_FOREACH_END();
+			count += !!(class->ce_flags & ZEND_ACC_CONSTANTS_UPDATED);
+		}
+	} ZEND_HASH_FOREACH_END();
+	return count;
 }
 
 void asis_forget_class_needs(void)

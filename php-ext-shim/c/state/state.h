@@ -7,6 +7,8 @@
 /* class_constants.c */
 void asis_learn_class_needs(bool is_recording);
 void asis_each_class_need(void (*visit)(asis_bytes name));
+void asis_copy_needs_of_objects(asis_capture *given);
+uint32_t asis_count_class_needs(void);
 void asis_forget_class_needs(void);
 
 /* mentions.c */

@@ -13,6 +13,8 @@ const SENT_OF_A_KIND: u8 = 3;
 /// The branches of a script's own code show in no function, so this many of its runs are sent anyway.
 const FIRST_RUNS: u8 = 32;
 const MOST_KINDS: usize = 4096;
+/// In a large application, so many requests are sent at once for a new set of files, such as a page in another language.
+const FILE_SETS: u64 = 128;
 
 #[derive(Default)]
 pub struct Requests {
@@ -23,18 +25,19 @@ pub struct Requests {
     pub news: Vec<(usize, Feature, u64)>,
     pub is_web: bool,
     number: u32,
-    /// Stands for the set of functions that this request has called, and of the files that it has loaded.
+    /// Stands for the set of functions that this request has called.
     functions: u64,
-    files: WordSet,
+    /// The files that it has loaded, and what stands for that set.
+    files: (WordSet, u64),
     sent: WordMap<u8>,
 }
 
 impl Requests {
     pub fn start(&mut self, script: usize, capture: Box<Capture>, is_web: bool) {
         (self.open, self.is_web) = (Some((script, capture)), is_web);
-        (self.has_news, self.functions) = (false, 0);
+        (self.has_news, self.functions, self.files.1) = (false, 0, 0);
         self.news.clear();
-        self.files.clear();
+        self.files.0.clear();
         self.number = self.number.wrapping_add(1);
     }
 
@@ -49,9 +52,17 @@ impl Requests {
 
     /// A template has no functions, so the files that a request loads count too.
     pub fn on_file(&mut self, key: u64) {
-        if self.files.insert(key) {
-            self.functions = self.functions.wrapping_add(mix(key, 0));
+        if self.files.0.insert(key) {
+            self.files.1 = self.files.1.wrapping_add(mix(key, 0));
         }
+    }
+
+    fn kind(&self, ending: u64) -> u64 {
+        mix(self.functions.wrapping_add(self.files.1), ending)
+    }
+
+    fn file_set(&self, ending: u64) -> u64 {
+        mix(!self.files.1, ending)
     }
 
     pub fn on_call(&mut self, function: &mut Function) {
@@ -63,7 +74,7 @@ impl Requests {
 
     /// The signature of the request that has ended, if it is worth sending.
     pub fn judge(&self, ending: u64, shared_set: Option<&SharedSet>) -> Option<u64> {
-        let signature = mix(self.functions, ending);
+        let signature = self.kind(ending);
         let sent = self.sent.get(&signature).copied();
         let is_new_kind = sent.is_none() && self.sent.len() < MOST_KINDS;
         let has_news = self.has_news && sent.is_some_and(|sent| sent < SENT_OF_A_KIND);
@@ -78,7 +89,11 @@ impl Requests {
         // Each time that a kind comes, it claims one more key.
         let has_come_often =
             || !(1..SENT_OF_A_KIND).any(|nth| shared_set.claim(mix(signature, nth.into())));
-        let is_notable = self.has_news || !shared_set.has(ending);
+        let has_new_files = || {
+            !shared_set.has(self.file_set(ending))
+                && (0..FILE_SETS).any(|nth| shared_set.claim(mix(FILE_SETS, nth)))
+        };
+        let is_notable = self.has_news || !shared_set.has(ending) || has_new_files();
         (is_notable || (is_new_kind && !shared_set.has(signature) && has_come_often()))
             .then_some(signature)
     }
@@ -90,7 +105,7 @@ impl Requests {
         }
         if let Some(shared_set) = shared_set {
             let keys = self.news.iter().map(|news| news.2);
-            keys.chain([mix(self.functions, ending), ending])
+            keys.chain([self.kind(ending), self.file_set(ending), ending])
                 .for_each(|key| _ = shared_set.claim(key));
         }
     }

@@ -91,7 +91,7 @@ final class Probe
     {
         return static function (array $observations, array $state) use ($judge): array {
             foreach ($observations as $recorded) {
-                [$before, self::$unchanged] = [$state, null];
+                [$before, $needs, self::$unchanged] = [$state, Engine\class_needs(), null];
                 $verdict = $judge($observation = Decoder::observation($recorded), $before);
                 $verdict->report();
                 $state = self::$unchanged ?? Engine\state();
@@ -99,7 +99,9 @@ final class Probe
                     return ['something' => 1] + $state;
                 }
                 // A pruned call may fill a static, on which the next would then lean.
-                if (($verdict->failure !== null || $observation->lacks('pruned')) && $state != $before) {
+                $isSpoilt = ($verdict->failure !== null || $observation->lacks('pruned')) && $state != $before;
+                // So it would on a class that has taken the value of a constant.
+                if ($isSpoilt || Engine\class_needs() !== $needs) {
                     break;
                 }
             }

@@ -74,9 +74,10 @@ final class Fork
     {
         $changes = Overlay::changes();
         $serve = static function () use ($work, $input, $changes): void {
-            $clean = Engine\state();
+            [$clean, $needs] = [Engine\state(), Engine\class_needs()];
             do {
-                $isClean = ($work($input, $clean) ?? Engine\state()) == $clean && Overlay::changes() === $changes;
+                $isClean = ($work($input, $clean) ?? Engine\state()) == $clean && Overlay::changes() === $changes
+                    && Engine\class_needs() === $needs;
                 $next = $isClean ? Engine\await_input() : null;
             } while ($next !== null && ($input = unserialize($next)) !== false);
         };
