@@ -133,9 +133,11 @@ pub fn probe(
     }
     progress.start("Replaying whole requests", jobs.len());
     // Which calls a request makes depends on the caches, and those are still being made.
-    let has_caches = boot.files.as_ref().is_some_and(|it| !it.caches.is_empty());
-    let sees =
-        if jobs.len() <= MOST_SURVEYED && !has_caches { Sight::Calls } else { Sight::Points };
+    let sees = if jobs.len() <= MOST_SURVEYED && !boot.has_caches() {
+        Sight::Calls
+    } else {
+        Sight::Points
+    };
     let manner = (jobs.len() >= LEAST_TO_SHARE, sees);
     let work = |servers: &mut Servers, (name, recorded, kind): (&String, &Recorded, Vec<usize>)| {
         let (mut refusals, mut held) = (Vec::new(), None);

@@ -70,6 +70,10 @@ pub struct Step {
 }
 
 impl Boot {
+    pub fn has_caches(&self) -> bool {
+        self.files.as_ref().is_some_and(|it| !it.caches.is_empty())
+    }
+
     /// What the next boot starts from. Tests that were locked without a layout cannot take one.
     pub fn layout(&self, has_no_tests: bool) -> Option<Layout> {
         self.files.clone().or_else(|| has_no_tests.then(Layout::default))

@@ -30,7 +30,7 @@ pub fn renew(
     retold.retain(|new| {
         kept.get(&new.function).is_none_or(|all| all.iter().all(|it| it.id != new.id))
     });
-    let has_caches = boot.files.as_ref().is_some_and(|it| !it.caches.is_empty());
+    let has_caches = boot.has_caches();
     let candidate = |it: &Observation| {
         let mut candidate = Candidate::new(it, &[]);
         candidate.is_locked = true;
