@@ -208,7 +208,7 @@ uint32_t asis_count_class_needs(void)
 	zend_string *name;
 	const zend_class_constant *constant;
 	ZEND_HASH_FOREACH_STR_KEY(has_constants ? &needs : (HashTable *) &zend_empty_array, name) {
-		const zend_class_entry *class = zend_hash_find_ptr(EG(class_table), name);
+		zend_class_entry *class = zend_hash_find_ptr(EG(class_table), name);
 		if (class && needs_constant(zend_hash_find_ptr(&needs, name))) {
 			ZEND_HASH_FOREACH_PTR(&class->constants_table, constant) {
 				count += Z_TYPE(constant->value) != IS_CONSTANT_AST;
