@@ -33,7 +33,7 @@ pub fn anchor(
     let fails = |worker: &mut Worker, at: usize| {
         Ok((!probe::confirm(worker, &[packed[at]])?[0].holds()).then_some(at))
     };
-    let setup = Setup { loads_code: true, ..Setup::for_requests(&moved) };
+    let setup = Setup::for_unwatched_calls(&moved);
     for at in project.share(&setup, suspects, fails)?.into_iter().flatten() {
         calls[at].packed = calls[at].packed.unpack().rooted_at(Some(root)).pack();
     }

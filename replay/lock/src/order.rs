@@ -44,6 +44,6 @@ pub(crate) fn failures_in(
         let verdicts = worker.judge(&offsets, ask, |_| false)?;
         Ok(Vec::from_iter(order.into_iter().zip(verdicts).filter_map(failure)))
     };
-    let setup = Setup { loads_code: true, ..Setup::for_requests(boot) };
+    let setup = Setup::for_unwatched_calls(boot);
     Ok(project.share(&setup, orders, run)?.into_iter().flatten().collect())
 }

@@ -34,7 +34,11 @@ pub struct Setup<'a> {
 impl<'a> Setup<'a> {
     /// With the project loaded, and every line and branch watched.
     pub fn for_calls(boot: &'a Boot) -> Self {
-        Self { loads_code: true, watch: Watch::Points, ..Self::for_requests(boot) }
+        Self { watch: Watch::Points, ..Self::for_unwatched_calls(boot) }
+    }
+
+    pub fn for_unwatched_calls(boot: &'a Boot) -> Self {
+        Self { loads_code: true, ..Self::for_requests(boot) }
     }
 
     pub fn for_requests(boot: &'a Boot) -> Self {

@@ -118,7 +118,7 @@ fn loading_all(
     files: &Files,
 ) -> Result<Boot> {
     let functions = wanted.iter().copied().collect();
-    let mut worker = project.worker(Setup { loads_code: true, ..Setup::for_requests(boot) });
+    let mut worker = project.worker(Setup::for_unwatched_calls(boot));
     if wanted.is_empty() || worker.ask(&asis_worker::jobs::Undefined { functions })?.is_empty() {
         return Ok(boot.clone());
     }

@@ -95,7 +95,7 @@ pub fn replay(prober: &Prober, progress: &dyn Progress) -> Result<Runs> {
     let work = |worker: &mut Worker,
                 (name, source, recorded, at): (&String, &[u8], &Recorded, usize)| {
         let (call, mut told) = (recorded.call(at), None);
-        let has_caches = prober.boot.files.as_ref().is_some_and(|it| !it.caches.is_empty());
+        let has_caches = prober.boot.has_caches();
         let forms = prober.files.forms(&call, |it| Some(Observation::flat(it)));
         let is_exact =
             evident_reason(&call).is_none() && !call.outcome.gaps.contains(&Gap::Redacted);

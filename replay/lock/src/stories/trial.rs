@@ -33,7 +33,7 @@ pub fn shared(
             batch.iter().zip(verdicts).map(|(it, verdict)| completed((*it).clone(), verdict)),
         ))
     };
-    let setup = Setup { loads_code: true, ..Setup::for_requests(prober.boot) };
+    let setup = Setup::for_unwatched_calls(prober.boot);
     Ok(prober.project.share(&setup, batches, work)?.into_iter().flatten().collect())
 }
 
@@ -41,7 +41,7 @@ pub fn shared(
 pub fn confirmed(prober: &Prober, all: &[Packed]) -> Result<Vec<bool>> {
     let work =
         |worker: &mut Worker, batch: &[Packed]| probe::confirm(worker, &Vec::from_iter(batch));
-    let setup = Setup { loads_code: true, ..Setup::for_requests(prober.boot) };
+    let setup = Setup::for_unwatched_calls(prober.boot);
     let verdicts = prober.project.share(&setup, all.chunks(BATCH).collect(), work)?;
     Ok(verdicts.iter().flatten().map(Verdict::holds).collect())
 }
